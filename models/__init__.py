@@ -1,0 +1,1 @@
+"""The science: pure code with no I/O, clock, Kafka or Redis."""

@@ -1,0 +1,46 @@
+"""Local days and hours, in the operator's time zone."""
+
+from datetime import datetime, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from clickprint.models.records import DAY, HOUR, MINUTE, SECOND
+
+# Clocks change on a quarter of an hour, so one look-up serves a whole quarter.
+_QUARTER = 15 * MINUTE
+
+
+class Calendar:
+    """Days count from Monday 29 December 1969, so that `day % 7` is 0 on a Monday.
+
+    >>> paris = Calendar("Europe/Paris")
+    >>> paris.day(0) % 7, paris.hour(0) % 24
+    (3, 1)
+    """
+
+    def __init__(self, timezone: str = "UTC") -> None:
+        self.zone = ZoneInfo(timezone)
+        self._shift = lru_cache(1 << 15)(self._look_up)
+
+    def day(self, time: int) -> int:
+        return (time + self._shift(time // _QUARTER)) // DAY
+
+    def hour(self, time: int) -> int:
+        """Local hours since day 0: `% 24` is the hour of the day, and `% 168` the hour of the week."""
+        return (time + self._shift(time // _QUARTER)) // HOUR
+
+    @staticmethod
+    def date(day: int) -> str:
+        return (datetime(1969, 12, 29) + timedelta(days=day)).date().isoformat()
+
+    def _look_up(self, quarter: int) -> int:
+        offset = datetime.fromtimestamp(quarter * _QUARTER // SECOND, self.zone).utcoffset() or timedelta()
+        return offset // timedelta(microseconds=1) + 3 * DAY
+
+
+def rfc3339(time: int) -> str:
+    """
+    >>> rfc3339(1_500_000)
+    '1970-01-01T00:00:01.500000Z'
+    """
+    return (datetime(1970, 1, 1) + timedelta(microseconds=time)).isoformat() + "Z"

@@ -1,0 +1,1 @@
+"""Tags, and the C1–C7 patterns in which they recur."""

@@ -1,0 +1,1 @@
+"""The methods of Abramson and Gore, Associative Patterns of Web Browsing Behavior."""

@@ -1,0 +1,1 @@
+"""The service: readers, agents, stores, sinks, HTTP and the command line."""

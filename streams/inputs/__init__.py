@@ -1,0 +1,1 @@
+"""From the bytes of a log, a Kafka record or a request to pageviews."""

@@ -1,0 +1,1 @@
+"""The service on Kafka: intake, the Faust agent and the output topics."""

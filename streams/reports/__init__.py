@@ -1,0 +1,1 @@
+"""What `evaluate` and `interests` print and draw."""

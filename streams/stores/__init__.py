@@ -1,0 +1,1 @@
+"""Where state lives: Redis, or SQLite in a folder."""
