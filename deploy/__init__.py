@@ -1,0 +1,1 @@
+"""What runs clickprint: container files, monitoring, and a launcher that needs no Docker."""
