@@ -16,10 +16,14 @@ DAY = 24 * HOUR
 
 Verdict = Literal["enrolling", "match", "mismatch", "identified", "unknown"]
 Severity = Literal["low", "medium", "high", "critical"]
+Ruling = Literal["user", "intruder"]
 
 
 class Pageview(Struct, array_like=True, gc=False):
-    """One valid event. It has a user, a client or both. `offset` is its line or Kafka offset."""
+    """One valid event. It has a user, a client or both. `offset` is its line or Kafka offset.
+
+    `heard` is set on an event that came out of order: how far its source had got by then.
+    """
 
     time: int
     page: str
@@ -30,6 +34,7 @@ class Pageview(Struct, array_like=True, gc=False):
     id: str | None = None
     ip: str | None = None
     user_agent: str | None = None
+    heard: int = 0
 
 
 class Rejected(Struct):
@@ -104,7 +109,8 @@ class Finding(Struct):
 
     `kind` is `watchlist` when an anonymous session was identified as a listed account. `provisional`
     holds while the only evidence is a session that is still open. The fields from `client` on
-    describe the latest session that counted against the account.
+    describe the latest session that counted against the account. `owner` is the key of the account
+    or anonymous client that it is filed under, and `published` whether any revision was sent out.
     """
 
     id: str
@@ -126,3 +132,31 @@ class Finding(Struct):
     client: str | None = None
     ip: str | None = None
     user_agent: str | None = None
+    owner: str = ""
+    published: bool = False
+
+
+class Feedback(Struct, frozen=True, tag=True):
+    """An analyst's ruling on a finding, or on one session of a user."""
+
+    ruling: Ruling
+    finding_id: str | None = None
+    user: str | None = None
+    session_id: str | None = None
+
+
+class Mute(Struct, frozen=True, tag=True):
+    """Publish no alert for the user until this time on the wall clock."""
+
+    user: str
+    until: int
+
+
+class Forget(Struct, frozen=True, tag=True):
+    """Erase the account with this key, and skip its events up to `until` from now on."""
+
+    key: str
+    until: int
+
+
+Control = Feedback | Mute | Forget

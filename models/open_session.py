@@ -1,0 +1,73 @@
+"""A session that is still growing: how two are joined, and how one is cut in two."""
+
+from bisect import bisect_right
+from operator import itemgetter
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clickprint.models.records import Ruling
+
+KEPT = 2000
+"""Pageviews and event ids that a session keeps. Past that, it only counts."""
+
+
+class OpenSession(Struct, array_like=True, gc=False):
+    """`times` and `pages` are in time order. `tags` holds the tags that events brought with them, by page."""
+
+    user: str | None
+    client: str | None
+    start: int
+    end: int
+    pageviews: int
+    times: list[int]
+    pages: list[str]
+    tags: dict[str, tuple[str, ...]] | None = None
+    ids: list[int] | None = None
+    ip: str | None = None
+    user_agent: str | None = None
+    heard: int = 0  # Event time when something last arrived for it.
+    serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
+    timer: int = 0
+    checkpoint: int = 0  # How many checkpoints have passed,
+    glanced: int = 0  # and how many pageviews the last glance saw.
+    flagged: str | None = None  # The id under which it raised an early alert.
+    ruling: Ruling | None = None
+
+    def absorb(self, other: "OpenSession") -> None:
+        """Take in a session that starts no earlier than this one."""
+        self.times += other.times
+        self.pages += other.pages
+        if other.start < self.end:
+            ordered = sorted(zip(self.times, self.pages, strict=True), key=itemgetter(0))
+            self.times, self.pages = [time for time, _ in ordered], [page for _, page in ordered]
+        later, earlier = (other, self) if other.end >= self.end else (self, other)
+        self.ip, self.user_agent = later.ip or earlier.ip, later.user_agent or earlier.user_agent
+        self.end = later.end
+        self.pageviews += other.pageviews
+        self.heard = max(self.heard, other.heard)
+        self.flagged, self.ruling = self.flagged or other.flagged, self.ruling or other.ruling
+        if other.tags:
+            self.tags = (self.tags or {}) | other.tags
+        if other.ids:
+            self.ids = (self.ids or []) + other.ids
+
+    def cut(self, limit: int) -> "OpenSession":
+        """Keep what happened up to `limit`, and return the rest, with the pageviews that were only counted."""
+        at = bisect_right(self.times, limit)
+        times, pages = self.times[at:] or [self.end], self.pages[at:] or self.pages[-1:]
+        rest = replace(self, start=times[0], pageviews=self.pageviews - at, times=times, pages=pages)
+        rest.serial = rest.timer = rest.checkpoint = rest.glanced = 0
+        rest.flagged = rest.ruling = None
+        del self.times[at:], self.pages[at:]
+        self.end, self.pageviews = self.times[-1], at
+        return rest
+
+    def trim(self) -> None:
+        """Keep the earliest pageviews, and the latest ids since retries are recent."""
+        if len(self.times) > KEPT:
+            del self.times[KEPT:], self.pages[KEPT:]
+            if self.tags:
+                self.tags = {page: self.tags[page] for page in self.pages if page in self.tags}
+        if self.ids and len(self.ids) > KEPT:
+            self.ids = self.ids[-KEPT:]

@@ -1,0 +1,201 @@
+"""The event-time sessionizer.
+
+Each (user, client) pair has a *lane*: its open sessions in order of start. New events are split at
+their pauses into pieces, each piece is put in its lane, and neighbours within the gap are joined, up
+to the longest length. So neither order nor batch size changes the result.
+
+Each session has one timer, for its next checkpoint or else its close. A session that grows does not
+move its timer: the timer is looked at again when it goes off.
+"""
+
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import islice, pairwise
+from operator import attrgetter
+
+from xxhash import xxh3_64_intdigest
+
+from clickprint.models.open_session import OpenSession
+from clickprint.models.records import HOUR, Pageview
+
+LONGEST = 12 * HOUR
+MOST_ANONYMOUS = 250_000
+"""Open anonymous sessions in one partition. Past that, those nearest their close are cut short."""
+
+_START = attrgetter("start")
+
+
+class Sessionizer:
+    """
+    >>> sessions = Sessionizer(gap=30, grace=5)
+    >>> _ = sessions.add([Pageview(time, "a.example", "ann") for time in (0, 30, 61)], heard=0)
+    >>> [(session.start, session.end) for session, _ in sessions.due(66)]
+    [(0, 30)]
+    """
+
+    def __init__(self, gap: int, grace: int, checkpoints: Sequence[int] = (), stored: Iterable[OpenSession] = ()):
+        self.gap, self.grace, self.checkpoints = gap, grace, checkpoints
+        self.open: dict[int, OpenSession] = {}
+        self.changed: set[int] = set()
+        self._lanes: dict[str | None, dict[str | None, list[OpenSession]]] = {}
+        self._claimed: list[tuple[int, int]] = []
+        self._anonymous: list[tuple[int, int]] = []
+        self._serial = 0
+        for session in sorted(stored, key=_START):
+            self._serial = max(self._serial, session.serial)
+            self._lanes.setdefault(session.user, {}).setdefault(session.client, []).append(session)
+            self.open[session.serial] = session
+            self._set_timer(session, self._next_moment(session))
+
+    def add(self, run: list[Pageview], heard: int) -> list[Pageview]:
+        """Take events of one lane, in time order, at event time `heard`. Return those that were no repeats."""
+        lane = self._lanes.setdefault(run[0].user, {}).setdefault(run[0].client, [])
+        pauses = []
+        if run[-1].time - run[0].time > self.gap:
+            pauses = [at for at in range(1, len(run)) if run[at].time - run[at - 1].time > self.gap]
+        kept = []
+        for first, last in pairwise([0, *pauses, len(run)]):
+            events, ids = self._without_repeats(run[first:last], lane)
+            if events:
+                self._place(_piece(events, ids, heard), lane)
+                kept += events
+        return kept
+
+    def due(self, now: int, anonymous: int | None = None) -> Iterator[tuple[OpenSession, int | None]]:
+        """Yield, in time order, each session that closes before `now` with None, or with a checkpoint it passed.
+
+        At most `anonymous` anonymous sessions close, so that a flood of them keeps no user waiting.
+        """
+        while True:
+            crowded = len(self._lanes.get(None, ())) > MOST_ANONYMOUS
+            timers = self._anonymous if crowded else self._claimed
+            if self._anonymous and anonymous != 0 and (not timers or self._anonymous[0] < timers[0]):
+                timers = self._anonymous
+            if not timers or (timers[0][0] >= now and not crowded):
+                return
+            timer, serial = heappop(timers)
+            session = self.open.get(serial)
+            if session is None or session.timer != timer:
+                continue
+            if (moment := self._next_moment(session)) > timer:
+                self._set_timer(session, moment)
+            elif moment < self.closes_at(session):
+                session.checkpoint += 1
+                self._set_timer(session, self._next_moment(session))
+                self.changed.add(serial)
+                yield session, moment
+            else:
+                self.remove(session)
+                if anonymous and session.user is None:
+                    anonymous -= 1
+                yield session, None
+
+    def closes_at(self, session: OpenSession) -> int:
+        return max(session.end + self.gap, session.heard) + self.grace
+
+    def late_zone(self, session: OpenSession, now: int) -> tuple[int, int]:
+        """The times at which an event would have belonged to a session that closed at `now`."""
+        reach = self.gap if self.closes_at(session) < now else 0
+        return session.start - self.gap, min(session.end + reach, session.start + LONGEST)
+
+    def of(self, user: str, clients: int | None = None) -> list[OpenSession]:
+        """The user's open sessions, on at most so many of the latest clients."""
+        lanes = reversed(self._lanes.get(user, {}).values())
+        return [session for lane in islice(lanes, clients) for session in lane]
+
+    def remove(self, session: OpenSession) -> None:
+        lanes = self._lanes[session.user]
+        lane = lanes[session.client]
+        del lane[bisect_right(lane, session.start, key=_START) - 1]
+        if not lane:
+            del lanes[session.client]
+        if not lanes:
+            del self._lanes[session.user]
+        self._drop(session)
+
+    def _without_repeats(
+        self, events: list[Pageview], lane: list[OpenSession]
+    ) -> tuple[list[Pageview], list[int] | None]:
+        if not [event for event in events if event.id]:
+            return events, None
+        seen: set[int] = set()
+        for at in reversed(range(bisect_right(lane, events[-1].time + self.gap, key=_START))):
+            if lane[at].end + self.gap < events[0].time:
+                break
+            seen.update(lane[at].ids or ())
+        kept, ids = [], []
+        for event in events:
+            if event.id:
+                if (digest := xxh3_64_intdigest(event.id.encode())) in seen:
+                    continue
+                seen.add(digest)
+                ids.append(digest)
+            kept.append(event)
+        return kept, ids
+
+    def _place(self, piece: OpenSession, lane: list[OpenSession]) -> None:
+        at = bisect_right(lane, piece.start, key=_START)
+        lane.insert(at, piece)
+        reach = piece.start
+        if at and self._joins(lane[at - 1], piece):
+            at -= 1
+        while at < len(lane) and lane[at].start <= reach:
+            session = lane[at]
+            limit = session.start + LONGEST
+            joins = at + 1 < len(lane) and self._joins(session, lane[at + 1])
+            overlong = session if session.end > limit else lane[at + 1] if joins and lane[at + 1].end > limit else None
+            if overlong:
+                rest = overlong.cut(limit)
+                insort(lane, rest, key=_START)
+                reach = max(reach, rest.start)
+            elif joins:
+                session.absorb(following := lane.pop(at + 1))
+                self._drop(following)
+            else:
+                self._keep(session)
+                at += 1
+
+    def _joins(self, session: OpenSession, following: OpenSession) -> bool:
+        return following.start <= min(session.end + self.gap, session.start + LONGEST)
+
+    def _keep(self, session: OpenSession) -> None:
+        session.trim()
+        moment = self._next_moment(session)
+        if not session.serial:
+            self._serial = session.serial = self._serial + 1
+            self.open[session.serial] = session
+            self._set_timer(session, moment)
+        elif moment < session.timer:
+            self._set_timer(session, moment)
+        self.changed.add(session.serial)
+
+    def _drop(self, session: OpenSession) -> None:
+        if session.serial:
+            del self.open[session.serial]
+            self.changed.add(session.serial)
+
+    def _next_moment(self, session: OpenSession) -> int:
+        if session.user is None or session.checkpoint >= len(self.checkpoints):
+            return self.closes_at(session)
+        return min(session.start + self.checkpoints[session.checkpoint], self.closes_at(session))
+
+    def _set_timer(self, session: OpenSession, moment: int) -> None:
+        session.timer = moment
+        heappush(self._anonymous if session.user is None else self._claimed, (moment, session.serial))
+
+
+def _piece(events: list[Pageview], ids: list[int] | None, heard: int) -> OpenSession:
+    first, last = events[0], events[-1]
+    ip = user_agent = tags = None
+    for event in events:
+        if event.heard > heard:
+            heard = event.heard
+        if event.tags:
+            tags = tags or {}
+            tags[event.page] = event.tags
+        ip, user_agent = event.ip or ip, event.user_agent or user_agent
+    times, pages = [event.time for event in events], [event.page for event in events]
+    return OpenSession(
+        first.user, first.client, first.time, last.time, len(events), times, pages, tags, ids, ip, user_agent, heard
+    )
