@@ -1,0 +1,45 @@
+# Each target sets up what it needs in .venv. ARGS is passed on, as in `make test ARGS="-k sessions"`.
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+
+.PHONY: help demo stack test chaos bench lint
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## /{printf "make %-6s %s\n", $$1, $$2}' Makefile
+
+demo: .venv/has-runtime ## Run the service on generated traffic, with no outside server
+	$(BIN)/clickprint demo $(ARGS)
+
+stack: .venv/has-runtime ## Run Kafka and Redis on loopback, without Docker
+	$(BIN)/python -m deploy.local $(ARGS)
+
+test: .venv/has-test ## Run all tests, those on real Kafka and Redis included
+	$(BIN)/pytest $(ARGS)
+
+chaos: .venv/has-test ## Run the long fault suite
+	CLICKPRINT_CHAOS=long $(BIN)/pytest tests/chaos $(ARGS)
+
+bench: .venv/has-test .venv/has-accuracy ## Measure every speed figure beside its peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: .venv/has-test ## Check style and types
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	@# mypy must see models/ and streams/ under the names that they are installed with.
+	@mkdir -p build/typecheck/clickprint
+	@ln -sfn ../../../models ../../../streams build/typecheck/clickprint/
+	$(BIN)/mypy -p clickprint.models -p clickprint.streams -p deploy
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[$*]'
+	@touch $@
