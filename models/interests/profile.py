@@ -1,0 +1,178 @@
+"""One user's interests: the days on which each tag was seen, and its class, kept up as days arrive."""
+
+from collections.abc import Iterable, Mapping
+from zlib import crc32
+
+from msgspec import Struct
+
+from clickprint.models.interests.rules import CONSTANT, HABITS, PERIOD, classify, without_habit
+from clickprint.models.interests.trace import Trace
+
+MAX_TAGS = 2000
+CARRIED_TAGS = 1500  # Into a new day, so that there is always room for that day's new tags.
+
+Change = tuple[str, str | None, str | None]  # A tag, its class, and its class before.
+_Touched = dict[str, str | None]  # Tags to classify again, with the classes that they had.
+
+
+class Interests(Struct, array_like=True):
+    """
+    >>> interests = Interests()
+    >>> interests.observe(100, ["sport"]), interests.observe(100, ["sport"]), interests.observe(101, ["sport"])
+    ([('sport', 'C1', None)], None, [('sport', 'C7', 'C1')])
+    """
+
+    active: Trace | None = None  # The user's active days. Its ends are those of the logging period.
+    tags: dict[str, Trace] = {}
+    habits: dict[str, str] = {}  # The C2, C3 and C4 tags. Any other class follows from the curve alone.
+    were_constant: list[str] | None = None  # As the last active day began. None once an earlier day has changed.
+
+    @property
+    def period(self) -> int:
+        """Days in the logging period."""
+        return self.active.curve.bit_length() if self.active else 0
+
+    def pattern(self, tag: str) -> str | None:
+        trace = self.tags.get(tag)
+        return None if trace is None else self.habits.get(tag) or without_habit(trace.curve)
+
+    def observe(self, day: int, tags: Iterable[str]) -> list[Change] | None:
+        """Record an active day and its tags. Return the changes of class, or None if nothing at all was new."""
+        last = self.active.last if self.active else day
+        if day <= last - PERIOD:
+            return None
+        touched: _Touched = {}
+        if day > last:
+            self._begin(day, touched)
+        new_day = self._activate(day, touched)
+        unknown = []
+        for tag in tags:
+            trace = self.tags.get(tag)
+            if trace is None:
+                unknown.append(tag)
+                continue
+            curve = trace.curve
+            if trace.add(day) and tag not in touched:
+                touched[tag] = self.habits.get(tag) or without_habit(curve)
+        if unknown:
+            self._admit(day, unknown, touched)
+        if not touched and not new_day:
+            return None
+        if day < last:
+            self.were_constant = None
+        return self._classify(touched)
+
+    def count(self, visits: Mapping[str, int]) -> None:
+        """Add pageviews to tags that have been observed."""
+        for tag, number in visits.items():
+            if trace := self.tags.get(tag):
+                trace.visits = max(trace.visits + number, 0)
+
+    def retract(
+        self, days: Mapping[int, Iterable[str]], idle_days: Iterable[int], visits: Mapping[str, int]
+    ) -> list[Change]:
+        """Take back tags from days, whole days, and pageviews. Days that have left the period stay gone."""
+        idle = list(idle_days)
+        self.count({tag: -number for tag, number in visits.items()})
+        touched = {tag: self.pattern(tag) for tag in self.tags}
+        unseen = {tag: idle.copy() for tag in self.tags}
+        for day, tags in days.items():
+            for tag in unseen.keys() & tags:
+                unseen[tag].append(day)
+        self.tags = {tag: trace for tag, trace in self.tags.items() if trace.remove(trace.among(unseen[tag]))}
+        if self.active and not self.active.remove(self.active.among(idle)):
+            self.active = None
+        self.were_constant = None
+        return self._classify(touched)
+
+    def constant(self, before_day: int) -> list[str]:
+        """The tags that were C2 or C3 at the end of the last active day before a given one, in sorted order."""
+        if self.active is None:
+            return []
+        last = self.active.last
+        if before_day > last:
+            return sorted(tag for tag, pattern in self.habits.items() if pattern in CONSTANT)
+        if before_day == last and self.were_constant is not None:
+            return self.were_constant.copy()
+        period = self.active.before(before_day).bit_length()
+        end = self.active.first + period
+        return sorted(
+            tag
+            for tag, trace in self.tags.items()
+            if (curve := trace.before(before_day)) > 1
+            and classify(curve, end - trace.first - curve.bit_length(), period) in CONSTANT
+        )
+
+    def _begin(self, day: int, touched: _Touched) -> None:
+        """Before a new last day: let the oldest days go, and make room."""
+        self.were_constant = self.constant(day)
+        start = day - PERIOD + 1
+        if self.active and self.active.first < start:
+            period = self.period
+            if not self.active.remove(self.active.before(start)):
+                self.active = None
+            shrinks = self.active is None or day - self.active.first + 1 < period
+            # In a shorter period, any tag of several days may become a habit.
+            for tag in [tag for tag, t in self.tags.items() if t.first < start or (shrinks and t.curve > 1)]:
+                touched[tag] = self.pattern(tag)
+                self._expire(tag, start)
+        if len(self.tags) > CARRIED_TAGS:
+            worth = {tag: (trace.curve > 1, trace.last, _lot(tag)) for tag, trace in self.tags.items()}
+            self._drop(sorted(worth, key=worth.__getitem__)[:-CARRIED_TAGS], touched)
+
+    def _expire(self, tag: str, start: int) -> None:
+        """Visits are not kept by day, so days that leave take an even share of them."""
+        trace = self.tags[tag]
+        days = trace.curve.bit_count()
+        if trace.remove(trace.before(start)):
+            trace.visits = round(trace.visits * trace.curve.bit_count() / days)
+        else:
+            del self.tags[tag]
+
+    def _activate(self, day: int, touched: _Touched) -> bool:
+        """Return whether the day is new. It may lengthen the period, which can end any habit."""
+        if self.active is None:
+            self.active = Trace(day)
+        elif not self.active.add(day):
+            return False
+        touched.update(self.habits)
+        return True
+
+    def _admit(self, day: int, tags: list[str], touched: _Touched) -> None:
+        """Past the cap, the day's new tags draw lots among themselves, so a crawl displaces no older interest."""
+        if len(self.tags) + len(tags) > MAX_TAGS:
+            rivals = {tag for tag, trace in self.tags.items() if trace.first == day and trace.curve == 1}
+            room = MAX_TAGS - len(self.tags) + len(rivals)
+            winners = sorted(rivals.union(tags), key=_lot)[:room]
+            self._drop(sorted(rivals.difference(winners)), touched)
+            tags = [tag for tag in winners if tag not in rivals]
+        for tag in tags:
+            touched.setdefault(tag, None)
+            self.tags[tag] = Trace(day)
+
+    def _drop(self, tags: list[str], touched: _Touched) -> None:
+        for tag in tags:
+            touched.setdefault(tag, self.pattern(tag))
+            del self.tags[tag]
+
+    def _classify(self, touched: _Touched) -> list[Change]:
+        period = self.period
+        end = self.active.first + period if self.active else 0
+        changes: list[Change] = []
+        for tag, previous in touched.items():
+            pattern = None
+            if trace := self.tags.get(tag):
+                curve = trace.curve
+                pattern = classify(curve, end - trace.first - curve.bit_length(), period)
+            if pattern != previous:
+                changes.append((tag, pattern, previous))
+                if pattern in HABITS:
+                    self.habits[tag] = pattern
+                else:
+                    self.habits.pop(tag, None)
+        return changes
+
+
+def _lot(tag: str) -> tuple[int, str]:
+    """An order that is the same in every process, and unrelated to the order of a crawl."""
+    return crc32(tag.encode()), tag
