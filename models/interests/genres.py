@@ -17,7 +17,7 @@ GENRES = (
 
 @cache
 def built_in_sites() -> dict[str, tuple[str, ...]]:
-    """Each listed domain or page, with its genres."""
+    """Each listed domain or page, with its genre as its one tag."""
     table = files("clickprint.models.data").joinpath("genres.tsv").read_text("utf-8")
     rows = (line.split("\t") for line in table.splitlines() if not line.startswith("#"))
-    return {site: tuple(genres.split("|")) for site, genres in rows}
+    return {site: (genre,) for site, genre in rows}
