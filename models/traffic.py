@@ -60,9 +60,8 @@ class Traffic(Struct, frozen=True, kw_only=True):
     """Users `u0`, `u1` and so on. The same fields always give the same stream.
 
     `session_pageviews` and `sessions_per_day` are rough means; past five a day, sessions crowd each other out.
-    A share `anonymous` of the sessions shows only
-    a one-off client, and a share `strangers` of those is by people who have no account. Without
-    `clients`, claimed sessions show no client, address or user agent.
+    A share `anonymous` of the sessions shows only a one-off client, and a share `strangers` of those is by
+    people who have no account. Without `clients`, claimed sessions show no client, address or user agent.
     """
 
     users: int = 50

@@ -1,1 +1,1 @@
-"""The methods of Abramson and Gore, Associative Patterns of Web Browsing Behavior."""
+"""The method of Abramson and Gore, "Associative Patterns of Web Browsing Behavior" (2013)."""
