@@ -1,6 +1,6 @@
 """One user's interests: the days on which each tag was seen, and its class, kept up as days arrive."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from zlib import crc32
 
 from msgspec import Struct
@@ -35,6 +35,11 @@ class Interests(Struct, array_like=True):
     def pattern(self, tag: str) -> str | None:
         trace = self.tags.get(tag)
         return None if trace is None else self.habits.get(tag) or without_habit(trace.curve)
+
+    def classified(self) -> Iterator[tuple[str, Trace, str]]:
+        """Each tag, with its days and its class."""
+        for tag, trace in self.tags.items():
+            yield tag, trace, self.habits.get(tag) or without_habit(trace.curve)
 
     def observe(self, day: int, tags: Iterable[str]) -> list[Change] | None:
         """Record an active day and its tags. Return the changes of class, or None if nothing at all was new."""
@@ -74,7 +79,7 @@ class Interests(Struct, array_like=True):
         """Take back tags from days, whole days, and pageviews. Days that have left the period stay gone."""
         idle = list(idle_days)
         self.count({tag: -number for tag, number in visits.items()})
-        touched = {tag: self.pattern(tag) for tag in self.tags}
+        touched: _Touched = {tag: pattern for tag, _, pattern in self.classified()}
         unseen = {tag: idle.copy() for tag in self.tags}
         for day, tags in days.items():
             for tag in unseen.keys() & tags:

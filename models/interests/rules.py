@@ -10,6 +10,7 @@ can lose its habit, and can change in no other way.
 """
 
 from functools import lru_cache
+from statistics import median_low
 from typing import Final, NamedTuple
 
 PATTERNS: Final = {
@@ -110,7 +111,7 @@ def _even_cycle(curve: int) -> int | None:
     lengths = cycles(curve)
     if len(lengths) < REPEATS - 1:
         return None
-    median = lengths[(len(lengths) - 1) // 2]
+    median = median_low(lengths)
     deviation = sum([abs(length - median) for length in lengths])
     if median >= 7 and lengths.count(median) > 1 and lengths[-1] == 2 * median:
         deviation -= median  # One peak was missed.
