@@ -16,8 +16,8 @@ Floats = NDArray[np.float64]
 
 SITES = 60_000
 GENRES = (
-    "search", "news", "video", "social", "email", "shopping", "sport", "music", "reference", "technology",
-    "games", "finance", "travel", "education", "weather", "food", "jobs", "maps", "books", "cars",
+    "search", "news", "video", "social", "mail", "shopping", "sport", "music", "reference", "technology",
+    "games", "finance", "travel", "education", "weather", "food", "jobs", "maps", "property", "cars",
 )  # fmt: skip
 SECTIONS = ("", "/latest", "/popular", "/search", "/item/*", "/account", "/guides", "/forum")
 AGENTS = (

@@ -1,0 +1,116 @@
+"""How often each method names the right user: the paper's Table 1, and the same from fewer sessions.
+
+As in the paper, each user's sessions are split in two by time. The earlier halves are learned, and
+nothing after. A probe is some consecutive sessions of a later half, or all of it. The paper's
+methods pool a probe into one pattern; the ensemble adds up its evidence from each session.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from math import log1p
+from operator import attrgetter
+from statistics import fmean, pstdev
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clickprint.models.days import Calendar
+from clickprint.models.evaluation_trial import Trial, without_device
+from clickprint.models.paper.memory import METHODS
+from clickprint.models.paper.patterns import NEURONS, bagged, pattern, pooled, trace_of
+from clickprint.models.records import Session
+
+SIZES = (1, 3, 10, None)
+BAGGING_TRIALS = 10
+MOST_PROBES = 1000
+_UNLISTED = 0.01  # The probability given to a user who is not among a session's candidates.
+
+
+class Naming(Struct):
+    """Shares of probes whose user came first, and first or second. `sessions` is None for a pooled half.
+
+    The deviations are over bagging's trials, which only the pooled half gets ten of.
+    """
+
+    method: str
+    sessions: int | None
+    probes: int
+    top1: float
+    top2: float
+    top1_deviation: float = 0.0
+    top2_deviation: float = 0.0
+
+
+class _Probe(Struct):
+    user: int
+    sessions: Sequence[Session]
+
+
+def measure_naming(histories: Mapping[str, Sequence[Session]], trial: Trial, calendar: Calendar) -> list[Naming]:
+    """Each history is in time order, and has at least twice as many sessions as the largest probe."""
+    users = sorted(histories)
+    earlier = [histories[user][: len(histories[user]) // 2] for user in users]
+    later = [histories[user][len(histories[user]) // 2 :] for user in users]
+    traces = {session.id: trace_of(session, calendar) for user in users for session in histories[user]}
+
+    exemplars: list[int] = []
+    bags: list[list[int]] = [[] for _ in range(BAGGING_TRIALS)]
+    for user, half in enumerate(earlier):
+        visits = pooled(traces[session.id] for session in half)
+        exemplars.append(pattern(visits))
+        for number, bag in enumerate(bags):
+            bag.append(pattern(bagged(visits, user * BAGGING_TRIALS + number)))
+    ensemble = _teach(trial, users, earlier)
+
+    results = []
+    for size in SIZES:
+        probes = _probes(later, size)
+        patterns = [pattern(pooled(traces[session.id] for session in probe.sessions)) for probe in probes]
+        for method, contest in METHODS.items():
+            stores = [exemplars] if method != "bagging" else bags[:1] if size else bags
+            rankings = [[contest(store, probe, NEURONS)[:2] for probe in patterns] for store in stores]
+            results.append(_score(method, size, probes, rankings))
+        results.append(_score("ensemble", size, probes, [[ensemble(probe.sessions) for probe in probes]]))
+    return results
+
+
+def _probes(halves: Sequence[Sequence[Session]], size: int | None) -> list[_Probe]:
+    """No two share a session. Past `MOST_PROBES`, they are thinned out evenly."""
+    probes = []
+    for user, half in enumerate(halves):
+        step = size or len(half)
+        probes += [_Probe(user, half[end - step : end]) for end in range(step, len(half) + 1, step)]
+    count = min(len(probes), MOST_PROBES)
+    return [probes[number * len(probes) // count] for number in range(count)]
+
+
+def _teach(
+    trial: Trial, users: Sequence[str], halves: Sequence[Sequence[Session]]
+) -> Callable[[Sequence[Session]], list[int]]:
+    """Have the ensemble learn the halves, doubtful sessions too, and return how it then ranks users for a probe."""
+    for session in sorted((session for half in halves for session in half), key=attrgetter("end")):
+        trial.judge(without_device(session))
+    for user, half in zip(users, halves, strict=True):
+        trial.confirm(user, [session.id for session in half])
+    numbers = {user: number for number, user in enumerate(users)}
+    evidence: dict[str, dict[int, float]] = {}
+
+    def rank(sessions: Sequence[Session]) -> list[int]:
+        totals: dict[int, float] = defaultdict(float)
+        for session in sessions:
+            if session.id not in evidence:
+                candidates = trial.judge(replace(without_device(session), user=None)).candidates
+                evidence[session.id] = {numbers[one.user]: log1p(one.probability / _UNLISTED) for one in candidates}
+            for user, weight in evidence[session.id].items():
+                totals[user] += weight
+        return sorted(totals, key=totals.__getitem__, reverse=True)
+
+    return rank
+
+
+def _score(method: str, size: int | None, probes: Sequence[_Probe], trials: Sequence[Sequence[list[int]]]) -> Naming:
+    top1, top2 = (
+        [fmean(probe.user in ranking[:top] for probe, ranking in zip(probes, trial, strict=True)) for trial in trials]
+        for top in (1, 2)
+    )
+    return Naming(method, size, len(probes), fmean(top1), fmean(top2), pstdev(top1), pstdev(top2))

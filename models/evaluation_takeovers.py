@@ -1,0 +1,149 @@
+"""Takeovers caught against false alerts, by planting takeovers in the later half of a log.
+
+In each round a fifth of the users are outsiders, who are not enrolled. Up to half of the others
+suffer one takeover: three consecutive sessions of an outsider carry the victim's name, while the
+victim goes on browsing. Every session is judged in order of its end, and learned or held as usual.
+"""
+
+import random
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from math import sqrt
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from clickprint.models.evaluation_trial import Trial
+from clickprint.models.records import Session
+
+EPISODE = 3
+HISTORY = 10  # Sessions that a victim has had.
+AFTERMATH = 5  # The victim's sessions during a takeover, and this many after it, count neither way.
+INCIDENT = 3  # An alert within this many sessions of the account's last one is the same incident.
+GROUPS = 5
+ENOUGH_TAKEOVERS, ENOUGH_SESSIONS, MOST_ROUNDS = 120, 30_000, 20
+
+
+class Point(Struct):
+    """At one threshold: false alerts per genuine session, and the takeovers caught by their first and third session."""
+
+    false_alerts: float
+    caught_in_1: float
+    caught_in_3: float
+
+
+class Detection(Struct):
+    """`configured` is by the verdicts given, and `curve` by thresholds on the risk, from the strictest down."""
+
+    takeovers: int
+    genuine_sessions: int
+    configured: Point
+    curve: list[Point]
+
+    def at(self, false_alerts: float) -> Point:
+        """The loosest threshold that stays within a rate of false alerts."""
+        return [point for point in self.curve if point.false_alerts <= false_alerts][-1]
+
+    def margin(self) -> float:
+        """How far a share of these takeovers may be off, at worst, 19 times in 20 (Wilson's interval)."""
+        return 0.98 / sqrt(self.takeovers + 3.84)
+
+
+class _Outcome(Struct):
+    """`step` is 1 to 3 in a takeover, 0 for a genuine session, and None for one that is not counted."""
+
+    account: tuple[int, str | None]
+    turn: int
+    step: int | None
+    risk: float
+    alerted: bool
+
+
+def measure_detection(sessions: Sequence[Session], trial: Trial) -> Detection | None:
+    """`sessions` are claimed, and in order of their end. None if there is nowhere to plant a takeover."""
+    half = len(sessions) // 2
+    for session in sessions[:half]:
+        trial.judge(session)
+    ends: dict[str, list[int]] = defaultdict(list)
+    for session in sessions:
+        ends[str(session.user)].append(session.end)
+    users, outcomes, takeovers = sorted(ends, key=lambda user: (len(ends[user]), user)), [], 0
+    for number in range(MOST_ROUNDS):
+        outsiders = set(users[number % min(GROUPS, len(users)) :: GROUPS])
+        planted = _plant(sessions[half:], ends, outsiders, random.Random(number))
+        played = _play(planted, trial.without(outsiders), number)
+        takeovers += sum(outcome.step == 1 for outcome in played)
+        outcomes += played
+        if takeovers >= ENOUGH_TAKEOVERS or (takeovers and len(outcomes) >= ENOUGH_SESSIONS):
+            break
+    genuine = [outcome.risk for outcome in outcomes if outcome.step == 0]
+    if not takeovers or not genuine:
+        return None
+    levels = np.unique(np.quantile(genuine, 1 - np.r_[0, np.geomspace(0.0005, 0.3, 120)]))[::-1]
+    risks = np.array([outcome.risk for outcome in outcomes])
+
+    def point(alarms: Sequence[_Outcome]) -> Point:
+        false_alerts, at_once, in_time = _incidents(alarms)
+        return Point(false_alerts / len(genuine), at_once / takeovers, in_time / takeovers)
+
+    curve = [point([outcomes[row] for row in np.flatnonzero(risks > level).tolist()]) for level in levels]
+    return Detection(takeovers, len(genuine), point([outcome for outcome in outcomes if outcome.alerted]), curve)
+
+
+def _plant(
+    sessions: Sequence[Session], ends: dict[str, list[int]], outsiders: Collection[str], rng: random.Random
+) -> list[tuple[Session, int | None]]:
+    """The sessions of one round, each with its step."""
+    theirs: dict[str | None, list[Session]] = defaultdict(list)
+    for session in sessions:
+        theirs[session.user].append(session)
+    episodes = [
+        own[end - EPISODE : end]
+        for user, own in theirs.items()
+        if user in outsiders
+        for end in range(EPISODE, len(own) + 1, EPISODE)
+    ]
+    free = [user for user in ends if user in theirs and user not in outsiders and len(ends[user]) >= HISTORY]
+    rng.shuffle(episodes)
+    rng.shuffle(free)
+    spared, doubtful = len(free) // 2, {}
+    intrusions: dict[str, tuple[Session, int]] = {}
+    for episode in episodes:
+        begin = min(session.start for session in episode)
+        if len(free) > spared and (victim := next((user for user in free if ends[user][HISTORY - 1] < begin), None)):
+            free.remove(victim)
+            intrusions |= {one.id: (replace(one, user=victim), step) for step, one in enumerate(episode, 1)}
+            last = bisect_left(ends[victim], episode[-1].end) + AFTERMATH
+            doubtful[victim] = range(begin, max(episode[-1].end, ends[victim][:last][-1]) + 1)
+    return [
+        intrusions.get(session.id) or (session, None if session.end in doubtful.get(str(session.user), ()) else 0)
+        for session in sessions
+        if session.user not in outsiders or session.id in intrusions
+    ]
+
+
+def _play(planted: Sequence[tuple[Session, int | None]], trial: Trial, number: int) -> list[_Outcome]:
+    """A genuine session counts once it is judged. An intruder who passes unjudged is a miss."""
+    turns: Counter[str | None] = Counter()
+    outcomes = []
+    for session, step in planted:
+        judgement = trial.judge(session)
+        turns[session.user] += 1
+        if judgement.risk is not None or step:
+            alerted = judgement.verdict == "mismatch"
+            outcomes.append(_Outcome((number, session.user), turns[session.user], step, judgement.risk or 0, alerted))
+    return outcomes
+
+
+def _incidents(alarms: Sequence[_Outcome]) -> tuple[int, int, int]:
+    """False alerts, and takeovers caught in their first session and in any."""
+    last: dict[tuple[int, str | None], int] = {}
+    raised = []
+    for alarm in alarms:
+        if alarm.account not in last or alarm.turn > last[alarm.account] + INCIDENT:
+            last[alarm.account] = alarm.turn
+            raised.append(alarm)
+    steps = Counter(alarm.step for alarm in raised)
+    return steps[0], steps[1], len({alarm.account for alarm in raised if alarm.step})
