@@ -29,7 +29,7 @@ class _Split(NamedTuple):
 def aligned(trace: Trace) -> int:
     """A tag's curve, moved by whole weeks so that it starts in week zero. Bit 0 is that week's Monday.
 
-    >>> bin(aligned(Trace(7 * 30 + 1, bits=bytes([0b101]))))  # A Tuesday and a Thursday.
+    >>> bin(aligned(Trace(7 * 30 + 1, bits=0b101)))  # A Tuesday and a Thursday.
     '0b1010'
     """
     return trace.curve << trace.first % 7

@@ -9,7 +9,7 @@ from clickprint.models.interests.trace import Trace
 def due_day(trace: Trace, pattern: str, today: int) -> int | None:
     """The first day after `today` on which a tag is expected. None if it has not recurred enough, or has faded.
 
-    >>> wednesdays = Trace(2, bits=(0b1000000_1000000_1).to_bytes(2))
+    >>> wednesdays = Trace(2, bits=0b1000000_1000000_1)
     >>> due_day(wednesdays, "C4", today=18), due_day(wednesdays, "C5", today=60)
     (23, None)
     """

@@ -12,11 +12,11 @@ _STEMS = {
     "health": r"""
         health medic(?!i\b) medizin medecin pharma farmac apothek clinic clinique klinik hospital(?!ity) hopital
         ospedal krankenhaus gesundheit doctor dentist cancer diabet disease symptom illness therap psychiatr psychol
-        depression suicid pregnan grossesse abortion fertility contracept maternity addiction alcoholi autism
+        depression suicid pregnan grossesse abortion fertility contracept maternity addiction alcoholi (?<!n)autism
         alzheimer disabilit oncolog gynecol gynaecol surgery cannabis marijuana drogue wellness""",
     "politics": r"""
         politi(?!e\b) (?<![es])election democrat republican socialis communis[tm] conservative libertarian marxis
-        anarchis activis[tm] tradeunion syndicat gewerkschaft partei partido partito fakenews agressif extremis""",
+        anarchis activis[tm] tradeunion syndicat(?!ion) gewerkschaft partei partido partito fakenews agressif extremis""",
     "religion": r"""
         religi church eglise iglesia igreja kirche chiesa bible biblia christian catholi catolic katholi evangel
         baptist methodist lutheran presbyterian anglican mormon jehovah jesus gospel diocese parish paroisse prayer

@@ -72,8 +72,13 @@ class Tagger:
         return self.genres(page) or (registered_domain(page.partition("/")[0]),)
 
     def _is_sensitive(self, name: str) -> bool:
-        """Every entry that covers a name counts, so that a more specific one cannot expose a sensitive site."""
-        entries = [*self._listed.matches(name.lower()), *self._built_in.matches(name.lower())]
+        """Every entry that covers a name counts, so that a more specific one cannot expose a sensitive site.
+
+        So does a host in its path, as a web archive or a redirector has them.
+        """
+        name = name.lower()
+        sites = [name, *(section for section in name.split("/")[1:] if "." in section)]
+        entries = (tags for site in sites for known in (self._listed, self._built_in) for tags in known.matches(site))
         return sounds_sensitive(name) or any(sounds_sensitive(tag) for tags in entries for tag in tags)
 
 

@@ -1,4 +1,4 @@
-"""A set of days as a bit mask, small when stored: a tag seen on one day takes five bytes."""
+"""A set of days as a bit mask, small when stored: a tag seen on one day takes about six bytes."""
 
 from collections.abc import Iterable
 
@@ -7,10 +7,10 @@ from msgspec import Struct
 from clickprint.models.interests.rules import PERIOD
 
 
-class Trace(Struct, array_like=True, omit_defaults=True, gc=False):
+class Trace(Struct, array_like=True, gc=False):
     """One or more days, less than a logging period apart, and the pageviews on them.
 
-    The curve is kept as bytes, because msgpack's integers stop at 64 bits.
+    A long curve is kept as bytes: msgpack's integers stop at 64 bits, and past 32 they always take nine bytes.
 
     >>> trace = Trace(10)
     >>> trace.add(13), trace.add(9), trace.add(10)
@@ -21,15 +21,16 @@ class Trace(Struct, array_like=True, omit_defaults=True, gc=False):
 
     first: int
     visits: int = 0
-    bits: bytes = b"\x01"
+    bits: int | bytes = 1
 
     @property
     def curve(self) -> int:
-        return int.from_bytes(self.bits)
+        bits = self.bits
+        return bits if isinstance(bits, int) else int.from_bytes(bits)
 
     @property
     def last(self) -> int:
-        return self.first + int.from_bytes(self.bits).bit_length() - 1
+        return self.first + self.curve.bit_length() - 1
 
     def days(self) -> list[int]:
         return [day for day, bit in enumerate(reversed(f"{self.curve:b}"), self.first) if bit == "1"]
@@ -44,7 +45,7 @@ class Trace(Struct, array_like=True, omit_defaults=True, gc=False):
 
     def add(self, day: int) -> bool:
         """Return whether the day is new."""
-        curve, offset = int.from_bytes(self.bits), day - self.first
+        curve, offset = self.curve, day - self.first
         if offset < 0:
             self._set(day, curve << -offset | 1)
         elif curve >> offset & 1:
@@ -62,4 +63,5 @@ class Trace(Struct, array_like=True, omit_defaults=True, gc=False):
         return curve > 0
 
     def _set(self, first: int, curve: int) -> None:
-        self.first, self.bits = first, curve.to_bytes((curve.bit_length() + 7) // 8)
+        self.first = first
+        self.bits = curve if curve < 1 << 32 else curve.to_bytes((curve.bit_length() + 7) // 8)
