@@ -22,7 +22,7 @@ def due_day(trace: Trace, pattern: str, today: int) -> int | None:
     if len(lengths) < REPEATS - 1:
         return None
     cycle = median_low(lengths)
+    if today - trace.last > RHYTHM_PATIENCE * cycle:
+        return None
     latest_peak = trace.first + peak_starts(curve).bit_length() - 1
-    if pattern == "C4":
-        return tomorrow + (latest_peak - tomorrow) % cycle
-    return max(latest_peak + cycle, tomorrow) if today - trace.last <= RHYTHM_PATIENCE * cycle else None
+    return tomorrow + (latest_peak - tomorrow) % cycle

@@ -16,7 +16,8 @@ _STEMS = {
         alzheimer disabilit oncolog gynecol gynaecol surgery cannabis marijuana drogue wellness""",
     "politics": r"""
         politi(?!e\b) (?<![es])election democrat republican socialis communis[tm] conservative libertarian marxis
-        anarchis activis[tm] tradeunion syndicat(?!ion) gewerkschaft partei partido partito fakenews agressif extremis""",
+        anarchis activis[tm] tradeunion syndicat(?!ion) gewerkschaft partei partido partito fakenews agressif
+        extremis""",
     "religion": r"""
         religi church eglise iglesia igreja kirche chiesa bible biblia christian catholi catolic katholi evangel
         baptist methodist lutheran presbyterian anglican mormon jehovah jesus gospel diocese parish paroisse prayer
