@@ -1,0 +1,87 @@
+"""The HTTP server: where it listens, and what every request passes through."""
+
+import errno
+import logging
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.service import Overloaded, Service, Unavailable
+from clickprint.streams.settings import Settings
+from clickprint.streams.stores.base import StoreUnavailable
+from clickprint.streams.web import health, intake
+from clickprint.streams.web.bodies import ROOM, Room
+from clickprint.streams.web.exchange import SERVICE, Refused, answer
+from clickprint.streams.web.guard import HEADERS, admit, is_loopback
+
+log = logging.getLogger("clickprint")
+
+_LINE_BYTES = 16_384  # The longest user name, percent-encoded, with room to spare.
+
+
+class PortInUse(ClickprintError):
+    pass
+
+
+def check_address(settings: Settings) -> None:
+    if not settings.token and not is_loopback(settings.host):
+        raise ClickprintError(
+            f"To listen on '{settings.host}', which is not loopback, set --token or CLICKPRINT_TOKEN."
+        )
+
+
+@asynccontextmanager
+async def listening(service: Service) -> AsyncIterator[str]:
+    """Answer requests for as long as the block runs, and give the base URL."""
+    host, port = service.settings.host, service.settings.port
+    check_address(service.settings)
+    app = web.Application(middlewares=[_every_request])
+    app[SERVICE], app[ROOM] = service, Room()
+    for part in (health, intake):
+        app.add_routes(part.routes)
+    # aiohttp's own log quotes the bytes of a malformed request, and those may hold the token.
+    unheard = logging.Logger("aiohttp", logging.CRITICAL)
+    runner = web.AppRunner(
+        app, access_log=None, logger=unheard, auto_decompress=False, max_line_size=_LINE_BYTES, shutdown_timeout=1
+    )
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port, backlog=1024).start()
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise PortInUse(f"Port {port} on {host} is in use: choose another with --port.") from None
+            cause = os.strerror(error.errno) if error.errno in errno.errorcode else error.strerror or error
+            raise ClickprintError(f"Cannot listen on {host}, port {port}: {cause}.") from None
+        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+@web.middleware
+async def _every_request(request: web.Request, handler: Handler) -> web.StreamResponse:
+    started, service = time.perf_counter(), request.app[SERVICE]
+    route = request.match_info.route.resource.canonical if request.match_info.route.resource else "other"
+    try:
+        admit(request, service.settings)
+        response = await handler(request)
+    except Refused as refused:
+        response = answer({"error": str(refused)}, refused.status, refused.headers)
+    except (Overloaded, Unavailable, StoreUnavailable) as error:
+        response = answer({"error": str(error)}, 429 if isinstance(error, Overloaded) else 503, {"Retry-After": "1"})
+    except ClickprintError as error:
+        response = answer({"error": str(error)}, 400)
+    except web.HTTPException as error:
+        response = answer({"error": f"{error.reason}."}, error.status, {"Allow": error.headers.get("Allow", "")})
+    except Exception:
+        log.exception("%s %s failed.", request.method, route)
+        response = answer({"error": "The request failed: see the worker's log."}, 500)
+    response.headers.update(HEADERS)
+    service.metrics.requests.labels(route, response.status).inc()
+    service.metrics.request_seconds.observe(time.perf_counter() - started)
+    return response
