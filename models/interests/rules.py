@@ -27,6 +27,7 @@ HABITS: Final = (*CONSTANT, "C4")
 
 # fmt: off
 PERIOD            = 182   # Days in the longest logging period.
+HISTORY           = 28    # The logging period that a user needs to count in the distribution and the clusters.
 REPEATS           = 3     # Peaks, or weeks with a given weekday, that make a rhythm.
 RHYTHM_SPAN       = 14    # The shortest span of a rhythm.
 USUAL_SHARE       = 0.6   # A weekday is usual when the tag is seen on it in this share of weeks.

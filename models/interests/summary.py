@@ -13,10 +13,9 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.interests.clustering import aligned, as_rows, directions, repeated_bisection
 from clickprint.models.interests.due import due_day
 from clickprint.models.interests.profile import Interests
-from clickprint.models.interests.rules import PATTERNS
+from clickprint.models.interests.rules import HISTORY, PATTERNS
 from clickprint.models.interests.tagger import Tagger
 
-HISTORY = 28  # Days of logging period that a user needs in order to count in the population, as in the paper.
 MAX_CLUSTERS = 30
 MAX_CLUSTERED = 100_000  # Curves. Where there are more, a random sample is clustered.
 _EXAMPLES = 8

@@ -9,12 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from clickprint.models.errors import ClickprintError
+from clickprint.models.interests.rules import HISTORY
 from clickprint.streams.reports.interests import main_classes
 
 _BLUE, _ORANGE = "#9db6e8", "#c25a08"
 
 
 def draw_figures(population: dict[str, Any], folder: Path) -> list[Path]:
+    if not population["users"]:
+        raise ClickprintError(f"There is nothing to draw until a user has {HISTORY} days of history.")
     figures = {folder / "interest-classes.png": _distribution(population)}
     if population["clusters"]:
         figures[folder / "interest-clusters.png"] = _clusters(population["clusters"])
