@@ -1,0 +1,74 @@
+"""Measure clickprint beside its peers, and print a Markdown table. Progress goes to standard error."""
+
+import os
+import platform
+import signal
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from benchmarks import commands, in_process, latency, memory, throughput
+from benchmarks.bench import Bench, Row
+from benchmarks.contenders import PEERS
+from benchmarks.processes import BenchmarkError
+from deploy.local.programs import UnavailableError
+
+PARTS = {
+    "kafka": throughput.kafka,
+    "short": throughput.short,
+    "crowd": throughput.crowd,
+    "replay": commands.replay,
+    "http": throughput.http,
+    "latency": latency.latency,
+    "workers": throughput.workers,
+    "identify": in_process.identify,
+    "memory": memory.memory,
+    "start": memory.start,
+    "tournament": in_process.tournament,
+    "commands": commands.commands,
+    "tenfold": commands.tenfold,
+}
+PEER_NAMES = [peer.name for peer in PEERS]
+
+
+@click.command(help=__doc__)
+@click.option("--only", type=click.Choice(list(PARTS)), multiple=True, help="Run this part. May be repeated.")
+@click.option("--skip", type=click.Choice(list(PARTS)), multiple=True, metavar="PART", help="Leave this part out.")
+@click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Runs behind each median.")
+@click.option("--peer", type=click.Choice([*PEER_NAMES, "none"]), multiple=True, help="Run only this peer, or none.")
+@click.option("--profile", type=click.Path(resolve_path=True), help="Write cProfile's data for the last worker here.")
+def main(only, skip, runs, peer, profile):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(f"{_hardware()}\n\n| Measure | Result | Target | Met |\n|---|---|---|---|", flush=True)
+    peers = [one for one in PEERS if one.name in (peer or PEER_NAMES)]
+    with Bench(runs, peers, profile) as bench:
+        succeeded = [_run(name, bench) for name in only or PARTS if name not in skip]
+    sys.exit(0 if all(succeeded) else 1)
+
+
+def _run(name, bench):
+    """Print a part's rows. A missed target is a result; a contender that is wrong or stops is a failure."""
+    began = time.monotonic()
+    try:
+        for row in PARTS[name](bench):
+            print(row.markdown(), flush=True)
+    except UnavailableError as error:
+        print(Row(name, f"not run: {error}").markdown(), flush=True)
+    except (BenchmarkError, RuntimeError) as error:
+        print(f"{name} failed: {error}", file=sys.stderr)
+        return False
+    print(f"  {name} took {time.monotonic() - began:.0f} s", file=sys.stderr)
+    return True
+
+
+def _hardware():
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    processor = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
+    memory_bytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return f"{os.cpu_count()} cores of {processor}, {memory_bytes / 2**30:.0f} GiB, Python {platform.python_version()}."
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""Why the paper's method scores as it does on a log: Hamming's accuracy under three ways of splitting it.
+
+python -m benchmarks.splits ../shared/data/proxy75.csv.gz
+"""
+
+import json
+import sys
+from collections import defaultdict
+
+import numpy as np
+
+from clickprint.models.evaluation import FEWEST_SESSIONS
+from clickprint.models.history import History
+from clickprint.models.paper.contests import nearest
+from clickprint.models.paper.patterns import NEURONS, pattern, pooled, trace_of
+from clickprint.streams.assembly import make_identifier, make_parser, make_rules, make_tagger
+from clickprint.streams.clock import wall_clock
+from clickprint.streams.inputs.files import read_files
+from clickprint.streams.inputs.sorting import in_time_order
+from clickprint.streams.settings import Settings
+
+
+def read_histories(files: list[str]) -> list[list[bytes]]:
+    settings = Settings(method="hamming")
+    tagger, traces = make_tagger(settings), defaultdict(list)
+    history = History(make_rules(settings), make_identifier(settings, tagger), 0)
+    blocks = read_files(files, make_parser(settings, tagger), wall_clock)
+    for out in history.run(in_time_order(block.pageviews for block in blocks)):
+        for session, _ in out.identifications:
+            traces[session.user].append(trace_of(session, history.calendar))
+    return [traces[user] for user in sorted(filter(None, traces)) if len(traces[user]) >= FEWEST_SESSIONS]
+
+
+def first(exemplars: list[int], visits) -> int:
+    return nearest(exemplars, pattern(visits), NEURONS)[0]
+
+
+def accuracy(halves) -> float:
+    exemplars = [pattern(learned) for learned, _ in halves]
+    return np.mean([first(exemplars, probe) == user for user, (_, probe) in enumerate(halves)])
+
+
+def measure(files: list[str]) -> dict[str, float]:
+    histories, rng = read_histories(files), np.random.default_rng(0)
+    by_time = [(pooled(own[: len(own) // 2]), pooled(own[len(own) // 2 :])) for own in histories]
+    wholes = [pooled(own).astype(int) for own in histories]
+    exemplars = [pattern(earlier) for earlier, _ in by_time]
+    sizes = [exemplar.bit_count() for exemplar in exemplars]
+    sessions = [pooled([trace]) for own in histories for trace in own[len(own) // 2 :]]
+    figures = {
+        "random_clicks": accuracy([(half := rng.binomial(whole, 0.5), whole - half) for whole in wholes]),
+        "alternate_sessions": accuracy([(pooled(own[::2]), pooled(own[1::2])) for own in histories]),
+        "by_time": accuracy(by_time),
+        "smallest_exemplar": min(sizes),
+        "largest_exemplar": max(sizes),
+        "median_session": np.median([np.count_nonzero(visits) for visits in sessions]),
+        "won_by_three_smallest": np.isin([first(exemplars, one) for one in sessions], np.argsort(sizes)[:3]).mean(),
+    }
+    return {name: round(float(value), 3) for name, value in figures.items()}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1:])))

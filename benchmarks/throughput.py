@@ -1,0 +1,87 @@
+"""Events per second through Kafka beside the peers, over HTTP, and on two workers."""
+
+import functools
+import time
+import urllib.error
+import urllib.request
+from http import HTTPStatus
+from statistics import median
+
+from benchmarks.bench import Rates, Row
+from benchmarks.contenders import KAFKA_STREAMS, PYTHON_PEERS
+from benchmarks.race import run_lap
+from benchmarks.workloads import shared_log, short_sessions
+
+HTTP_BATCH = 500
+
+
+def kafka(bench):
+    return _beside_peers(bench, shared_log(), goal=2)
+
+
+def short(bench):
+    return _beside_peers(bench, short_sessions(users=75, warm_up_days=10, days=70), goal=0.5)
+
+
+def crowd(bench):
+    """One run, since most of its time goes into enrolling the users."""
+    return _beside_peers(bench, short_sessions(users=10_000, warm_up_days=2, days=1), runs=1)
+
+
+def _beside_peers(bench, workload, goal=None, runs=None):
+    rates = bench.rates([bench.clickprint, *bench.peers], workload, runs)
+    title, ours = workload.name.capitalize(), rates[bench.clickprint]
+    for contender, rate in rates.items():
+        yield Row(f"{title}: {contender.name}", str(rate))
+    if python_peers := [peer for peer in PYTHON_PEERS if peer in rates]:
+        fastest = max(python_peers, key=rates.get)
+        yield _ratio(f"{title}: clickprint to {fastest.name}, the fastest Python peer", ours, rates[fastest], goal)
+    if KAFKA_STREAMS in rates:
+        yield _ratio(f"{title}: clickprint to {KAFKA_STREAMS.name}", ours, rates[KAFKA_STREAMS])
+
+
+def _ratio(measure, ours, theirs, goal=None):
+    return Row.ratio(measure, ours.wall / theirs.wall, ours.cpu / theirs.cpu, goal)
+
+
+def http(bench):
+    workload, timings = shared_log(), []
+    for _ in range(bench.runs):
+        with bench.started(bench.clickprint) as (topics, service):
+            stage = functools.partial(_stage_posts, service.url)
+            _, timing = (run_lap(lap, topics, service, stage) for lap in workload.laps(None))
+            timings.append(timing)
+    rates, through_kafka = Rates.of(timings), bench.rates([bench.clickprint], workload)[bench.clickprint]
+    yield Row(f"HTTP intake, batches of {HTTP_BATCH} from one client", str(rates))
+    yield _ratio("HTTP intake to Kafka intake", rates, through_kafka, goal=0.5)
+
+
+def _stage_posts(url, lap):
+    bodies = [b"\n".join(lap.values[at : at + HTTP_BATCH]) for at in range(0, len(lap.values), HTTP_BATCH)]
+
+    def post_all():
+        for body in bodies:
+            while not _is_accepted(url, body):
+                time.sleep(0.01)
+
+    return post_all
+
+
+def _is_accepted(url, body):
+    request = urllib.request.Request(f"{url}/v1/pageviews", body, {"Content-Type": "application/x-ndjson"})
+    try:
+        urllib.request.urlopen(request).close()
+    except urllib.error.HTTPError as error:
+        if error.code != HTTPStatus.TOO_MANY_REQUESTS:
+            raise
+        return False
+    return True
+
+
+def workers(bench):
+    pair = bench.clickprint._replace(workers=2, name="two workers")
+    timings = [bench.race(pair, shared_log(), partitions=4) for _ in range(bench.runs)]
+    shares = [(max(cpu[:2]) / sum(cpu), min(cpu[:2]) / sum(cpu), cpu[2] / sum(cpu)) for *_, cpu in timings]
+    busier, other, redis = map(median, zip(*shares, strict=True))
+    yield Row("Two workers, shared log on 4 partitions", str(Rates.of(timings)))
+    yield Row("Two workers: split of CPU time", f"{busier:.0%} and {other:.0%}, Redis {redis:.0%}")

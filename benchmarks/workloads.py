@@ -1,0 +1,109 @@
+"""The traffic that the contenders get, and the sessions that they must find in it."""
+
+import csv
+import functools
+import gzip
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from clickprint.models.days import rfc3339
+from clickprint.models.records import DAY, MINUTE, SECOND
+from clickprint.models.traffic import START, Traffic, as_record
+from deploy.local.programs import UnavailableError
+
+SHARED = Path(__file__).parents[2] / "shared"
+GAP = 30 * MINUTE
+SEED = 5150  # Used nowhere else, so that nothing is tuned to this traffic.
+
+
+class Event(NamedTuple):
+    time: int
+    user: str
+    url: str
+
+    def json(self):
+        return msgspec.json.encode({"timestamp": rfc3339(self.time), "url": self.url, "user": self.user})
+
+
+class Session(NamedTuple):
+    user: str
+    start: int
+    end: int
+    pageviews: int
+
+
+def sessions_of(events):
+    """The sessions of events in time order, by the plainest method."""
+    latest, closed = {}, set()
+    for time, user, _ in events:
+        session = latest.get(user)
+        if session and time - session[1] > GAP:
+            closed.add(Session(user, *session))
+            session = None
+        latest[user] = (session[0], time, session[2] + 1) if session else (time, time, 1)
+    return closed | {Session(user, *session) for user, session in latest.items()}
+
+
+class Lap:
+    """Events in time order, then one more for each user some hours later, which lets every session close."""
+
+    def __init__(self, events):
+        self.sessions = sessions_of(events)
+        self.first, self.last = events[0].time, events[-1].time
+        users = sorted({event.user for event in events})
+        self.events = events + [Event(self.last + DAY // 4, user, "https://example.com/") for user in users]
+        self.values = [event.json() for event in self.events]
+
+
+class Workload:
+    """An untimed lap that starts a contender up and warms it, and then the timed one."""
+
+    def __init__(self, name, warm_up, timed):
+        self.name, self._warm_up, self._timed = name, warm_up, timed
+        self.laps = functools.cache(self._laps)
+
+    def _laps(self, limit=None):
+        """Both laps. With a limit, that many timed events and a tenth as many to warm up."""
+        return Lap(self._warm_up[: limit and limit // 10]), Lap(self._timed[:limit])
+
+
+def shared_file(name):
+    if not (SHARED / name).exists():
+        raise UnavailableError(f"../shared/{name} is absent.")
+    return SHARED / name
+
+
+@functools.cache
+def shared_events():
+    with gzip.open(shared_file("data/proxy75.csv.gz"), "rt", newline="") as log:
+        rows = csv.DictReader(log)
+        return sorted((Event(_utc(row["timestamp"]), row["user"], f"http://{row['host']}/") for row in rows), key=_time)
+
+
+@functools.cache
+def shared_log():
+    """The whole log, after its own first tenth played earlier."""
+    events = shared_events()
+    head = events[: len(events) // 10]
+    shift = (head[-1].time - head[0].time) // (7 * DAY) * 7 * DAY + 14 * DAY
+    return Workload("shared log", [event._replace(time=event.time - shift) for event in head], events)
+
+
+def short_sessions(users, warm_up_days, days):
+    def generate(start, days):
+        traffic = Traffic(users=users, days=days, start=start, seed=SEED, session_pageviews=10, clients=False)
+        return [Event(pageview.time, pageview.user, as_record(pageview)["url"]) for pageview in traffic.pageviews()]
+
+    name = f"short sessions, {users:,} users"
+    return Workload(name, generate(START - 14 * DAY, warm_up_days), generate(START, days))
+
+
+def _utc(text):
+    return int(datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()) * SECOND
+
+
+def _time(event):
+    return event.time
