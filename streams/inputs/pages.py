@@ -1,0 +1,112 @@
+"""From a URL to a page: its host and first path sections, with nothing personal or secret left in it."""
+
+import re
+from ipaddress import IPv6Address
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from clickprint.streams.inputs.limits import Refusal
+from clickprint.streams.inputs.memo import Memo
+
+SECTIONS = 4
+_SECTION_CHARS = 80
+
+_URL = re.compile(r"(?:[A-Za-z][A-Za-z0-9+.-]*+://|//)?+([^/?#]*+)([^?#]*+)")
+_AUTHORITY = re.compile(r"(?:.*@)?+(?:\[([^\]]+)\]|([^:]+))(?::\d{0,5})?", re.DOTALL)
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+
+# A section that is a host name, as a proxy or a directory of sites has them, and not a file name.
+_HOST_SECTION = re.compile(
+    r"(?:[a-z0-9_*-]{1,63}+\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|json|xml|txt|csv|pdf|docx?|xlsx?|pptx?|zip|gz|ics|"
+    r"exe|png|jpe?g|gif|svg|webp|css|js)$)[a-z]{2,12}"
+)
+_YEAR = re.compile(r"(?<=[a-z][_-])(?:19|20)\d\d(?![^\W_])")
+_RANDOM = r"[a-z0-9]{25}|[0-9a-f]{12}|(?=[a-z0-9]{12})[a-z0-9]*?[b-df-hj-np-tv-xz]{7}"
+_RANDOM_LABEL = re.compile(rf"{_RANDOM}|(?:\d++[a-z_-]++){{4}}|\d{{7}}")
+_ID = re.compile(
+    rf"""^[\W\d_]*$                          # no letter
+    | ^(?:\D*+\d){{3}}                       # three digits
+    | [^\w\x80-\U0010ffff.~+,()'!-]          # the punctuation of an address, a parameter or markup
+    | (?=[a-z0-9]{{6}})[a-z]*+\d++[a-z]++\d  # letters and digits in turn
+    | {_RANDOM}""",
+    re.VERBOSE,
+)
+_CASE_CHANGE = re.compile(r"[a-z0-9][A-Z]")
+# What follows one of these is a secret, however much it looks like a word.
+_BEFORE_SECRET = re.compile(
+    r"(?:^|[_-])(?:tokens?|(?:api-?)?keys?|secrets?|passwords?|passwd|reset|invites?|invitations?|verify|confirm|"
+    r"activate|unsubscribe|magic(?:-?link)?|otp|sessions?|(?:web)?hooks?)$"
+)
+
+
+def to_page(url: str, site: str = "") -> str:
+    """A page is its own page. A URL that is only a path is on `site`. One with no host raises a ValueError.
+
+    >>> to_page("https://ann:pw@News.Example.com.:8443/Sport/2026/live;jsessionid=1?q=x#top")
+    'news.example.com/sport/*/live'
+    >>> to_page("bücher.example/reset/opensesame"), to_page("/cart/ann@example.org", "shop.example")
+    ('xn--bcher-kva.example/reset/*', 'shop.example/cart/*')
+    """
+    authority, path = _URL.match(url.strip()).groups()  # type: ignore[union-attr]  # It matches any text.
+    page = _hosts[authority or (site if url.lstrip().startswith("/") else "")]
+    room, secret = SECTIONS, False
+    for part in path.split("/"):
+        if part:
+            section, before_secret = _ID_SECTION if part.isdigit() else _sections[part]
+            if section:
+                page += "/*" if secret and not before_secret else section
+                room, secret = room - 1, before_secret
+                if not room:
+                    break
+    return page
+
+
+def _host(authority: str) -> str:
+    try:
+        if found := _AUTHORITY.fullmatch(authority):
+            address, name = found.groups()
+        else:
+            address, name = authority, None
+        if address is not None:
+            return f"[{IPv6Address(address.partition('%')[0]).compressed}]"
+        name = unquote(name or "")
+        host = (name.lower() if name.isascii() else _punycode(name)).removesuffix(".")
+        if len(host) <= 253 and _HOST.fullmatch(host) and host.strip("-_"):
+            return host
+    except ValueError:
+        pass
+    raise Refusal("bad_url", "The URL has no valid host name or address.")
+
+
+def _punycode(name: str) -> str:
+    """Label by label, since IDNA itself forbids the underscores and symbols that real hosts have."""
+    import idna
+
+    labels = idna.uts46_remap(name[:254], std3_rules=False).split(".")
+    return ".".join(label if label.isascii() else "xn--" + label.encode("punycode").decode() for label in labels)
+
+
+def _section(part: str) -> tuple[str, bool]:
+    """The section with its slash, and whether a secret is likely to follow it."""
+    part = unquote(part.partition(";")[0], errors="surrogateescape")
+    if part in ("", ".", ".."):
+        return "", False
+    word = normalize("NFC", part.lower()).replace(" ", "-")
+    if len(word) > 253 or not word.isprintable() or _mixes_case(part):
+        return _ID_SECTION
+    if _HOST_SECTION.fullmatch(word):
+        return "/" + ".".join("*" if _RANDOM_LABEL.search(label) else label for label in word.split(".")), False
+    if len(word) > _SECTION_CHARS or _ID.search(_YEAR.sub("", word, 1)):
+        return _ID_SECTION
+    return "/" + word, bool(_BEFORE_SECRET.search(word))
+
+
+def _mixes_case(part: str) -> bool:
+    """True of base 64, and not of camelCase."""
+    changes = 0 if part.islower() else len(_CASE_CHANGE.findall(part))
+    return changes >= 2 and changes * 6 > len(part)
+
+
+_ID_SECTION = "/*", False
+_hosts = Memo(_host)
+_sections = Memo(_section)

@@ -1,0 +1,167 @@
+"""From records to pageviews: the one place where an event of any format is accepted, skipped or rejected."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+
+from msgspec import Struct, structs
+
+from clickprint.models.records import MINUTE, Pageview, Rejected
+from clickprint.streams.inputs import limits
+from clickprint.streams.inputs.events import Event, Nothing, Reading, located
+from clickprint.streams.inputs.excerpts import HIDDEN, Discretion, Excerpts
+from clickprint.streams.inputs.formats import format_named
+from clickprint.streams.inputs.framing import blocks
+from clickprint.streams.inputs.hints import hint
+from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, Refusal, too_long
+from clickprint.streams.inputs.memo import Memo
+from clickprint.streams.inputs.options import InputOptions
+from clickprint.streams.inputs.reader import Reader
+from clickprint.streams.inputs.times import Times
+from clickprint.streams.inputs.values import IGNORED, Values, name, no_url
+
+FUTURE = 10 * MINUTE
+
+_UNQUOTED = frozenset({"jsonl", "zeek", "squid", "combined", "nginx", "apache"})
+_MAY_BE_ANOTHER_FORMAT = frozenset(
+    {"bad_encoding", "bad_json", "bad_line", "no_header", "wrong_type", "no_time", "no_url", "no_identity"}
+)
+
+
+class Parsed(Struct):
+    """Each event is a pageview, rejected, or counted as skipped. The events of a Segment batch share an offset."""
+
+    pageviews: list[Pageview] = []
+    rejected: list[Rejected] = []
+    skipped: int = 0
+
+
+class Parser:
+    def __init__(self, options: InputOptions, tagger: Discretion) -> None:
+        self.options = options
+        self._values = Values(options, format_named(options.format, options.field_map).requests)
+        self._times = Times(options.timezone, options.date_order)
+        self._excerpts = Excerpts(tagger)
+        self._readers: Memo[str, Reader] = Memo(lambda _: Reader(options, document=False))
+
+    def records(self, values: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int) -> Parsed:
+        """Kafka's records, in bulk. A header among them counts as skipped."""
+        return self._parse(self._readers[source], values, offsets, source, now)
+
+    def body(self, data: bytes, now: int, format: str | None = None) -> Parsed:
+        """An HTTP body: one JSON object, an array, or lines. An unknown `format` raises a ClickprintError."""
+        if len(data) > limits.BODY_BYTES:
+            return self._refused(too_long("body", limits.BODY_BYTES, "bytes"))
+        if max(data.count(b"\n"), data.count(b"\r")) > limits.BODY_RECORDS:
+            return self._refused(too_long("body", limits.BODY_RECORDS, "records"))
+        parser = self
+        if format not in (None, self.options.format):
+            options = structs.replace(self.options, format=format, field_map=(), columns=())
+            parser = Parser(options, self._excerpts.tagger)
+        whole = Parsed()
+        for parsed in parser.stream([data], "http", repeat(now)):
+            whole.pageviews += parsed.pageviews
+            whole.rejected += parsed.rejected
+            whole.skipped += parsed.skipped
+            if len(whole.pageviews) + len(whole.rejected) + whole.skipped > limits.BODY_RECORDS:
+                return self._refused(too_long("body", limits.BODY_RECORDS, "records"))
+        return whole
+
+    def stream(self, chunks: Iterable[bytes], source: str, clock: Iterator[int]) -> Iterator[Parsed]:
+        """A file or a body, as its bytes come. `clock` gives the present for each block."""
+        reader = Reader(self.options, document=True)
+        for records, numbers in blocks(chunks, source, self.options.format not in _UNQUOTED):
+            if records:
+                yield self._parse(reader, records, numbers, source, next(clock))
+
+    def excerpt(self, pageview: Pageview) -> str:
+        """The `input` of a pageview that is rejected later on."""
+        return self._excerpts.of_pageview(pageview)
+
+    def _parse(
+        self, reader: Reader, records: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int
+    ) -> Parsed:
+        parsed = Parsed()
+        refused = self._check(reader.read(records), offsets, now + FUTURE, parsed, not reader.document)
+        if refused:
+            at = dict(zip(offsets, records, strict=True))
+            parsed.rejected = self._rejected(refused, at, reader, source)
+        return parsed
+
+    def _check(
+        self, readings: Iterable[Reading], offsets: Iterable[int], latest: int, parsed: Parsed, count_layout: bool
+    ) -> list[tuple[Refusal, int]]:
+        """The hottest loop of the product: all that can be is looked up in a cache."""
+        pages, users, clients, tags = self._values.pages, self._values.users, self._values.clients, self._values.tags
+        read_time, accept = self._times.read, parsed.pageviews.append
+        refused: list[tuple[Refusal, int]] = []
+        stamp: object = refused  # Equal to no timestamp.
+        time = 0
+        for event, offset in zip(readings, offsets, strict=False):
+            if type(event) is not Event:
+                if isinstance(event, Refusal):
+                    refused.append((event, offset))
+                elif isinstance(event, list):
+                    refused += self._check(event, repeat(offset), latest, parsed, count_layout)
+                elif count_layout or event is Nothing.SKIPPED:
+                    parsed.skipped += 1
+                continue
+            try:
+                if event.timestamp != stamp:
+                    time = read_time(event.timestamp)
+                    stamp = event.timestamp
+                url = located(event.url, event.host) if event.host else event.url
+                if not url:
+                    raise no_url()
+                if len(url) > URL_CHARS:
+                    raise too_long("URL", URL_CHARS)
+                page = pages[url.partition("?")[0] if "?" in url else url]
+                user = users[event.user]
+                if page is IGNORED or user is IGNORED:
+                    parsed.skipped += 1
+                    continue
+                client = None if event.client is None else clients[event.client]
+                if user is None and client is None:
+                    detail = "The record has no user and no client: name one with --field-map user=FIELD."
+                    raise Refusal("no_identity", detail)
+                if time > latest:
+                    detail = "The timestamp is over ten minutes in the future: check its clock, or --timezone."
+                    raise Refusal("future", detail, stamp)
+                accept(
+                    Pageview(
+                        time,
+                        page,
+                        user,
+                        client,
+                        offset,
+                        tags(event.tags) if event.tags else (),
+                        None if event.id is None else name(event.id),
+                        event.ip[:IP_CHARS].strip() if event.ip else None,
+                        event.user_agent[:USER_AGENT_CHARS].strip() if event.user_agent else None,
+                    )
+                )
+            except Refusal as refusal:
+                refused.append((refusal.with_traceback(None), offset))
+        return refused
+
+    def _rejected(
+        self, refused: list[tuple[Refusal, int]], records: dict[int, bytes | None], reader: Reader, source: str
+    ) -> list[Rejected]:
+        rejected, previous, excerpt, advice = [], None, "", None
+        header = ",".join(reader.table.names).encode() if reader.table else b""
+        header_advice = hint(header, self.options.format) if self.options.format in ("auto", "csv") else None
+        for refusal, offset in refused:
+            if offset != previous:
+                previous, record = offset, records[offset] or b""
+                excerpt = self._excerpts.of_record(record, reader.table)
+                advice = None if self.options.field_map else hint(record, self.options.format) or header_advice
+            detail = refusal.detail
+            if advice and refusal.reason in _MAY_BE_ANOTHER_FORMAT:
+                detail = f"{detail.partition(':')[0].rstrip('.')}. {advice}"
+            elif refusal.value is not None and HIDDEN not in (value := self._excerpts.of_text(str(refusal.value))):
+                detail += f" It is '{value}'."
+            rejected.append(Rejected(refusal.reason, detail, source, offset, excerpt))
+        return rejected
+
+    @staticmethod
+    def _refused(refusal: Refusal) -> Parsed:
+        return Parsed(rejected=[Rejected(refusal.reason, refusal.detail, "http", 1, "")])

@@ -1,0 +1,125 @@
+"""The checks and the operator's rules for each value of an event, whatever its format."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import translate
+from unicodedata import normalize
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.inputs.events import Name
+from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, Refusal, too_long
+from clickprint.streams.inputs.memo import Memo
+from clickprint.streams.inputs.options import InputOptions
+from clickprint.streams.inputs.pages import to_page
+
+IGNORED = ""  # In place of a page or a user: skip the event.
+
+_ABSENT = frozenset({"", "-", "null", "NULL", "None", "undefined", "\\N"})
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TAG_SEPARATOR = re.compile(r"[,;|]")
+_ACCOUNT = re.compile(r"(?:([^\\]+)\\+)?([^@\\]+)(?:@([^@\\]+))?")
+
+# No such ending is a top-level domain. Of scripts, pages are often named alike, as in /wiki/Node.js.
+_ASSETS = "css png jpg jpeg gif svg ico webp avif bmp woff woff2 ttf otf eot min.js js.map css.map"
+_PLAIN_ASSETS = tuple("." + ending for ending in _ASSETS.split())
+_REQUESTED_ASSETS = (*_PLAIN_ASSETS, ".js", ".mjs", ".wasm", ".swf", ".webmanifest", ".m4s", ".crl")
+
+
+class Values:
+    """`pages` (by a URL without its query), `users` and `clients` are caches that raise a Refusal for a bad value."""
+
+    def __init__(self, options: InputOptions, requests: bool) -> None:
+        self._assets = _REQUESTED_ASSETS if requests else _PLAIN_ASSETS
+        self._site = _option_host("--site", options.site)
+        hosts = [host.lower() if "*" in host else _option_host("--ignore-hosts", host) for host in options.ignore_hosts]
+        self._ignores_host = _matcher([*hosts, *("*." + host for host in hosts)])
+        self._folds = options.fold_users or bool(options.fold_domains)
+        self._domains = {domain.lower() for domain in options.fold_domains}
+        self._ignores_user = _matcher(self._fold(_tidy(user)).lower() for user in options.ignore_users)
+        self.pages = Memo(self._page, 1 << 16)
+        self.users = Memo(self._user, 1 << 17)
+        self.clients = Memo(name, 1 << 17)
+        self._tags = Memo(_tag)
+
+    def tags(self, given: tuple[str | int, ...] | str) -> tuple[str, ...]:
+        """The first ten. In text they are separated by `,`, `;` or `|`, or written as a list."""
+        if isinstance(given, str):
+            given = tuple(tag.strip(" '\"") for tag in _TAG_SEPARATOR.split(given.strip().strip("[]{}")))
+        return tuple(dict.fromkeys(filter(None, map(self._tags.__getitem__, given))))[:TAGS]
+
+    def _page(self, url: str) -> str:
+        if url.strip() in _ABSENT:
+            raise no_url()
+        page = to_page(url, self._site)
+        if "/" in page and url.partition("#")[0].partition(";")[0].rstrip().lower().endswith(self._assets):
+            return IGNORED
+        return IGNORED if self._ignores_host and self._ignores_host(page.partition("/")[0]) else page
+
+    def _user(self, given: Name) -> str | None:
+        user = name(given)
+        if user is None:
+            return None
+        user = self._fold(user)
+        return IGNORED if self._ignores_user and self._ignores_user(user.lower()) else user
+
+    def _fold(self, user: str) -> str:
+        if not self._folds:
+            return user
+        user = user.lower()
+        if found := _ACCOUNT.fullmatch(user):
+            before, account, after = found.groups()
+            if (not self._domains or (before or after) in self._domains) and account.strip() not in _ABSENT:
+                return account.strip()
+        return user
+
+
+def name(given: Name) -> str | None:
+    """A user, a client or an id as text.
+
+    >>> name(17), name(17.0), name(" Zoe\u0308 "), name("-")
+    ('17', '17', 'Zoë', None)
+    """
+    if not isinstance(given, str):
+        if given is None:
+            return None
+        if isinstance(given, float) and not (given.is_integer() and abs(given) < 2**53):
+            raise Refusal("wrong_type", "A user, client or id is a fraction or a rounded number: write it as text.")
+        given = str(int(given))
+    if len(given) > NAME_CHARS:
+        raise too_long("user, client or id", NAME_CHARS)
+    if given.isascii() and given.isprintable():
+        given = given.strip()
+    elif _CONTROL.search(given := _tidy(given)):
+        raise Refusal("bad_identity", "A user, client or id holds a control character, such as a line break.")
+    return None if given in _ABSENT else given
+
+
+def no_url() -> Refusal:
+    return Refusal("no_url", "The record has no URL or host: name its field with --field-map url=FIELD.")
+
+
+def _tag(given: str | int) -> str:
+    tag = " ".join(_CONTROL.sub(" ", _tidy(str(given))).split())
+    if len(tag) > TAG_CHARS:
+        raise too_long("tag", TAG_CHARS)
+    return "" if tag in _ABSENT else tag
+
+
+def _tidy(text: str) -> str:
+    return normalize("NFC", text).replace("\xa0", " ").rstrip("\0").strip()
+
+
+def _option_host(flag: str, given: str) -> str:
+    try:
+        host, _, path = to_page(given.lstrip(".")).partition("/")
+    except Refusal:
+        host = path = ""
+    if path or not host:
+        raise ClickprintError(f"{flag} takes a host name with no path, such as example.com.")
+    return host
+
+
+def _matcher(patterns: Iterable[str]) -> Callable[[str], object] | None:
+    """Whether a text matches any of the patterns, in which `*` stands for anything."""
+    expression = "|".join(translate(pattern.replace("[", "[[]")) for pattern in patterns)
+    return re.compile(expression).match if expression else None
