@@ -1,10 +1,15 @@
 """Local days and hours, in the operator's time zone."""
 
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from clickprint.models.records import DAY, HOUR, MINUTE, SECOND
+
+T = TypeVar("T")
 
 # Clocks change on a quarter of an hour, so one look-up serves a whole quarter.
 _QUARTER = 15 * MINUTE
@@ -36,6 +41,20 @@ class Calendar:
     def _look_up(self, quarter: int) -> int:
         offset = datetime.fromtimestamp(quarter * _QUARTER // SECOND, self.zone).utcoffset() or timedelta()
         return offset // timedelta(microseconds=1) + 3 * DAY
+
+
+def stretches(items: Sequence[T], period: Callable[[T], int]) -> Iterator[tuple[int, Sequence[T]]]:
+    """Split items that are in time order by their day or hour, without asking for that of each.
+
+    >>> list(stretches([1, 2, 13], lambda time: time // 10))
+    [(0, [1, 2]), (1, [13])]
+    """
+    first, last = 0, period(items[-1])
+    while (current := period(items[first])) < last:
+        following = bisect_right(items, current, first, key=period)
+        yield current, items[first:following]
+        first = following
+    yield last, items[first:]
 
 
 def rfc3339(time: int) -> str:

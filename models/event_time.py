@@ -16,7 +16,7 @@ from clickprint.models.records import MINUTE, SECOND
 BORROW_AFTER = 2 * SECOND
 STALL = 3 * SECOND
 DORMANT_AFTER = MINUTE
-_MARKS = 256
+_TICK, _MARKS = SECOND // 10, 64  # The furthest progress is remembered in ticks, for some seconds.
 
 
 class Source(Struct, array_like=True):
@@ -62,7 +62,10 @@ class EventTime(Struct):
         if progress:
             source.active, source.progress = wall, max(source.progress, min(progress, wall))
             if not self.shown or source.progress > self.shown[-1][1]:
-                self.shown.append((wall, source.progress))
+                tick = wall + -wall % _TICK
+                if self.shown and self.shown[-1][0] >= tick:
+                    tick = self.shown.pop()[0]
+                self.shown.append((tick, source.progress))
 
     def advance(self, wall: int) -> int:
         latest = max((source.reported for source in self.sources.values()), default=0)

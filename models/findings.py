@@ -1,0 +1,147 @@
+"""A partition's findings. One incident is one finding, which later bad sessions update.
+
+A finding is open until an analyst rules on it, until nothing has been added for the hold time, or
+until the open session that raised it early turns out well after all. Then it moves to `resolved`.
+"""
+
+from typing import Literal, get_args
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from clickprint.models.keys import finding_id, owner_key
+from clickprint.models.records import DAY, Finding, Judgement, Ruling, Session, Severity
+from clickprint.models.tables import Entry, Shelf, Table, Writes
+
+RESOLVED_FOR = 30 * DAY
+MOST_SESSIONS = 200
+
+decode_finding = msgpack.Decoder(Finding).decode
+
+
+class Findings:
+    def __init__(self, shelf: Shelf, hold: int) -> None:
+        self.shelf, self.hold = shelf, hold
+        stored = sorted((decode_finding(value) for _, value in shelf.scan("findings")), key=lambda one: one.updated)
+        self.open = {finding.owner: finding for finding in stored}  # The longest untouched comes first.
+        self.published: list[Finding] = []
+        self._writes: Writes = {}
+
+    def report(self, owner: str, session: Session, judgement: Judgement, now: int, *, early: bool, silent: bool) -> str:
+        """Count a session against its claimed user, or else its first candidate. Return the finding's id."""
+        user = judgement.candidates[0].user if session.user is None else session.user
+        kind: Literal["takeover", "watchlist"] = "watchlist" if session.user is None else "takeover"
+        self.expire(now)
+        if (before := self.open.get(owner)) and before.user != user:
+            self._close(before, "expired", now)
+            before = None
+        finding = Finding(
+            id=finding_id(kind, session.id),
+            kind=kind,
+            user=user,
+            status="open",
+            revision=0,
+            provisional=early,
+            created=now,
+            updated=now,
+            start=session.start,
+            end=session.end,
+            sessions=[session.id],
+            severity=judgement.severity or "medium",
+            risk=judgement.candidates[0].probability if judgement.risk is None else judgement.risk,
+            summary=judgement.summary,
+            evidence=judgement.evidence,
+            candidates=judgement.candidates,
+            client=session.client,
+            ip=session.ip,
+            user_agent=session.user_agent,
+            owner=owner,
+        )
+        if before:
+            del self.open[owner]
+            finding.id, finding.revision, finding.created = before.id, before.revision + 1, before.created
+            finding.provisional, finding.published = early and before.provisional, before.published
+            finding.start, finding.end = min(before.start, session.start), max(before.end, session.end)
+            finding.sessions = list(dict.fromkeys([*before.sessions, session.id]))[-MOST_SESSIONS:]
+            if not before.provisional:
+                finding.severity = max(before.severity, finding.severity, key=get_args(Severity).index)
+        self.open[owner] = finding
+        self._file("findings", finding, publish=not silent)
+        return finding.id
+
+    def settle(self, owner: str, flagged: str, session_id: str | None, now: int) -> None:
+        """A session that raised an early alert has closed: under this id if still wrong, else None."""
+        if (finding := self.open.get(owner)) is None or flagged not in finding.sessions:
+            return
+        others = [other for other in finding.sessions if other != flagged]
+        if session_id:
+            finding.sessions = [*others, session_id]
+        elif others:
+            self.open[owner] = replace(finding, sessions=others, revision=finding.revision + 1)
+            self._file("findings", self.open[owner], publish=finding.published)
+        else:
+            self._close(finding, "cleared", now)
+
+    def find(self, wanted: str) -> Finding | None:
+        if finding := next((finding for finding in self.open.values() if finding.id == wanted), None):
+            return finding
+        pending = self._writes.get("resolved", {})
+        entry = pending.get(wanted)
+        value = (entry and entry.value) if wanted in pending else self.shelf.fetch("resolved", [wanted])[0]
+        return decode_finding(value) if value else None
+
+    def rule(self, finding: Finding, ruling: Ruling, now: int) -> None:
+        if finding.status != ruling:
+            self._close(finding, ruling, max(now, finding.updated))
+
+    def expire(self, now: int) -> None:
+        while (finding := next(iter(self.open.values()), None)) and finding.updated + self.hold < now:
+            self._close(finding, "expired", finding.updated + self.hold)
+
+    def sweep(self, now: int, limit: int) -> None:
+        for key in self.shelf.oldest("resolved", now - RESOLVED_FOR, limit):
+            self._writes.setdefault("resolved", {}).setdefault(key, None)
+
+    def erase(self, key: str) -> None:
+        """Delete the findings on the user with this key, and take the name out of all others."""
+        self.open = {owner: kept for owner, one in self.open.items() if (kept := _without(one, key))}
+        self.published = [kept for one in self.published if (kept := _without(one, key))]
+        for table in ("findings", "resolved", "deliveries"):
+            writes = self._writes.setdefault(table, {})
+            stored: dict[str, Entry | None] = {name: Entry(value) for name, value in self.shelf.scan(table)}
+            for name, entry in (stored | writes).items():
+                if entry and (kept := _without(one := decode_finding(entry.value), key)) is not one:
+                    writes[name] = kept and Entry(msgpack.encode(kept), kept.updated)
+
+    def drain(self) -> tuple[list[Finding], Writes]:
+        drained = self.published, self._writes
+        self.published, self._writes = [], {}
+        return drained
+
+    def _close(self, finding: Finding, status: Literal["user", "intruder", "cleared", "expired"], now: int) -> None:
+        if finding.status == "open":
+            del self.open[finding.owner]
+            self._writes.setdefault("findings", {})[finding.id] = None
+        closed = replace(finding, status=status, revision=finding.revision + 1, updated=now)
+        self._file("resolved", closed, publish=finding.published)
+
+    def _file(self, table: Table, finding: Finding, *, publish: bool) -> None:
+        if publish:
+            finding.published = True
+            self.published.append(replace(finding))
+        self._writes.setdefault(table, {})[finding.id] = Entry(msgpack.encode(finding), finding.updated)
+
+
+def _without(finding: Finding, key: str) -> Finding | None:
+    """The finding itself if it does not name the user with this key, and None if it is about that user."""
+    if owner_key(finding.user) == key:
+        return None
+    name = next((one.user for one in finding.candidates if owner_key(one.user) == key), None)
+    if name is None:
+        return finding
+    evidence = [one for one in finding.evidence if name not in one.values]
+    summary = finding.summary
+    if len(evidence) < len(finding.evidence):
+        summary = f"The session is unusual: {'; '.join(one.detail for one in evidence) or 'see its risk'}."
+    candidates = [one for one in finding.candidates if one.user != name]
+    return replace(finding, candidates=candidates, evidence=evidence, summary=summary)

@@ -1,0 +1,3 @@
+from clickprint.streams.cli import main
+
+main()

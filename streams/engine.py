@@ -1,0 +1,129 @@
+"""A worker's state and its one atomic step. It is used from one thread.
+
+When a step fails, what is in memory may be ahead of the store. So every cache is dropped, and the next
+step starts again from what the store has.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from time import monotonic
+
+from clickprint.models.core import Core
+from clickprint.models.interests.tagger import Tagger
+from clickprint.models.records import SECOND, Control
+from clickprint.streams.assembly import make_identifier, make_parser, make_rules
+from clickprint.streams.clock import Clock
+from clickprint.streams.metrics import Metrics
+from clickprint.streams.outputs import Records
+from clickprint.streams.packs import Pack
+from clickprint.streams.partition import Partition
+from clickprint.streams.settings import Settings
+from clickprint.streams.stores.base import Fenced, PartitionShelf, Store, StoreUnavailable
+from clickprint.streams.stores.head import read_calibration, read_head
+from clickprint.streams.stores.layout import settle_layout
+from clickprint.streams.stores.mirror import Mirror
+
+_FOLLOW_SECONDS = 0.1
+
+
+class Engine:
+    def __init__(self, settings: Settings, store: Store, tagger: Tagger, metrics: Metrics, clock: Clock) -> None:
+        self.settings, self.store, self.tagger, self.metrics, self.clock = settings, store, tagger, metrics, clock
+        self.rules, self.parser = make_rules(settings), make_parser(settings, tagger)
+        self.partitions: dict[int, Partition] = {}
+        self._tokens: dict[int, str] = {}
+        self._mirror: Mirror | None = None
+        self._count = 0
+        self._followed = 0.0
+
+    def known_users(self) -> list[str]:
+        """Safe to call from any thread."""
+        return list(mirror.users.values()) if (mirror := self._mirror) else []
+
+    def load(self) -> Mirror:
+        """Bring every user's memory up to date."""
+        with self._or_start_again():
+            if self._mirror is None:
+                self._count = settle_layout(self.store, self.settings).partitions
+                self._mirror = Mirror(self.store, make_identifier(self.settings, self.tagger))
+                if calibration := read_calibration(self.store, self._count):
+                    self._mirror.identifier.restore(calibration)
+            self._mirror.follow()
+            self._followed = monotonic()
+            heads = {number: partition.head for number, partition in self.partitions.items()}
+            self.metrics.show(heads, len(self._mirror.users), self.clock())
+            return self._mirror
+
+    def claim(self, number: int) -> Partition | None:
+        """None while another process holds the partition."""
+        if number not in self.partitions:
+            with self._or_start_again():
+                if self._mirror is None:
+                    self.load()  # It can take longer than a hold lasts.
+                if (token := self.store.claim(number)) is None:
+                    return None
+                shelf, head = PartitionShelf(self.store, number), read_head(self.store, number)
+                core = Core(self.rules, self.load().identifier, shelf, head.clock.now)
+                self._tokens[number] = token
+                self.partitions[number] = Partition(shelf, self._count, head, core, self.parser, self.settings)
+        return self.partitions[number]
+
+    def step(self, number: int, packs: Sequence[Pack]) -> Records | None:
+        """Apply and commit. Return the outputs to publish, or None if the partition cannot be had."""
+        if (partition := self.claim(number)) is None:
+            return None
+        started = monotonic()
+        with self._or_start_again():
+            if started - self._followed > _FOLLOW_SECONDS:
+                self.load()
+            partition.take(packs, self.clock())
+            if self._commit(partition):
+                self.metrics.step_seconds.observe(monotonic() - started)
+        if read := min((one.wall for pack in packs for one in pack.sections if one.load.pageviews), default=0):
+            self.metrics.pipeline_seconds.observe(max(0, self.clock() - read) / SECOND)
+        return partition.unsent
+
+    def control(self, number: int, control: Control) -> None:
+        """Apply a control outside any stream, with no event time passing."""
+        if (partition := self.claim(number)) is None:
+            raise Fenced
+        with self._or_start_again():
+            partition.core.wall = self.clock()
+            partition.control(control)
+            self._commit(partition, force=True)
+
+    def release(self) -> None:
+        """Give up every partition, having recorded what was published."""
+        with suppress(Fenced, StoreUnavailable), self._or_start_again():
+            for number, partition in list(self.partitions.items()):
+                self._commit(partition)
+                self.store.release(number)
+                del self.partitions[number]
+
+    def _commit(self, partition: Partition, force: bool = False) -> bool:
+        assert self._mirror is not None
+        memories = self._mirror.drain(partition.erased)
+        if (step := partition.finish(force or bool(memories))) is None:
+            return False
+        (out, writes), number, started = step, partition.number, monotonic()
+        self._tokens[number], sequence = self.store.commit(number, self._tokens[number], writes, memories)
+        partition.committed = started
+        self.metrics.commit_seconds.observe(monotonic() - started)
+        self.metrics.count(out)
+        self._mirror.committed(len(memories), sequence)
+        if partition.erased:
+            partition.erased = []
+            self.store.scrub()
+        return True
+
+    @contextmanager
+    def _or_start_again(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if self._mirror is not None and isinstance(error, Fenced | StoreUnavailable):
+                self.metrics.store_errors.labels("fenced" if isinstance(error, Fenced) else "unavailable").inc()
+            self.metrics.store_up.set(not isinstance(error, StoreUnavailable))
+            self.partitions, self._mirror = {}, None
+            raise
+        self.metrics.store_up.set(1)

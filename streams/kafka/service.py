@@ -1,0 +1,133 @@
+"""A worker on Kafka and Redis: intake and the Faust agent in one process, around one engine."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from time import monotonic
+
+import msgspec
+from aiokafka.client import AIOKafkaClient
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.kafka.agent import make_app
+from clickprint.streams.kafka.clients import connection, explained
+from clickprint.streams.kafka.intake import Intake
+from clickprint.streams.kafka.sender import FAILURES, Sender
+from clickprint.streams.kafka.topic_ids import describe
+from clickprint.streams.kafka.topics import ensure_topics, topics
+from clickprint.streams.outputs import Record, Records
+from clickprint.streams.packs import Load, decode_pack, encode_load
+from clickprint.streams.service import Overloaded, Service, Trouble, Unavailable, log
+from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, StoreUnavailable
+
+MOST_POSTED = 2000
+"""Requests that may wait in the `posted` topic. Past that, more are turned away."""
+
+
+class KafkaService(Service):
+    async def prepare(self) -> None:
+        self._topics = topics(self.settings, self.layout.partitions)
+        await ensure_topics(self.settings, self._topics.values())
+        await self._check_packed_topic()
+        self._sender = Sender(self.settings)
+        self._intake = Intake(self, self._sender)
+        self._assigned: set[int] | None = None
+        self._trouble = Trouble()
+        self._posted = 0
+        self._fatal: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    def trouble(self) -> str | None:
+        if sentence := self._trouble.sentence or self._intake.trouble.sentence:
+            return sentence
+        if self._assigned is None:
+            return "The worker is waiting for Kafka to assign its partitions."
+        if self._assigned - set(self.engine.partitions):
+            return "The worker is loading its partitions, or waiting for another process to let go of them."
+        return None
+
+    async def take(self, load: Load) -> None:
+        name, heads = self._topics["posted"].name, self._intake.heads
+        stored = min((head.cursors.get(self._intake.source(name, 0) or "", 0) for head in heads), default=0)
+        if load.pageviews and stored and self._posted - stored > MOST_POSTED:
+            raise Overloaded("Too many events are waiting. Try again in a second.")
+        try:
+            self._posted = await self._sender.send(name, 0, [Record(None, part) for part in encode_load(load)])
+        except FAILURES as error:
+            raise Unavailable(f"Cannot write to Kafka at {self.settings.kafka}: {error!r}.") from None
+
+    async def run(self) -> None:
+        await self.on_engine(self.engine.load)
+        app = make_app(self.settings, self._process, self._assign)
+        intake = asyncio.ensure_future(self._intake.run())
+        try:
+            with explained(self.settings):
+                await app.start()
+                while not (app.should_stop or intake.done() or self._fatal.done()):
+                    await asyncio.wait([intake, self._fatal], timeout=0.5, return_when=asyncio.FIRST_COMPLETED)
+                for ended in (intake, self._fatal):
+                    if ended.done():
+                        ended.result()
+                raise app.crash_reason or ClickprintError("The Faust application has stopped.")
+        finally:
+            intake.cancel()
+            await self._assign(None)
+            await asyncio.gather(intake, app.stop(), return_exceptions=True)
+            await self._sender.close()
+
+    async def _assign(self, partitions: Iterable[int] | None) -> None:
+        self._assigned = None if partitions is None else set(partitions)
+        if self._assigned is None:
+            await self.on_engine(self.engine.release)
+        else:
+            log.info("Assigned partitions: %s", ", ".join(map(str, sorted(self._assigned))) or "none")
+
+    async def _process(self, packs: dict[int, list[bytes]]) -> None:
+        """Packs that cannot be applied now are dropped: the gap that they leave makes intake send them again."""
+        sending = []
+        try:
+            for number, values in packs.items():
+                if records := await self.on_engine(self._step, number, values):
+                    sending.append(asyncio.ensure_future(self._publish(number, records)))
+            await asyncio.gather(*sending)
+        except (*FAILURES, StoreUnavailable, Fenced) as error:
+            self._trouble.report(error)
+            await asyncio.gather(*sending, return_exceptions=True)
+            await asyncio.sleep(0.5)
+        except Exception as error:
+            self._fatal.set_exception(error)
+            raise
+        else:
+            self._trouble.clear()
+
+    def _step(self, number: int, values: list[bytes]) -> Records | None:
+        if number not in (self._assigned or ()) or number >= self.layout.partitions:
+            return None
+        packs = []
+        for value in values:
+            with suppress(msgspec.DecodeError, TypeError):  # Not ours, and so it covers no range.
+                packs.append(decode_pack(value))
+        return self.engine.step(number, packs)
+
+    async def _publish(self, number: int, records: Records) -> None:
+        partition = self.engine.partitions.get(number)
+        if partition is None or monotonic() - partition.committed > LEASE_SECONDS / 2:
+            return  # After a freeze, the next commit must first show that the partition is still ours.
+        sends = [self._sender.send(self._topics[stream].name, number, some) for stream, some in records.items()]
+        await asyncio.gather(*sends)
+        partition.published()
+
+    async def _check_packed_topic(self) -> None:
+        client, packed = AIOKafkaClient(**connection(self.settings)), self._topics["packed"]
+        try:
+            with explained(self.settings):
+                await client.bootstrap()
+                async with asyncio.timeout(10):
+                    while not (found := await describe(client, [packed.name])):
+                        await asyncio.sleep(0.1)
+        finally:
+            await client.close()
+        if (count := found[packed.name].partitions) < packed.partitions:
+            raise ClickprintError(
+                f"The topic {packed.name} has {count} partitions, and the store needs {packed.partitions}. "
+                "Stop the workers and delete that topic, which holds only copies."
+            )

@@ -1,0 +1,71 @@
+"""The topics and rights that the service needs, and making the topics that are missing."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.errors import TopicAlreadyExistsError, for_code
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.kafka.clients import connection, explained
+from clickprint.streams.settings import DEFAULT_PARTITIONS, Settings
+
+_HOUR_MS = 3_600_000
+
+
+class Topic(NamedTuple):
+    name: str
+    partitions: int
+    rights: tuple[str, ...]
+    hours: int | None = None  # Retention, where the broker's default is not left in place.
+
+    @property
+    def config(self) -> dict[str, str]:
+        if self.hours is None:
+            return {}
+        # Kafka deletes only closed segments, so they must close in time too.
+        return {"retention.ms": str(self.hours * _HOUR_MS), "segment.ms": str(self.hours * _HOUR_MS // 4)}
+
+
+def topics(settings: Settings, partitions: int = DEFAULT_PARTITIONS) -> dict[str, Topic]:
+    """By role. Only `packed` must have exactly the store's partitions."""
+    roles = {
+        "feedback": (1, ("Read",), None),
+        "posted": (1, ("Read", "Write"), 7 * 24),
+        "packed": (partitions, ("Read", "Write"), 1),
+        "identifications": (partitions, ("Write",), None),
+        "alerts": (partitions, ("Write",), None),
+        "interests": (partitions, ("Write",), None),
+        "rejected": (1, ("Write",), None),
+    }
+    prefix = settings.topic_prefix.removesuffix(".")
+    ours = {role: Topic(f"{prefix}.{role}", *rest) for role, rest in roles.items()}
+    return {"input": Topic(settings.topic, partitions, ("Read",)), **ours}
+
+
+def groups(settings: Settings) -> tuple[str, str]:
+    """The consumer groups of intake and of the agents."""
+    return settings.group, f"{settings.group}.agents"
+
+
+async def ensure_topics(settings: Settings, wanted: Iterable[Topic]) -> None:
+    admin = AIOKafkaAdminClient(**connection(settings))
+    try:
+        with explained(settings):
+            await admin.start()
+            existing = set(await admin.list_topics())
+            replicas = settings.replicas or min(3, len((await admin.describe_cluster())["brokers"]))
+            missing = [
+                NewTopic(topic.name, topic.partitions, replicas, topic_configs=topic.config)
+                for topic in wanted
+                if topic.name not in existing
+            ]
+            outcomes = (await admin.create_topics(missing)).topic_errors if missing else []
+    finally:
+        await admin.close()
+    for name, code, *message in outcomes:
+        if code and for_code(code) is not TopicAlreadyExistsError:
+            raise ClickprintError(
+                f"Cannot see or create the topic {name}: {(message[0] or for_code(code).message).rstrip('.')}. "
+                "`clickprint topics` prints the topics and rights that are needed."
+            )

@@ -1,0 +1,62 @@
+"""From log files to output files, through the same core as the service."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+
+from clickprint.models.core import Outputs
+from clickprint.models.errors import ClickprintError
+from clickprint.models.history import History
+from clickprint.models.records import Pageview, Rejected
+from clickprint.streams.assembly import make_identifier, make_parser, make_rules, make_tagger
+from clickprint.streams.clock import wall_clock
+from clickprint.streams.enrolment import enrolling
+from clickprint.streams.inputs.files import read_files
+from clickprint.streams.inputs.parser import Parsed
+from clickprint.streams.inputs.sorting import in_time_order
+from clickprint.streams.inputs.tally import Tally
+from clickprint.streams.outputs import STREAMS, as_lines, encode, reject_late
+from clickprint.streams.process import collect_rarely
+from clickprint.streams.settings import Settings
+
+
+def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: Tally) -> Counter[str]:
+    """Return the core's counts. `tally` counts what the parser made of the input."""
+    paths = {stream: folder / f"{stream}.jsonl" for stream in STREAMS}
+    if clash := {path.resolve() for path in paths.values()} & {Path(file).resolve() for file in files}:
+        raise ClickprintError(f"{clash.pop()} is both an input and an output: choose another --out.")
+    if settings.state and settings.state.resolve() == folder.resolve():
+        raise ClickprintError("--out must not be the state folder, where `serve` keeps files of the same names.")
+    tagger = make_tagger(settings)
+    parser = make_parser(settings, tagger)
+    blocks = read_files(files, parser, wall_clock, progress=True)
+    blocks = chain(list(islice(blocks, 1)), blocks)  # A missing file shows before any output is replaced.
+    identifier, counts = make_identifier(settings, tagger), Counter[str]()
+    collect_rarely()
+    with enrolling(settings, identifier) as enrolment, ExitStack() as stack:
+        folder.mkdir(parents=True, exist_ok=True)
+        outputs = {stream: stack.enter_context(path.open("wb")) for stream, path in paths.items()}
+
+        def write(out: Outputs, rejected: list[Rejected]) -> None:
+            counts.update(out.counts)
+            for stream, records in encode(out, rejected, settings).items():
+                outputs[stream].write(as_lines(records))
+
+        def accepted(blocks: Iterable[Parsed]) -> Iterator[list[Pageview]]:
+            for parsed in blocks:
+                tally.add(parsed)
+                write(Outputs(), parsed.rejected)
+                yield parsed.pageviews
+
+        history = History(make_rules(settings), identifier, wall_clock(), enrolment)
+        for out in history.run(in_time_order(accepted(blocks))):
+            late, history.late = history.late, []
+            out.counts["rejected:late"] += len(late)
+            write(out, reject_late(late, "replay", parser))
+        stack.close()
+        if enrolment:
+            enrolment.save(history, counts)
+    counts["skipped:input"] += tally.skipped
+    return counts

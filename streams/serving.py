@@ -1,0 +1,81 @@
+"""Starting a worker with all its parts, and stopping it."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import closing
+from typing import Any
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.clock import Clock, wall_clock
+from clickprint.streams.embedded import EmbeddedService
+from clickprint.streams.process import collect_rarely
+from clickprint.streams.service import Service, log
+from clickprint.streams.settings import Settings
+from clickprint.streams.stores.layout import open_store
+from clickprint.streams.web.server import check_address, listening
+
+_STOP_SECONDS = 8
+
+Companion = Callable[[Service, str], Awaitable[None]]
+
+
+def run_service(settings: Settings, clock: Clock = wall_clock, companion: Companion | None = None) -> None:
+    """Serve until SIGTERM or SIGINT, or until the companion, which gets the service and its URL, returns."""
+    if bool(settings.kafka) != bool(settings.redis):
+        raise ClickprintError("--kafka and --redis go together. Without them, --state DIR runs the service by itself.")
+    check_address(settings)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.CRITICAL + 1)
+    log.setLevel(logging.INFO)
+    kind: type[Service] = EmbeddedService
+    if settings.kafka:
+        from clickprint.streams.kafka.service import KafkaService
+
+        kind = KafkaService
+    with closing(open_store(settings)) as store:
+        asyncio.run(_serve(kind(settings, store, clock), companion))
+
+
+async def _serve(service: Service, companion: Companion | None) -> None:
+    jobs: list[Callable[[], Coroutine[Any, Any, object]]] = [service.run, service.forward_inbox]
+    if service.settings.webhook:
+        from clickprint.streams.alerts.webhook import Webhook
+
+        jobs.append(Webhook(service).run)
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, lambda: (stop.set(), _exit_soon(0)))
+    await service.prepare()
+    collect_rarely()
+    tasks = [asyncio.ensure_future(job()) for job in (*jobs, stop.wait)]
+    try:
+        async with listening(service) as url:
+            log.info("Serving on %s, with state in %s", url, service.store.name)
+            if companion:
+                tasks.append(asyncio.ensure_future(companion(service, url)))
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+    except ClickprintError as error:
+        _exit_soon(1, f"Error: {error}\n")
+        raise
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _exit_soon(status: int, last_words: str = "") -> None:
+    """Each step is atomic, so a server that keeps us from a tidy end need not be waited for."""
+
+    def leave() -> None:
+        sys.stderr.write(last_words)
+        os._exit(status)
+
+    timer = threading.Timer(_STOP_SECONDS, leave)
+    timer.daemon = True
+    timer.start()

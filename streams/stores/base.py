@@ -1,0 +1,140 @@
+"""What a store does. Redis and SQLite both fit behind it, and pass one suite of tests.
+
+State is split into partitions, each with one writer. A writer claims its partition and gets a token.
+Each commit must show the token and replaces it, so a writer that was replaced, or whose last commit
+the store has lost, cannot write. The users' memories are shared by all partitions, with a change log.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from threading import Event, Thread
+from typing import NamedTuple
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.tables import Entry, Table, Writes
+
+LEASE_SECONDS = 10
+
+
+class StoreUnavailable(ClickprintError):
+    """The store cannot be reached, or is full. A commit that raised this may or may not have happened."""
+
+
+class StoreHeld(ClickprintError):
+    """Another process writes to the store."""
+
+
+class Fenced(ClickprintError):
+    """The token is stale, and nothing was written."""
+
+    def __init__(self) -> None:
+        super().__init__("The store has another writer, or has gone back to an earlier state.")
+
+
+class MemoryChange(NamedTuple):
+    sequence: int
+    key: str
+    value: bytes | None
+
+
+class Store(ABC):
+    """Safe to share between threads. `name` says which store it is, without any secret."""
+
+    name: str
+
+    @abstractmethod
+    def layout(self, proposed: bytes | None = None) -> bytes | None:
+        """The store's description of itself. A new store takes the proposed one."""
+
+    @abstractmethod
+    def claim(self, partition: int) -> str | None:
+        """A token, or None while another process holds the partition. Each commit renews the hold."""
+
+    @abstractmethod
+    def renew(self, partition: int) -> None: ...
+
+    @abstractmethod
+    def release(self, partition: int) -> None: ...
+
+    @abstractmethod
+    def commit(
+        self, partition: int, token: str, writes: Writes, memories: Mapping[str, bytes | None]
+    ) -> tuple[str, int]:
+        """Write all or nothing. Return the next token, and the sequence number of the last memory change."""
+
+    @abstractmethod
+    def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
+        """Write one key without a token, for the queues: `inbox` and `deliveries`."""
+
+    @abstractmethod
+    def postpone(self, partition: int, table: Table, key: str, stamp: int) -> None:
+        """Give a key another stamp, if it still exists."""
+
+    @abstractmethod
+    def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]: ...
+
+    @abstractmethod
+    def scan(self, partition: int, table: Table) -> Iterable[tuple[str, bytes]]: ...
+
+    @abstractmethod
+    def count(self, partition: int, table: Table) -> int: ...
+
+    @abstractmethod
+    def oldest(self, partition: int, table: Table, until: int, limit: int) -> list[str]:
+        """Keys with a stamp up to `until`, by stamp and then by key."""
+
+    @abstractmethod
+    def newest(self, partition: int, table: Table, limit: int) -> list[str]: ...
+
+    @abstractmethod
+    def changes(self, since: int, limit: int) -> tuple[list[MemoryChange], int]:
+        """The latest change of each memory after a sequence number, in order; and the store's last number."""
+
+    def scrub(self) -> None:
+        """Have what was deleted leave the disk too."""
+        return
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @contextmanager
+    def held(self, partitions: int) -> Iterator[list[str]]:
+        """Hold every partition for as long as a command takes, and give their tokens."""
+        done, tokens = Event(), list[str]()
+
+        def keep_holding() -> None:
+            while not done.wait(LEASE_SECONDS / 4):
+                try:
+                    for partition in range(partitions):
+                        self.renew(partition)
+                except StoreUnavailable:
+                    continue  # The commit will tell.
+
+        try:
+            for partition in range(partitions):
+                if (token := self.claim(partition)) is None:
+                    raise StoreHeld(f"Another clickprint process is using {self.name}. Stop it first.")
+                tokens.append(token)
+            Thread(target=keep_holding, daemon=True).start()
+            yield tokens
+        finally:
+            done.set()
+            for partition in range(len(tokens)):
+                self.release(partition)
+
+
+class PartitionShelf(NamedTuple):
+    """One partition, as the core reads it."""
+
+    store: Store
+    partition: int
+
+    def fetch(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+        return self.store.fetch(self.partition, table, keys)
+
+    def scan(self, table: Table) -> Iterable[tuple[str, bytes]]:
+        return self.store.scan(self.partition, table)
+
+    def oldest(self, table: Table, until: int, limit: int) -> list[str]:
+        return self.store.oldest(self.partition, table, until, limit)

@@ -1,0 +1,56 @@
+"""Reads what any worker has committed, for the commands, the API and the console."""
+
+from collections.abc import Iterator
+from heapq import nlargest
+from typing import Literal
+
+from clickprint.models.account import Account
+from clickprint.models.accounts import decode_account
+from clickprint.models.findings import decode_finding
+from clickprint.models.keys import owner_key, partition_of
+from clickprint.models.records import Finding
+from clickprint.streams.stores.base import Store
+from clickprint.streams.stores.head import Head, read_heads
+from clickprint.streams.stores.layout import read_layout
+
+
+class Reader:
+    """Every call blocks on the store."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.layout = store, read_layout(store)
+        self.partitions = range(self.layout.partitions)
+
+    def account(self, user: str) -> Account | None:
+        key = owner_key(user)
+        [value] = self.store.fetch(partition_of(key, len(self.partitions)), "accounts", [key])
+        return account if value and (account := decode_account(value)).user is not None else None
+
+    def accounts(self) -> Iterator[Account]:
+        """Every user's, in no order."""
+        for partition in self.partitions:
+            for _, value in self.store.scan(partition, "accounts"):
+                if (account := decode_account(value)).user is not None:
+                    yield account
+
+    def findings(self, table: Literal["findings", "resolved"], limit: int) -> list[Finding]:
+        """The open or the resolved findings that changed last, latest first."""
+        found: list[Finding] = []
+        for partition in self.partitions:
+            values = self.store.fetch(partition, table, self.store.newest(partition, table, limit))
+            found += [decode_finding(value) for value in values if value]
+        return nlargest(limit, found, key=lambda finding: finding.updated)
+
+    def finding(self, finding_id: str) -> Finding | None:
+        for table in ("findings", "resolved"):
+            for partition in self.partitions:
+                if value := self.store.fetch(partition, table, [finding_id])[0]:
+                    return decode_finding(value)
+        return None
+
+    def open_finding(self, account: Account) -> Finding | None:
+        finding = self.finding(account.finding) if account.finding else None
+        return finding if finding and finding.status == "open" else None
+
+    def heads(self) -> list[Head]:
+        return read_heads(self.store, len(self.partitions))

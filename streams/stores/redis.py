@@ -1,0 +1,150 @@
+"""The store on Redis. A table is a hash of values beside a sorted set of stamps."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from secrets import token_hex
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.tables import Entry, Table, Writes
+from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, MemoryChange, Store, StoreUnavailable
+
+_SEQUENCE, _MEMORY, _CHANGES = "clickprint:sequence", "clickprint:memory", "clickprint:changes"
+
+
+class RedisStore(Store):
+    def __init__(self, url: str) -> None:
+        try:
+            # No retries: whether a commit that timed out happened is for the caller to find out.
+            self._redis: Any = redis.Redis.from_url(
+                url, protocol=2, socket_timeout=5, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0)
+            )
+        except (ValueError, TypeError):
+            raise ClickprintError("--redis is not a Redis URL such as redis://127.0.0.1:6379/0.") from None
+        where = self._redis.get_connection_kwargs()
+        self.name = "Redis at " + where.get("path", f"{where.get('host')}:{where.get('port', 6379)}")
+        self._process = token_hex(8)
+        self._commit, self._hold = (
+            self._redis.register_script(files(__package__).joinpath(name).read_text())
+            for name in ("commit.lua", "hold.lua")
+        )
+
+    def layout(self, proposed: bytes | None = None) -> bytes | None:
+        with self._reaching():
+            if proposed is not None:
+                if (policy := self._redis.info("memory").get("maxmemory_policy", "")).startswith("allkeys"):
+                    raise ClickprintError(
+                        f"{self.name} has the eviction policy {policy}, which could drop clickprint's state. "
+                        "Set its maxmemory-policy to noeviction."
+                    )
+                if not self._redis.exists("clickprint:layout"):
+                    self._redis.set("clickprint:layout", proposed, nx=True)
+            stored: bytes | None = self._redis.get("clickprint:layout")
+            return stored
+
+    def claim(self, partition: int) -> str | None:
+        token = token_hex(8)
+        return token if self._lease(partition, LEASE_SECONDS, token) else None
+
+    def renew(self, partition: int) -> None:
+        self._lease(partition, LEASE_SECONDS)
+
+    def release(self, partition: int) -> None:
+        self._lease(partition, 0)
+
+    def commit(
+        self, partition: int, token: str, writes: Writes, memories: Mapping[str, bytes | None]
+    ) -> tuple[str, int]:
+        keys, next_token = [_key(partition, "writer"), _SEQUENCE, _MEMORY, _CHANGES], token_hex(8)
+        arguments: list[str | bytes | int] = [token, next_token, LEASE_SECONDS]
+        for key, value in memories.items():
+            arguments += b"3", key, value or b"", b""
+        for table, entries in writes.items():
+            if entries:
+                index = b"%d" % (len(keys) + 1)
+                keys += _key(partition, table), _stamps(partition, table)
+                for key, entry in entries.items():
+                    value, stamp = entry or (b"", None)
+                    arguments += index, key, value, b"" if stamp is None else stamp
+        with self._reaching():
+            sequence = self._commit(keys, arguments)
+        if sequence is None:
+            raise Fenced
+        return next_token, sequence
+
+    def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
+        with self._reaching(), self._redis.pipeline() as both:
+            if entry is None:
+                both.hdel(_key(partition, table), key).zrem(_stamps(partition, table), key)
+            else:
+                both.hset(_key(partition, table), key, entry.value)
+                both.zadd(_stamps(partition, table), {key: entry.stamp or 0})
+            both.execute()
+
+    def postpone(self, partition: int, table: Table, key: str, stamp: int) -> None:
+        with self._reaching():
+            self._redis.zadd(_stamps(partition, table), {key: stamp}, xx=True)
+
+    def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+        with self._reaching():
+            return self._redis.hmget(_key(partition, table), keys) if keys else []
+
+    def scan(self, partition: int, table: Table) -> Iterator[tuple[str, bytes]]:
+        seen = set()  # HSCAN may return a key twice.
+        with self._reaching():
+            for key, value in self._redis.hscan_iter(_key(partition, table), count=1000):
+                if key not in seen:
+                    seen.add(key)
+                    yield key.decode(), value
+
+    def count(self, partition: int, table: Table) -> int:
+        with self._reaching():
+            return int(self._redis.hlen(_key(partition, table)))
+
+    def oldest(self, partition: int, table: Table, until: int, limit: int) -> list[str]:
+        with self._reaching():
+            return [key.decode() for key in self._redis.zrangebyscore(_stamps(partition, table), 0, until, 0, limit)]
+
+    def newest(self, partition: int, table: Table, limit: int) -> list[str]:
+        with self._reaching():
+            keys = self._redis.zrevrangebyscore(_stamps(partition, table), "+inf", 0, 0, limit)
+            return [key.decode() for key in keys]
+
+    def changes(self, since: int, limit: int) -> tuple[list[MemoryChange], int]:
+        with self._reaching(), self._redis.pipeline() as both:
+            both.zrangebyscore(_CHANGES, f"({since}", "+inf", 0, limit, withscores=True).get(_SEQUENCE)
+            log, last = both.execute()
+            values = self._redis.hmget(_MEMORY, [key for key, _ in log]) if log else []
+        changed = [MemoryChange(int(at), key.decode(), value) for (key, at), value in zip(log, values, strict=True)]
+        return changed, int(last or 0)
+
+    def close(self) -> None:
+        self._redis.close()
+
+    def _lease(self, partition: int, seconds: int, *token: str) -> bool:
+        with self._reaching():
+            return bool(self._hold([_key(partition, "writer")], [self._process, seconds, *token]))
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except redis.AuthenticationError:
+            raise ClickprintError(f"{self.name} refused the user name or password in --redis.") from None
+        except redis.OutOfMemoryError:
+            raise StoreUnavailable(f"{self.name} is full: raise its maxmemory.") from None
+        except redis.RedisError as error:
+            raise StoreUnavailable(f"Cannot use {self.name}: {str(error).rstrip('.')}.") from None
+
+
+def _key(partition: int, table: str) -> str:
+    return f"clickprint:{partition}:{table}"
+
+
+def _stamps(partition: int, table: Table) -> str:
+    return f"clickprint:{partition}:{table}:stamps"

@@ -1,0 +1,154 @@
+"""The embedded store: one SQLite file in the state folder. A lock on a file beside it is the hold."""
+
+import fcntl
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from threading import RLock
+from typing import IO, Any
+
+from clickprint.models.tables import Entry, Table, Writes
+from clickprint.streams.stores.base import Fenced, MemoryChange, Store, StoreUnavailable
+
+FILE = "state.sqlite"
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA secure_delete = ON;
+CREATE TABLE IF NOT EXISTS entries (
+    part INTEGER, tab TEXT, key TEXT, stamp INTEGER, value BLOB, PRIMARY KEY (part, tab, key)
+);
+CREATE INDEX IF NOT EXISTS by_stamp ON entries (part, tab, stamp, key) WHERE stamp IS NOT NULL;
+"""
+_SHARED = -1  # The partition of the layout and the memories, whose stamps are their sequence numbers.
+_IN_TABLE = "FROM entries WHERE part = ? AND tab = ?"
+_PAGE = 500
+
+
+class SqliteStore(Store):
+    def __init__(self, folder: Path) -> None:
+        self.name, self._folder = f"the state folder {folder}", folder
+        self._turn = RLock()
+        self._lock_file: IO[bytes] | None = None
+        self._tokens: dict[int, str] = {}
+        with self._reaching():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._db = sqlite3.connect(folder / FILE, timeout=30, isolation_level="IMMEDIATE", check_same_thread=False)
+            (folder / FILE).chmod(0o600)
+            self._db.executescript(_SCHEMA)
+
+    def layout(self, proposed: bytes | None = None) -> bytes | None:
+        with self._reaching(), self._db:
+            if proposed is not None:
+                self._db.execute("INSERT OR IGNORE INTO entries VALUES (?, 'layout', '', NULL, ?)", (_SHARED, proposed))
+        return next((value for (value,) in self._rows(f"SELECT value {_IN_TABLE}", _SHARED, "layout")), None)
+
+    def claim(self, partition: int) -> str | None:
+        with self._reaching():
+            if self._lock_file is None:
+                lock_file = (self._folder / "lock").open("ab")
+                try:
+                    fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    lock_file.close()
+                    return None
+                self._lock_file = lock_file
+            self._tokens[partition] = token_hex(8)
+            return self._tokens[partition]
+
+    def renew(self, partition: int) -> None:
+        """The lock lasts as long as the process."""
+
+    def release(self, partition: int) -> None:
+        with self._turn:
+            self._tokens.pop(partition, None)
+            if self._lock_file and not self._tokens:
+                self._lock_file.close()
+                self._lock_file = None
+
+    def commit(
+        self, partition: int, token: str, writes: Writes, memories: Mapping[str, bytes | None]
+    ) -> tuple[str, int]:
+        with self._reaching():
+            if self._tokens.get(partition) != token:
+                raise Fenced
+            last = self._sequence()
+            with self._db:
+                changes = [(key, last + n, value) for n, (key, value) in enumerate(memories.items(), 1)]
+                self._db.executemany(f"REPLACE INTO entries VALUES ({_SHARED}, 'memory', ?, ?, ?)", changes)
+                for table, entries in writes.items():
+                    self._write(partition, table, entries)
+            self._tokens[partition] = token_hex(8)
+            return self._tokens[partition], last + len(memories)
+
+    def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
+        with self._reaching(), self._db:
+            self._write(partition, table, {key: entry and Entry(entry.value, entry.stamp or 0)})
+
+    def postpone(self, partition: int, table: Table, key: str, stamp: int) -> None:
+        with self._reaching(), self._db:
+            statement = "UPDATE entries SET stamp = ? WHERE part = ? AND tab = ? AND key = ?"
+            self._db.execute(statement, (stamp, partition, table, key))
+
+    def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+        found: dict[str, bytes] = {}
+        for first in range(0, len(keys), _PAGE):
+            some = keys[first : first + _PAGE]
+            marks = ",".join("?" * len(some))
+            found.update(self._rows(f"SELECT key, value {_IN_TABLE} AND key IN ({marks})", partition, table, *some))
+        return [found.get(key) for key in keys]
+
+    def scan(self, partition: int, table: Table) -> Iterator[tuple[str, bytes]]:
+        statement, after = f"SELECT key, value {_IN_TABLE} AND key > ? ORDER BY key LIMIT {_PAGE}", ""
+        while page := self._rows(statement, partition, table, after):
+            yield from page
+            after = page[-1][0]
+
+    def count(self, partition: int, table: Table) -> int:
+        return int(self._rows(f"SELECT count(*) {_IN_TABLE}", partition, table)[0][0])
+
+    def oldest(self, partition: int, table: Table, until: int, limit: int) -> list[str]:
+        statement = f"SELECT key {_IN_TABLE} AND stamp <= ? ORDER BY stamp, key LIMIT ?"
+        return [key for (key,) in self._rows(statement, partition, table, until, limit)]
+
+    def newest(self, partition: int, table: Table, limit: int) -> list[str]:
+        statement = f"SELECT key {_IN_TABLE} AND stamp IS NOT NULL ORDER BY stamp DESC, key DESC LIMIT ?"
+        return [key for (key,) in self._rows(statement, partition, table, limit)]
+
+    def changes(self, since: int, limit: int) -> tuple[list[MemoryChange], int]:
+        statement = f"SELECT stamp, key, value {_IN_TABLE} AND stamp > ? ORDER BY stamp LIMIT ?"
+        with self._turn:
+            rows = self._rows(statement, _SHARED, "memory", since, limit)
+            return [MemoryChange(*row) for row in rows], self._sequence()
+
+    def scrub(self) -> None:
+        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        with self._turn:
+            for partition in list(self._tokens):
+                self.release(partition)
+            self._db.close()
+
+    def _write(self, partition: int, table: Table, entries: Mapping[str, Entry | None]) -> None:
+        kept = [(partition, table, key, entry.stamp, entry.value) for key, entry in entries.items() if entry]
+        gone = [(partition, table, key) for key, entry in entries.items() if entry is None]
+        self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", kept)
+        self._db.executemany(f"DELETE {_IN_TABLE} AND key = ?", gone)
+
+    def _sequence(self) -> int:
+        return self._rows(f"SELECT max(stamp) {_IN_TABLE} AND stamp IS NOT NULL", _SHARED, "memory")[0][0] or 0
+
+    def _rows(self, statement: str, *parameters: object) -> list[Any]:
+        with self._reaching():
+            return self._db.execute(statement, parameters).fetchall()
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            with self._turn:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            raise StoreUnavailable(f"Cannot use {self.name}: {getattr(error, 'strerror', None) or error}.") from None
