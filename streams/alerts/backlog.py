@@ -58,7 +58,7 @@ class Backlog:
             await patiently(self._store.postpone, self.partition, "deliveries", delivery.key, until)
 
     def _note(self, keys: list[str]) -> list[str]:
-        findings = {}
+        findings: dict[str, None] = {}
         for key in keys:
             queued, finding_id, revision = key.split("-")
             findings[finding_id] = None

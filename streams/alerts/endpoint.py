@@ -67,7 +67,7 @@ class Endpoint:
         try:
             async with session.post(self._url, data=body, headers=headers, allow_redirects=False) as answer:
                 status, retry_after = answer.status, answer.headers.get("retry-after", "")
-        except tuple(_CAUSES) as error:
+        except (TimeoutError, aiohttp.ClientError) as error:
             cause = next(cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
             return Failure(f"The webhook's receiver {cause}.")
         if 200 <= status < 300:
