@@ -6,11 +6,11 @@ are shown only where a time, an identity or a URL is expected, URLs only as page
 
 import re
 from contextlib import suppress
-from typing import Protocol
 
 import msgspec
 
 from clickprint.models.days import rfc3339
+from clickprint.models.interests.tagger import Tagger
 from clickprint.models.records import Pageview
 from clickprint.streams.inputs.limits import EXCERPT_BYTES
 from clickprint.streams.inputs.pages import to_page
@@ -34,19 +34,12 @@ _TIME_OR_ADDRESS = re.compile(
     r"\[?(?:\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}(?:[T: ][\d:.,]{1,18}Z?)?|\d\d?:\d\d[\d:.]{0,13}Z?)?(?:[+-]\d\d:?\d\d)?\]?"
     r"|\d{10}(?:\d{3}|\.\d{1,9})?|\d{1,3}(?:\.\d{1,3}){3}|[\d.,]{1,8}[Ee]\+\d\d|-?\d{1,5}(?:\.\d+)?|[A-Z_]+/\d{3}"
 )
+_TAGS = re.compile(r'"tags"\s*+:\s*+(\[[^\]]*+|"[^"]*+)', re.IGNORECASE)
 _WORD = re.compile(r"""["']?(?:[^\W\d]{1,16}[\\-]){0,2}[^\W\d]{1,16}-?\d{0,6}["',:]?|-""")
 
 
-class Discretion(Protocol):
-    """The part of the tagger that says what an output may name."""
-
-    def may_name_site(self, page: str, /) -> bool: ...
-
-    def may_name_tag(self, tag: str, /) -> bool: ...
-
-
 class Excerpts:
-    def __init__(self, tagger: Discretion) -> None:
+    def __init__(self, tagger: Tagger) -> None:
         self.tagger = tagger
 
     def of_pageview(self, pageview: Pageview) -> str:
@@ -60,6 +53,12 @@ class Excerpts:
         return _clipped(msgspec.json.encode(fields).decode())
 
     def of_record(self, record: bytes, table: Table | None = None) -> str:
+        excerpt = self._of_record(record, table)
+        if "." in excerpt and not all(map(self.tagger.may_name_tag, _own_tags(record, table))):
+            return HIDDEN  # The event's own tags make its site sensitive.
+        return excerpt
+
+    def _of_record(self, record: bytes, table: Table | None) -> str:
         text = record[:_LOOKED_AT].decode(errors="replace")
         if text.lstrip("\ufeff \t\r\n").startswith(("{", "[")) or '":' in text:
             return _clipped(self._json(text))
@@ -89,8 +88,7 @@ class Excerpts:
             page = to_page(url, "site.invalid")
             # An @ past the host means that a password with a slash or a question mark in it was taken for one.
             sound = "." in page.partition("/")[0] and not re.match(r"(?:\w+://)?+[^/?#@]*+[/?#].*@", url)
-            sites = [page, *(section for section in page.split("/")[1:] if "." in section)]
-            if sound and all(map(self.tagger.may_name_site, sites)):
+            if sound and self.tagger.may_name_site(page):
                 return page.removeprefix("site.invalid")
         return HIDDEN
 
@@ -131,6 +129,15 @@ class Excerpts:
         if not cell or (len(cell) > 9 and _TIME_OR_ADDRESS.fullmatch(cell)):
             return cell
         return self._page(cell) if cell.startswith(("http://", "https://")) else HIDDEN
+
+
+def _own_tags(record: bytes, table: Table | None) -> list[str]:
+    text = record.decode(errors="replace")
+    lists = _TAGS.findall(text)
+    if table and "tags" in table.columns:
+        with suppress(ValueError):
+            lists += table.cells(text)[table.columns["tags"][0] :][:1]
+    return re.findall(r"\w[\w -]*", ",".join(lists)[:_LOOKED_AT])
 
 
 def _clipped(text: str) -> str:

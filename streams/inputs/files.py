@@ -27,16 +27,19 @@ def read_files(
 ) -> Iterator[Parsed]:
     """Each file in turn, a block at a time. `-` is standard input, whose lines are given as they come.
 
-    `now` is the present, or a clock for input that may go on for long. A file that cannot be read is an error
-    before the first block.
+    `now` is the present, or a clock for input that may go on for long. A missing file is an error at once.
     """
     names = [str(path) for path in paths]
     sizes = [_size(name) for name in names]
     clock = iter(now, None) if callable(now) else repeat(now)
-    with progress_bar("Reading", sum(sizes), progress and all(sizes)) as advance:
-        for name in names:
-            source = "stdin" if name == STDIN else os.fsencode(name).decode(errors="replace")
-            yield from parser.stream(_chunks(name, source, advance), source, clock)
+
+    def blocks() -> Iterator[Parsed]:
+        with progress_bar("Reading", sum(sizes), progress and all(sizes)) as advance:
+            for name in names:
+                source = "stdin" if name == STDIN else os.fsencode(name).decode(errors="replace")
+                yield from parser.stream(_chunks(name, source, advance), source, clock)
+
+    return blocks()
 
 
 @contextmanager

@@ -24,7 +24,7 @@ class Memo(dict[Key, Value]):
 
     def __missing__(self, key: Key) -> Value:
         value = self._compute(key)
-        if type(key) is not str or len(key) <= _KEY_CHARS:
+        if not isinstance(key, str) or len(key) <= _KEY_CHARS:
             if len(self) >= self._size:
                 self.clear()
             self[key] = value

@@ -11,7 +11,9 @@ from clickprint.streams.inputs.memo import Memo
 SECTIONS = 4
 _SECTION_CHARS = 80
 
-_URL = re.compile(r"(?:[A-Za-z][A-Za-z0-9+.-]*+://|//)?+([^/?#]*+)([^?#]*+)")
+_Walk = tuple[str, int, bool]  # The page so far, how many sections it has room for, and whether a secret is next.
+
+_SCHEME = re.compile(r"^(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//")
 _AUTHORITY = re.compile(r"(?:.*@)?+(?:\[([^\]]+)\]|([^:]+))(?::\d{0,5})?", re.DOTALL)
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
 
@@ -20,6 +22,7 @@ _HOST_SECTION = re.compile(
     r"(?:[a-z0-9_*-]{1,63}+\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|json|xml|txt|csv|pdf|docx?|xlsx?|pptx?|zip|gz|ics|"
     r"exe|png|jpe?g|gif|svg|webp|css|js)$)[a-z]{2,12}"
 )
+_PLAIN_ID = re.compile(r"\d++|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}")  # Not worth caching.
 _YEAR = re.compile(r"(?<=[a-z][_-])(?:19|20)\d\d(?![^\W_])")
 _RANDOM = r"[a-z0-9]{25}|[0-9a-f]{12}|(?=[a-z0-9]{12})[a-z0-9]*?[b-df-hj-np-tv-xz]{7}"
 _RANDOM_LABEL = re.compile(rf"{_RANDOM}|(?:\d++[a-z_-]++){{4}}|\d{{7}}")
@@ -47,18 +50,32 @@ def to_page(url: str, site: str = "") -> str:
     >>> to_page("bücher.example/reset/opensesame"), to_page("/cart/ann@example.org", "shop.example")
     ('xn--bcher-kva.example/reset/*', 'shop.example/cart/*')
     """
-    authority, path = _URL.match(url.strip()).groups()  # type: ignore[union-attr]  # It matches any text.
-    page = _hosts[authority or (site if url.lstrip().startswith("/") else "")]
-    room, secret = SECTIONS, False
-    for part in path.split("/"):
-        if part:
-            section, before_secret = _ID_SECTION if part.isdigit() else _sections[part]
-            if section:
-                page += "/*" if secret and not before_secret else section
-                room, secret = room - 1, before_secret
-                if not room:
-                    break
-    return page
+    url = url.strip().partition("#")[0].partition("?")[0]
+    if url[:1] == "/" != url[1:2]:
+        url = site + url
+    # Where ids make every URL distinct, the folder that holds them is still known.
+    folder, _, last = url.rstrip("/").rpartition("/")
+    if not folder or folder[-1] in "/:":
+        return _walk(url)[0]
+    return _step(_folders[folder], last)[0]
+
+
+def _walk(url: str) -> _Walk:
+    authority, *parts = _SCHEME.sub("", url, 1).split("/")
+    walk = _hosts[authority], SECTIONS, False
+    for part in parts:
+        walk = _step(walk, part)
+        if not walk[1]:
+            break
+    return walk
+
+
+def _step(walk: _Walk, part: str) -> _Walk:
+    page, room, secret = walk
+    if not (room and part):
+        return walk
+    section, before_secret = _ID_SECTION if _PLAIN_ID.fullmatch(part) else _sections[part]
+    return (page + ("/*" if secret and not before_secret else section), room - 1, before_secret) if section else walk
 
 
 def _host(authority: str) -> str:
@@ -109,4 +126,5 @@ def _mixes_case(part: str) -> bool:
 
 _ID_SECTION = "/*", False
 _hosts = Memo(_host)
+_folders = Memo(_walk)
 _sections = Memo(_section)

@@ -5,10 +5,11 @@ from itertools import repeat
 
 from msgspec import Struct, structs
 
+from clickprint.models.interests.tagger import Tagger
 from clickprint.models.records import MINUTE, Pageview, Rejected
 from clickprint.streams.inputs import limits
 from clickprint.streams.inputs.events import Event, Nothing, Reading, located
-from clickprint.streams.inputs.excerpts import HIDDEN, Discretion, Excerpts
+from clickprint.streams.inputs.excerpts import HIDDEN, Excerpts
 from clickprint.streams.inputs.formats import format_named
 from clickprint.streams.inputs.framing import blocks
 from clickprint.streams.inputs.hints import hint
@@ -36,7 +37,7 @@ class Parsed(Struct):
 
 
 class Parser:
-    def __init__(self, options: InputOptions, tagger: Discretion) -> None:
+    def __init__(self, options: InputOptions, tagger: Tagger) -> None:
         self.options = options
         self._values = Values(options, format_named(options.format, options.field_map).requests)
         self._times = Times(options.timezone, options.date_order)

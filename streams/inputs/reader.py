@@ -115,8 +115,8 @@ class Reader:
             if max(map(line.count, SEPARATORS)) >= 2 and not line.startswith(("[", '"')) and '":' not in line:
                 raise self._no_header()
         check_nesting(line.encode())
-        _CONTRACT(line)
-        raise AssertionError("Only an object decodes as an event.")
+        msgspec.json.decode(line)
+        raise Refusal("wrong_type", "The record is JSON, but not an object.")
 
     def _no_header(self) -> Refusal:
         time, url = (self._paths[field][0] for field in ("timestamp", "url"))

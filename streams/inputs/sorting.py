@@ -63,7 +63,7 @@ def _spilled(blocks: Blocks, file: IO[bytes]) -> Blocks:
 
 def _merged(runs: list[Blocks]) -> Blocks:
     """Each step takes all that comes before the end of the block that ends first. Earlier runs win ties."""
-    heads = [(block, run) for run in runs if (block := next(run, None))]
+    heads = [(block, run) for run in runs if (block := next(run, []))]
     while heads:
         limit, first = min((block[-1].time, position) for position, (block, _) in enumerate(heads))
         taken: list[Pageview] = []
@@ -74,4 +74,4 @@ def _merged(runs: list[Blocks]) -> Blocks:
         if len(heads) > 1:
             taken.sort(key=_time)
         yield taken
-        heads = [(rest, run) for block, run in heads if (rest := block or next(run, None))]
+        heads = [(rest, run) for block, run in heads if (rest := block or next(run, []))]

@@ -44,12 +44,14 @@ class Times:
 
     def read(self, stamp: Stamp) -> int:
         if isinstance(stamp, str):
-            try:
-                # The test keeps out a date alone, and digits that would pass for ISO 8601's basic form.
-                moment = datetime.fromisoformat(stamp) if stamp[13] == ":" else self._spelled(stamp)
-            except (ValueError, IndexError):
-                if _NUMBER.fullmatch(stamp := stamp.strip()):
-                    return self.read(int(stamp) if stamp.isdigit() else float(stamp.replace(",", ".")))
+            if ":" in stamp:  # This keeps out a date alone, and digits that would pass for ISO 8601's basic form.
+                try:
+                    moment = datetime.fromisoformat(stamp)
+                except ValueError:
+                    moment = self._spelled(stamp.strip())
+            elif _NUMBER.fullmatch(stamp := stamp.strip()):
+                return self.read(int(stamp) if stamp.isdigit() else float(stamp.replace(",", ".")))
+            else:
                 moment = self._spelled(stamp)
             since = moment - (_EPOCH if moment.tzinfo else _WALL_EPOCH)
             time = since.days * DAY + since.seconds * SECOND + since.microseconds
