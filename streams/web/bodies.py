@@ -9,11 +9,12 @@ from io import BytesIO
 
 from aiohttp import web
 
-from clickprint.streams.inputs.limits import BODY_BYTES
+from clickprint.streams.inputs.limits import BODY_BYTES, KIB
 from clickprint.streams.service import Overloaded
 from clickprint.streams.web.exchange import Refused
 
 HELD_BYTES = 4 * BODY_BYTES
+ORDER_BYTES = 16 * KIB  # Feedback, or a mute.
 BODY_SECONDS = 60
 
 _GZIP = b"\x1f\x8b"

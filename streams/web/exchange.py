@@ -21,3 +21,15 @@ class Refused(ClickprintError):
 
 def answer(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
     return web.Response(body=json.encode(body) + b"\n", status=status, headers=headers, content_type="application/json")
+
+
+def unknown_user() -> Refused:
+    return Refused(404, "There is no such user.")
+
+
+def number_in(request: web.Request, name: str, default: int, allowed: range) -> int:
+    """A whole number from the query."""
+    text = request.query.get(name, str(default))
+    if not (text.isdecimal() and len(text) < 10 and int(text) in allowed):
+        raise Refused(400, f"The {name} must be a number from {allowed[0]} to {allowed[-1]}.")
+    return int(text)

@@ -21,6 +21,8 @@ async def post_pageviews(request: web.Request) -> web.Response:
         counts = {"accepted": len(parsed.pageviews), "rejected": len(parsed.rejected), "skipped": parsed.skipped}
         if not any(counts.values()):
             raise Refused(400, "The body holds no record.")
+        if counts["rejected"] == sum(counts.values()) == 1 and parsed.rejected[0].reason == "too_large":
+            raise Refused(413, parsed.rejected[0].detail)
         await service.submit(parsed)
     body = {**counts, "causes": _causes(parsed.rejected)}
     if parsed.pageviews or parsed.skipped:

@@ -1,5 +1,6 @@
 """The HTTP server: where it listens, and what every request passes through."""
 
+import asyncio
 import errno
 import logging
 import os
@@ -14,7 +15,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.streams.service import Overloaded, Service, Unavailable
 from clickprint.streams.settings import Settings
 from clickprint.streams.stores.base import StoreUnavailable
-from clickprint.streams.web import health, intake
+from clickprint.streams.web import console, findings, health, intake, status, users
 from clickprint.streams.web.bodies import ROOM, Room
 from clickprint.streams.web.exchange import SERVICE, Refused, answer
 from clickprint.streams.web.guard import HEADERS, admit, is_loopback
@@ -22,10 +23,6 @@ from clickprint.streams.web.guard import HEADERS, admit, is_loopback
 log = logging.getLogger("clickprint")
 
 _LINE_BYTES = 16_384  # The longest user name, percent-encoded, with room to spare.
-
-
-class PortInUse(ClickprintError):
-    pass
 
 
 def check_address(settings: Settings) -> None:
@@ -41,8 +38,8 @@ async def listening(service: Service) -> AsyncIterator[str]:
     host, port = service.settings.host, service.settings.port
     check_address(service.settings)
     app = web.Application(middlewares=[_every_request])
-    app[SERVICE], app[ROOM] = service, Room()
-    for part in (health, intake):
+    app[SERVICE], app[ROOM], app[users.SURVEY] = service, Room(), asyncio.Lock()
+    for part in (console, findings, health, intake, status, users):
         app.add_routes(part.routes)
     # aiohttp's own log quotes the bytes of a malformed request, and those may hold the token.
     unheard = logging.Logger("aiohttp", logging.CRITICAL)
@@ -55,7 +52,7 @@ async def listening(service: Service) -> AsyncIterator[str]:
             await web.TCPSite(runner, host, port, backlog=1024).start()
         except OSError as error:
             if error.errno == errno.EADDRINUSE:
-                raise PortInUse(f"Port {port} on {host} is in use: choose another with --port.") from None
+                raise ClickprintError(f"Port {port} on {host} is in use: choose another with --port.") from None
             cause = os.strerror(error.errno) if error.errno in errno.errorcode else error.strerror or error
             raise ClickprintError(f"Cannot listen on {host}, port {port}: {cause}.") from None
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
@@ -77,7 +74,8 @@ async def _every_request(request: web.Request, handler: Handler) -> web.StreamRe
     except ClickprintError as error:
         response = answer({"error": str(error)}, 400)
     except web.HTTPException as error:
-        response = answer({"error": f"{error.reason}."}, error.status, {"Allow": error.headers.get("Allow", "")})
+        allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+        response = answer({"error": f"{error.reason.capitalize()}."}, error.status, allowed)
     except Exception:
         log.exception("%s %s failed.", request.method, route)
         response = answer({"error": "The request failed: see the worker's log."}, 500)

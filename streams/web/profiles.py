@@ -1,0 +1,83 @@
+"""An account as the API shows it. No sensitive tag is named."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from clickprint.models.account import Account, Visit
+from clickprint.models.days import rfc3339
+from clickprint.models.interests.genres import GENRES
+from clickprint.models.interests.summary import describe_user
+from clickprint.models.interests.tagger import Tagger
+from clickprint.models.judge.identifier import ENROLMENT
+from clickprint.models.records import Finding
+from clickprint.streams.service import Service
+from clickprint.streams.web.findings import describe_finding
+
+RECENT_SESSIONS = 50
+HEAT_ROWS = 16
+
+
+def describe_risk(service: Service, user: str, account: Account | None) -> dict[str, Any]:
+    account = account or Account()
+    finding = service.reader.finding(account.finding) if account.finding else None
+    state, risk = _state(account, finding), account.dossier.risk
+    if finding and state in ("alerted", "compromised"):
+        risk = max(risk or 0, finding.risk)
+    return {
+        "user": user,
+        "state": state,
+        "risk": risk,
+        "finding": finding and describe_finding(finding),
+        "enrolment": {"learned": account.dossier.learned, "needed": ENROLMENT},
+        "last_session": rfc3339(max(visit.end for visit in account.visits)) if account.visits else None,
+        "muted_until": rfc3339(account.muted_until) if account.muted_until > service.clock() else None,
+    }
+
+
+def describe_profile(service: Service, user: str, account: Account) -> dict[str, Any]:
+    return describe_risk(service, user, account) | {
+        "held": account.dossier.held_count,
+        "refused": account.dossier.refused,
+        "sessions": [_session(visit, service.tagger) for visit in account.visits[: -RECENT_SESSIONS - 1 : -1]],
+        "heat_map": _heat_map(account.visits, service.tagger),
+        "interests": describe_user(user, account.interests, service.tagger),
+    }
+
+
+def _state(account: Account, finding: Finding | None) -> str:
+    if account.user is None:
+        return "unknown"
+    if finding and finding.status == "open":
+        return "alerted"
+    if finding and finding.status == "intruder":
+        since = (visit for visit in account.visits if visit.start > finding.updated)
+        if not any(visit.ruling == "user" or (visit.verdict == "match" and not visit.ruling) for visit in since):
+            return "compromised"
+    return "enrolling" if account.dossier.learned < ENROLMENT else "normal"
+
+
+def _session(visit: Visit, tagger: Tagger) -> dict[str, Any]:
+    tags = sum(map(Counter, visit.hours.values()), Counter[str]())
+    return {
+        "session_id": visit.id,
+        "client": visit.client,
+        "start": rfc3339(visit.start),
+        "end": rfc3339(visit.end),
+        "pageviews": visit.pageviews,
+        "verdict": visit.verdict,
+        "risk": visit.risk,
+        "ruling": visit.ruling,
+        "tags": [tag for tag, _ in tags.most_common() if tagger.may_name_tag(tag)][:3],
+    }
+
+
+def _heat_map(visits: Sequence[Visit], tagger: Tagger) -> list[dict[str, Any]]:
+    """Pageviews by hour of the day, for the busiest genres. Other tags fill the rows that are left."""
+    rows: defaultdict[str, list[int]] = defaultdict(lambda: [0] * 24)
+    for visit in visits:
+        for hour, counts in visit.hours.items():
+            for tag, count in counts.items():
+                rows[tag][hour % 24] += count
+    tags = sorted(filter(tagger.may_name_tag, rows), key=lambda tag: (tag not in GENRES, -sum(rows[tag]), tag))
+    return [{"tag": tag, "hours": rows[tag]} for tag in tags[:HEAT_ROWS]]

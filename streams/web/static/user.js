@@ -1,0 +1,91 @@
+// One user: enrolment, risk, recent sessions, habits and interests.
+
+import { askIfThere, userPath } from "./api.js";
+import { curve, heatMap, riskChart } from "./charts.js";
+import { h } from "./dom.js";
+import { ago, capital, counted, day, duration, moment, number, risk, secondsBetween } from "./format.js";
+import { bar, card, empty, findingLink, pill, rulingButtons, table, tiles } from "./parts.js";
+
+const MUTES = { "1 hour": "1h", "1 day": "1d", "1 week": "7d" };
+const FEW_SESSIONS = 8;
+const FEW_TAGS = 5;
+
+const unfolded = new Set();
+
+export async function userPage(view, user) {
+  const profile = await askIfThere(userPath(user));
+  if (!profile) return [h("section.card", empty("There is no such user", "Nothing is stored about ", h("bdi", user), "."))];
+  const { sessions, finding, heat_map: heat } = profile;
+  const none = (text) => h("p.muted", text);
+  return [
+    h("div.heading", h("h1", h("bdi", profile.user)), pill(profile.state), muting(view, profile)),
+    finding?.status === "open" && h("a.banner", { href: findingLink(finding.id) }, pill(finding.severity), h("span", finding.summary), h("b", "Review")),
+    overview(profile),
+    h("div.columns",
+      card("Risk by session", sessions.length ? `the latest ${sessions.length}` : "", sessions.length ? riskChart(sessions) : none("No session has closed yet.")),
+      card("Genre × hour", `recent pageviews, ${view.status.settings.timezone}`, heat.length ? heatMap(heat) : none("No recent session."))),
+    sessions.length > 0 && card("Recent sessions", "", recent(view, profile)),
+    profile.interests.tags.length > 0 && interests(view, profile.interests),
+  ];
+}
+
+function muting(view, { user, muted_until: until }) {
+  const path = userPath(user, "/mute");
+  if (until) {
+    return h("div.actions", h("span.muted", `Muted until ${moment(until)}`), h("button", { onclick: () => view.act(path, "DELETE") }, "Unmute"));
+  }
+  return h("div.actions", h("span.muted", "Mute alerts for"), Object.entries(MUTES).map(([label, duration]) =>
+    h("button", { onclick: () => view.act(path, "PUT", { duration }) }, label)));
+}
+
+function overview({ risk: level, enrolment: { learned, needed }, held, refused, last_session: last }) {
+  return tiles([
+    ["Current risk", risk(level), level === null ? "not judged yet" : "from 0 to 1"],
+    ["Enrolment", learned < needed ? `${learned} of ${needed} sessions` : "Complete", bar(learned / needed, learned < needed ? "info" : "good")],
+    ["Sessions learned", number(learned), `${number(held)} held back, ${number(refused)} refused`],
+    ["Last session", ago(last), last && moment(last)],
+  ]);
+}
+
+/** The first few of a list, and a button that shows the rest. */
+function fold(view, key, items, few) {
+  if (unfolded.has(key) || items.length <= few) return [items, null];
+  const unfold = () => {
+    unfolded.add(key);
+    view.refresh();
+  };
+  return [items.slice(0, few), h("button.link", { onclick: unfold }, `Show all ${number(items.length)}`)];
+}
+
+function recent(view, { user, sessions }) {
+  const [shown, more] = fold(view, `sessions ${user}`, sessions, FEW_SESSIONS);
+  const ruling = ({ session_id: id, ruling }) =>
+    h("div", { id }, ruling ? pill(ruling) : rulingButtons(view, { user, session_id: id }, { user: "User", intruder: "Intruder" }));
+  const rows = shown.map((session) => [
+    moment(session.start),
+    duration(secondsBetween(session.start, session.end)),
+    number(session.pageviews),
+    session.client && h("code", session.client),
+    h("bdi.muted", session.tags.join(", ")),
+    pill(session.verdict),
+    risk(session.risk),
+    ruling(session),
+  ]);
+  return [table(["Start", "Length", "Pageviews", "Client", "Mostly", "Verdict", "Risk", "Ruling"], rows), more];
+}
+
+function interests(view, summary) {
+  const groups = view.status.interests.map(({ pattern, name }) => {
+    const tags = summary.tags.filter((one) => one.pattern === pattern);
+    const [shown, more] = fold(view, `${pattern} ${summary.user}`, tags, FEW_TAGS);
+    return tags.length > 0 && h("section",
+      h("h3", h("span.pill.info", pattern), capital(name), h("span.muted", counted(tags.length, "tag"))),
+      h("div.curves", shown.map(({ tag, days, visits, due }) => [
+        h("bdi", { title: tag }, tag),
+        curve(days, summary),
+        h("span.figure", counted(visits, "visit"), due && h("small", `due ${day(due)}`)),
+      ])),
+      more);
+  });
+  return card("Interests", `${day(summary.first_day)} to ${day(summary.last_day)}, a column a day`, h("div.columns.classes", groups));
+}
