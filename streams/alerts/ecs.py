@@ -10,7 +10,6 @@ from clickprint.streams.alerts.facts import present
 VERSION = "8.17.0"
 
 _SEVERITIES = {"low": 21, "medium": 47, "high": 73, "critical": 99}  # Elastic Security's own scale.
-_TYPES = {"created": "start", "updated": "info", "closed": "end"}
 _THREAT = {
     "framework": "MITRE ATT&CK",
     "tactic": {"id": [facts.TACTIC[0]], "name": [facts.TACTIC[1]]},
@@ -26,8 +25,8 @@ def alert_document(finding: Finding, console_url: str | None) -> dict[str, Any] 
         message=facts.title(finding),
         event=present(
             kind="alert",
-            category=["session"],
-            type=[_TYPES[change]],
+            category=["intrusion_detection"],
+            type=["info"],
             action=f"finding-{change}",
             id=facts.revision_id(finding),
             sequence=finding.revision,
