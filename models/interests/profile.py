@@ -122,7 +122,7 @@ class Interests(Struct, array_like=True):
                 touched[tag] = self.pattern(tag)
                 self._expire(tag, start)
         if len(self.tags) > CARRIED_TAGS:
-            worth = {tag: (trace.curve > 1, trace.last, _lot(tag)) for tag, trace in self.tags.items()}
+            worth = {tag: (trace.curve.bit_count(), trace.last, _lot(tag)) for tag, trace in self.tags.items()}
             self._drop(sorted(worth, key=worth.__getitem__)[:-CARRIED_TAGS], touched)
 
     def _expire(self, tag: str, start: int) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from clickprint.models.interests.domains import registered_domain
-from clickprint.models.interests.genres import built_in_sites
+from clickprint.models.interests.genres import GENRES, built_in_sites
 from clickprint.models.interests.sensitive import sounds_sensitive
 
 TAGS_PER_PAGE = 10
@@ -47,6 +48,7 @@ class Tagger:
         self._listed = _Directory(lists)
         self._built_in = _Directory(built_in_sites())
         self._name_sensitive = name_sensitive
+        self._telling = _telling_tags(lists)
         self._tags = lru_cache(_CACHED)(self._look_up)
         self._sensitive = lru_cache(_CACHED)(self._is_sensitive)
 
@@ -79,7 +81,15 @@ class Tagger:
         name = name.lower()
         sites = [name, *(section for section in name.split("/")[1:] if "." in section)]
         entries = (tags for site in sites for known in (self._listed, self._built_in) for tags in known.matches(site))
-        return sounds_sensitive(name) or any(sounds_sensitive(tag) for tags in entries for tag in tags)
+        return name in self._telling or any(map(sounds_sensitive, chain([name], *entries)))
+
+
+def _telling_tags(lists: Mapping[str, Sequence[str]]) -> set[str]:
+    """Tags that are listed only beside a sensitive one, as "insulin" may be beside "health", and so give it away."""
+    beside, apart = set[str](), set(GENRES)
+    for tags in set(map(tuple, lists.values())):
+        (beside if any(map(sounds_sensitive, tags)) else apart).update(map(str.lower, tags))
+    return beside - apart
 
 
 def _first_distinct(tags: Iterable[str]) -> tuple[str, ...]:

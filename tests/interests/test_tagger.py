@@ -72,6 +72,11 @@ def test_a_sensitive_domain_is_still_a_tag_but_has_no_name():
     assert not TAGGER.may_name_tag("unlisted.xxx")
 
 
+def test_a_tag_that_is_listed_only_beside_a_sensitive_one_has_no_name():
+    tagger = Tagger({"a.example": ["health", "Insulin", "daily", "news"], "b.example": ["daily"]})
+    assert [tagger.may_name_tag(tag) for tag in ("Insulin", "daily", "news")] == [False, True, True]
+
+
 def test_an_events_own_tag_makes_its_site_sensitive():
     assert TAGGER.may_name_site("example.org", ["news"])
     assert not TAGGER.may_name_site("example.org", ["news", "religion"])
