@@ -111,7 +111,7 @@ class Findings:
             stored: dict[str, Entry | None] = {name: Entry(value) for name, value in self.shelf.scan(table)}
             for name, entry in (stored | writes).items():
                 if entry and (kept := _without(one := decode_finding(entry.value), key)) is not one:
-                    writes[name] = kept and Entry(msgpack.encode(kept), kept.updated)
+                    writes[name] = Entry(msgpack.encode(kept), kept.updated) if kept else None
 
     def drain(self) -> tuple[list[Finding], Writes]:
         drained = self.published, self._writes

@@ -29,8 +29,7 @@ def run_service(settings: Settings, clock: Clock = wall_clock, companion: Compan
     if bool(settings.kafka) != bool(settings.redis):
         raise ClickprintError("--kafka and --redis go together. Without them, --state DIR runs the service by itself.")
     check_address(settings)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.CRITICAL + 1)
-    log.setLevel(logging.INFO)
+    _log_our_own()
     kind: type[Service] = EmbeddedService
     if settings.kafka:
         from clickprint.streams.kafka.service import KafkaService
@@ -47,8 +46,13 @@ async def _serve(service: Service, companion: Companion | None) -> None:
 
         jobs.append(Webhook(service).run)
     stop = asyncio.Event()
+
+    def on_signal() -> None:
+        stop.set()
+        _exit_soon(0)
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, lambda: (stop.set(), _exit_soon(0)))
+        asyncio.get_running_loop().add_signal_handler(number, on_signal)
     await service.prepare()
     collect_rarely()
     tasks = [asyncio.ensure_future(job()) for job in (*jobs, stop.wait)]
@@ -67,6 +71,12 @@ async def _serve(service: Service, companion: Companion | None) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _log_our_own() -> None:
+    """The libraries' messages can quote records and addresses, so their failures are told in our own words."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.CRITICAL + 1)
+    logging.getLogger("clickprint").setLevel(logging.INFO)
 
 
 def _exit_soon(status: int, last_words: str = "") -> None:

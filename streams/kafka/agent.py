@@ -1,5 +1,6 @@
 """The Faust application: one agent, which takes packs in batches and acknowledges them after their step."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
@@ -16,6 +17,8 @@ _BATCH, _WITHIN_SECONDS = 64, 0.01
 
 
 class _App(faust.App):
+    logger = logging.getLogger("faust")
+
     def _create_directories(self) -> None:
         """There are no tables, and so no files."""
 
@@ -61,8 +64,8 @@ def make_app(
     async def revoked(*_: Any, **__: Any) -> None:
         await assign(None)
 
-    async def assigned(_: Any, partitions: Any, **__: Any) -> None:
-        await assign([partition.partition for partition in partitions])
+    async def assigned(_: Any, /, *partitions: Any, **__: Any) -> None:
+        await assign([partition.partition for partition in partitions[0]])
 
     app.on_partitions_revoked.connect(revoked)
     app.on_partitions_assigned.connect(assigned)

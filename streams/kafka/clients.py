@@ -53,7 +53,7 @@ def explained(settings: Settings) -> Iterator[None]:
         yield
     except KafkaConnectionError:
         raise ClickprintError(
-            f"Cannot connect to Kafka at {settings.kafka}: check the address, and the TLS and SASL flags if it needs them."
+            f"Cannot connect to Kafka at {settings.kafka}: check the address, and any TLS or SASL flags it needs."
         ) from None
     except (KafkaError, TimeoutError) as error:
         raise ClickprintError(f"Kafka at {settings.kafka} answered with {error!r}.") from None

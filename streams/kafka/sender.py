@@ -22,7 +22,7 @@ class Sender:
         self._starting = asyncio.Lock()
 
     async def send(self, topic: str, lane: int, records: Iterable[Record]) -> int:
-        """Write in order to one partition, chosen by `lane`. Return the last batch's offset once all replicas have it."""
+        """Write in order to the partition for `lane`. Return the last batch's offset once all replicas have it."""
         producer = None
         try:
             async with asyncio.timeout(REQUEST_SECONDS):  # An idempotent producer would retry for ever.
