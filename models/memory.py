@@ -10,29 +10,41 @@ from numpy.typing import ArrayLike
 from clickprint.models.records import Candidate, Session
 
 CANDIDATES = 5
+PRIOR = -4.0  # The log-odds that a claimed session is somebody else's, before it is looked at.
 
 
 class Suspect(Struct, array_like=True):
-    """A recent session of an account that may have been somebody else's. `doubt` is the log-odds of that."""
+    """A recent session of an account that may have been somebody else's. `doubt` is the log-odds of that.
+
+    `follows` names the earlier suspects that were the same person's, if it was.
+    """
 
     id: str
-    time: int
+    start: int
     trace: bytes
     doubt: float
+    follows: tuple[str, ...] = ()
 
 
 class Recall(Struct):
-    """The likeliest users, best first, and the log of how much better a stranger explains the session than the claim."""
+    """The likeliest users, best first. With a claim, `doubt` and `follows` are as for a suspect."""
 
     candidates: list[Candidate]
-    surprise: float = 0.0
+    doubt: float = PRIOR
+    follows: tuple[str, ...] = ()
+
+    def causes(self) -> dict[str, float]:
+        """How much each kind of evidence added to the doubt."""
+        return {"sites": self.doubt - PRIOR}
 
     @classmethod
-    def from_scores(cls, users: Sequence[str], scores: ArrayLike, claimed: str | None) -> "Recall":
+    def from_scores(
+        cls, users: Sequence[str], scores: ArrayLike, claimed: str | None, suspects: Sequence[Suspect] = ()
+    ) -> "Recall":
         """Read a plain score for each user, on any scale. Higher is better, and the earlier user wins a tie.
 
         >>> recall = Recall.from_scores(["ann", "bob", "cy"], [-7, -2, -9], "cy")
-        >>> recall.candidates[0].user, recall.surprise > 0
+        >>> recall.candidates[0].user, recall.doubt > PRIOR
         ('bob', True)
         """
         if not users:
@@ -45,7 +57,9 @@ class Recall(Struct):
         candidates = [Candidate(users[row], float(shares[row])) for row in best]
         if claimed is None or claimed not in users:
             return cls(candidates)
-        return cls(candidates, float(-np.log(shares[users.index(claimed)] * len(users) + 1e-9)))
+        surprise = float(-np.log(shares[users.index(claimed)] * len(users) + 1e-9))
+        carried = max(suspects[-1].doubt - PRIOR, 0) if suspects else 0
+        return cls(candidates, PRIOR + (surprise + carried) / 2)
 
 
 class Memory(Protocol):
@@ -55,7 +69,7 @@ class Memory(Protocol):
         """All that `recall` and `learn` need of a session, in a few kB at most. It may be stored."""
 
     def recall(self, trace: bytes, claimed: str | None = None, suspects: Sequence[Suspect] = ()) -> Recall:
-        """Score a session and change nothing. The candidates depend on the trace alone."""
+        """Score a session and change nothing. The candidates depend on the trace alone. Suspects come oldest first."""
 
     def learn(self, user: str, session_id: str, trace: bytes) -> None:
         """Add a session to a user's memory, which stays bounded."""
@@ -68,6 +82,10 @@ class Memory(Protocol):
 
     def mirror(self, user: str, blob: bytes | None) -> None:
         """Replace a user's memory with what `drain` gave, here or elsewhere. None erases the user."""
+
+    def familiar(self, user: str, pages: Sequence[str]) -> list[bool] | None:
+        """Whether the user's memory has each page, or None if pages are not what it keeps."""
+        return None
 
     def tune(self, recall: Recall) -> None:
         """Take note that the claim behind this recall was believed."""

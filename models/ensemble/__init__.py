@@ -1,1 +1,0 @@
-"""The default memory: Hopfield networks over several views of a session."""

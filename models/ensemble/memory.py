@@ -1,60 +1,122 @@
-"""The default memory: Hebbian counts of each user's pages."""
+"""The default memory: an ensemble of Hopfield memories, one network that fuses them, and one that weighs claims."""
 
+import json
 import math
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
 
-from msgspec import msgpack
-from xxhash import xxh32_intdigest
+import numpy as np
+from xxhash import xxh64_digest
 
 from clickprint.models.days import Calendar
-from clickprint.models.memory import Memory, Recall, Suspect
-from clickprint.models.records import Session
+from clickprint.models.ensemble import claims, engram
+from clickprint.models.ensemble.energies import GENERAL, READINGS, energies
+from clickprint.models.ensemble.native import Floats
+from clickprint.models.ensemble.network import Network, log_total
+from clickprint.models.ensemble.population import COHORT, Population, hash_of
+from clickprint.models.ensemble.reading import Reading
+from clickprint.models.ensemble.views import place_key, trace_of
+from clickprint.models.errors import ClickprintError
+from clickprint.models.memory import CANDIDATES, Memory, Recall, Suspect
+from clickprint.models.records import Candidate, Session
+
+_NO_SESSIONS = np.zeros(0, np.uint32)
+
+
+@cache
+def shipped_weights() -> Mapping[str, Any]:
+    """What `benchmarks/fit.py` wrote."""
+    weights: Mapping[str, Any] = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    return weights
 
 
 class Ensemble(Memory):
-    def __init__(self, calendar: Calendar) -> None:
-        self._sessions: dict[str, dict[str, bytes]] = {}
-        self._counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-        self._changed: set[str] = set()
+    def __init__(self, calendar: Calendar, weights: Mapping[str, Any] | None = None, cohort: int = COHORT) -> None:
+        weights = weights or shipped_weights()
+        self._calendar = calendar
+        self._fusion, self._verifier = Network(weights["fusion"]), Network(weights["verifier"])
+        self._views = (len(self._fusion.mean) - len(GENERAL)) // len(READINGS)
+        self._edition = xxh64_digest(self._fusion.shipped.tobytes())
+        self._population = Population(cohort)
+        self._changed: dict[str, None] = {}
 
     def trace(self, session: Session) -> bytes:
-        return msgpack.encode([xxh32_intdigest(page.encode()) for page in list(session.tags)[:128]])
+        return trace_of(session, self._calendar).tobytes()
 
-    def recall(self, trace: bytes, claimed: str | None = None, suspects: Sequence[Suspect] = ()) -> Recall:
-        scores = dict.fromkeys(sorted(self._sessions), 0.0)
-        for feature in msgpack.decode(trace):
-            counts = self._counts[feature]
-            for user, count in counts.items():
-                scores[user] += math.log1p(count / len(self._sessions[user]) * len(scores) / len(counts))
-        return Recall.from_scores(list(scores), list(scores.values()), claimed)
+    def recall(self, trace: bytes, claimed: str | None = None, suspects: Sequence[Suspect] = ()) -> Reading:
+        features, population = np.frombuffer(trace, np.uint64), self._population
+        rows = population.rows_for(features)
+        addresses, voters, accounts = population.addresses[rows], len(rows), []
+        claimed_row = None if claimed is None else population.row(claimed)
+        if claimed is not None and claimed_row is not None:
+            known = population.get(claimed)
+            accounts = claims.returns(known, suspects)
+            extra = [known, *(memory for account in accounts for memory in (account.owner, account.suspect))]
+            addresses = np.concatenate((addresses, list(map(engram.address, extra))))
+        found = energies(features, addresses, voters, population.popularity, len(population.names), self._views)
+        units = self._fusion.run(found)
+        listed, logits = rows.tolist(), units[-1, :voters]
+        best = self._candidates(listed, logits)
+        reading = Reading(
+            best, fusion=self._fusion, verifier=self._verifier, energies=found, units=units, voters=voters
+        )
+        if len(addresses) > voters:
+            reading.claimed = listed.index(claimed_row) if claimed_row in listed else -1
+            others = log_total(logits, reading.claimed)
+            reading.accounts = claims.inputs(accounts, found[:, voters:], units[-1, voters:].tolist(), others)
+            odds = self._verifier.run(reading.accounts)[-1].tolist()
+            top = max(odds)
+            reading.doubt, reading.likeliest = top + math.log(sum([math.exp(x - top) for x in odds])), odds.index(top)
+            if reading.likeliest:
+                reading.follows = tuple(suspect.id for suspect in accounts[reading.likeliest - 1].chain)
+        return reading
+
+    def familiar(self, user: str, pages: Sequence[str]) -> list[bool]:
+        keys = np.fromiter(map(place_key, pages), np.uint32, len(pages))
+        known: list[bool] = engram.has(self._population.get(user), keys).tolist()
+        return known
 
     def learn(self, user: str, session_id: str, trace: bytes) -> None:
-        self._replace(user, dict([*self._sessions.get(user, {}).items(), (session_id, trace)][-64:]))
-        self._changed.add(user)
+        features = np.frombuffer(trace, np.uint64)
+        roomy = engram.without(self._population.get(user), _NO_SESSIONS, len(features))
+        self._population.put(user, engram.add(roomy, hash_of(session_id), features))
+        self._changed[user] = None
 
     def unlearn(self, user: str, session_id: str) -> bool:
-        sessions = dict(self._sessions.get(user, {}))
-        if sessions.pop(session_id, None) is None:
+        before = self._population.get(user)
+        after = engram.without(before, np.array([hash_of(session_id)], np.uint32), 0)
+        if after[0] == before[0]:
             return False
-        self._replace(user, sessions)
-        self._changed.add(user)
+        self._population.put(user, after)
+        self._changed[user] = None
         return True
 
     def drain(self) -> dict[str, bytes | None]:
-        changed, self._changed = sorted(self._changed), set()
-        return {user: msgpack.encode(self._sessions[user]) if user in self._sessions else None for user in changed}
+        changed, self._changed = self._changed, {}
+        return {user: known.tobytes() if (known := self._population.get(user))[0] else None for user in changed}
 
     def mirror(self, user: str, blob: bytes | None) -> None:
-        self._replace(user, msgpack.decode(blob) if blob else {})
-        self._changed.discard(user)
+        known = engram.EMPTY if blob is None else np.frombuffer(blob, np.uint32, len(blob) // 4).copy()
+        if not engram.is_whole(known):
+            raise ClickprintError("A stored memory is damaged, or was made by another method. Restore the store.")
+        self._population.put(user, known)
+        self._changed.pop(user, None)
 
-    def _replace(self, user: str, sessions: dict[str, bytes]) -> None:
-        before = self._sessions.pop(user, {})
-        for session_id in before.keys() ^ sessions.keys():
-            for feature in msgpack.decode(sessions.get(session_id) or before[session_id]):
-                self._counts[feature][user] += 1 if session_id in sessions else -1
-                if not self._counts[feature][user]:
-                    del self._counts[feature][user]
-        if sessions:
-            self._sessions[user] = sessions
+    def tune(self, recall: Recall) -> None:
+        if isinstance(recall, Reading) and recall.claimed is not None:
+            self._fusion.teach(recall.units, recall.voters, recall.claimed)
+
+    def calibration(self) -> bytes:
+        return self._edition + self._fusion.output.tobytes()
+
+    def restore(self, calibration: bytes) -> None:
+        """What was learned on top of other shipped weights does not fit these, and is left out."""
+        if calibration.startswith(self._edition):
+            self._fusion.output[:] = np.frombuffer(calibration.removeprefix(self._edition), np.float32)
+
+    def _candidates(self, rows: list[int], logits: Floats) -> list[Candidate]:
+        names, best = self._population.names, logits.argsort()[: -CANDIDATES - 1 : -1]
+        shares = np.exp(logits[best].astype(float) - log_total(logits, -1)).tolist()
+        return [Candidate(names[rows[at]], min(share, 1.0)) for at, share in zip(best.tolist(), shares, strict=True)]

@@ -1,74 +1,180 @@
 """Verdicts: score a session first, then learn it or hold it back."""
 
-import math
 from collections.abc import Collection
+
+from msgspec import Struct, msgpack
 
 from clickprint.models.days import Calendar
 from clickprint.models.interests.profile import Interests
 from clickprint.models.interests.tagger import Tagger
-from clickprint.models.judge.dossier import Dossier
+from clickprint.models.judge.calibration import Calibration
+from clickprint.models.judge.devices import Marks, marks_of
+from clickprint.models.judge.dossier import Dossier, Doubted, in_incident
+from clickprint.models.judge.explain import Explanation, summary
 from clickprint.models.judge.policy import Policy
-from clickprint.models.memory import Memory, Suspect
-from clickprint.models.records import MINUTE, Evidence, Judgement, Session
+from clickprint.models.memory import PRIOR, Memory, Recall
+from clickprint.models.records import MINUTE, Judgement, Session
 
-CHECKPOINTS = (2 * MINUTE, 10 * MINUTE)
-ENROLMENT = 5
+CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open session gets a glance.
+ENROLMENT = 5  # Sessions learned before an account's are judged.
+
+_SUSPECT = -4.0  # A session with more doubt than this is compared with the account's next ones.
+_PLAINLY = 1.0  # How far past the threshold an open session must be.
+_UNFAMILIAR = 0.4  # An open session is scored only if this share of its pages is new to the user, or doubt remains.
+_EARLY = 8
+
+
+class _Hearing(Struct):
+    """A claimed session, scored."""
+
+    user: str
+    session: Session
+    trace: bytes
+    marks: Marks
+    suspects: list[Doubted]
+    recall: Recall
+    signs: dict[str, float]
+    doubt: float
+    incident: bool
 
 
 class Identifier:
     def __init__(self, memory: Memory, policy: Policy, tagger: Tagger, calendar: Calendar) -> None:
         self.memory, self.policy, self.tagger, self.calendar = memory, policy, tagger, calendar
+        self._calibration = Calibration.start(policy)
 
     def judge(self, session: Session, dossier: Dossier | None, interests: Interests | None) -> Judgement:
-        trace = self.memory.trace(session)
+        """The verdict on a closed session. A claimed one is then learned or held, and changes the dossier."""
+        calibration = self._calibration
         if session.user is None or dossier is None:
-            best = self.memory.recall(trace).candidates
-            return Judgement("identified" if best and best[0].probability > 0.9 else "unknown", None, best)
-        judgement = self._assess(session, trace, dossier)
-        dossier.risk = judgement.risk
-        self.confirm(session.user, dossier, [s.id for s in dossier.held if s.time + self.policy.hold < session.end])
-        if judgement.verdict == "mismatch":
-            dossier.held.append(Suspect(session.id, session.end, trace, 0.0))
-        else:
-            self.memory.learn(session.user, session.id, trace)
-            dossier.learned += 1
+            best = self.memory.recall(self.memory.trace(session)).candidates
+            named = best and calibration.naming.names(best[0].probability)
+            return Judgement("identified" if named else "unknown", None, best)
+
+        if dossier.held:
+            expired = [held.id for held in dossier.held if held.end + self.policy.hold < session.start]
+            self._learn_held(session.user, dossier, expired)
+        hearing = self._hear(session.user, session, dossier)
+        best = hearing.recall.candidates
+        if dossier.learned < ENROLMENT:
+            self._learn(hearing, dossier, trusted=True)
+            return Judgement("enrolling", None, best)
+
+        alerted, risk = hearing.doubt > calibration.alert.level, calibration.risk(hearing.doubt)
+        judgement = self._mismatch(hearing, interests) if alerted else Judgement("match", risk, best)
+        self._keep(hearing, dossier, alerted)
+        self._calibrate(hearing, dossier)
+        recent = [
+            s.doubt
+            for s in dossier.suspects
+            if not s.later and s.id != session.id and s.end + self.policy.hold > session.end
+        ]
+        dossier.risk = max([risk, *map(calibration.risk, recent)])
         return judgement
 
     def glance(self, session: Session, dossier: Dossier, interests: Interests) -> Judgement | None:
-        judgement = self._assess(session, self.memory.trace(session), dossier)
-        return judgement if (judgement.risk or 0) > 0.99 else None
+        """A mismatch, if an open session is already plainly wrong. Otherwise nothing changes, the dossier included."""
+        if session.user is None or dossier.learned < ENROLMENT or session.id in dossier.early:
+            return None
+        familiar = self.memory.familiar(session.user, list(session.tags))
+        if familiar and familiar.count(False) < _UNFAMILIAR * len(familiar) and not in_incident(dossier.suspects):
+            return None
+        hearing = self._hear(session.user, session, dossier)
+        if hearing.doubt <= self._calibration.alert.level + _PLAINLY:
+            return None
+        dossier.early = [*dossier.early, session.id][-_EARLY:]
+        return self._mismatch(hearing, interests)
 
     def confirm(self, user: str, dossier: Dossier, session_ids: Collection[str]) -> None:
-        for held in [s for s in dossier.held if s.id in session_ids]:
-            dossier.held.remove(held)
-            self.memory.learn(user, held.id, held.trace)
-            dossier.learned += 1
+        """It was the user: learn these sessions if they are held, and clear the doubt."""
+        self._learn_held(user, dossier, session_ids)
+        self._settle(dossier, session_ids)
 
     def disown(self, user: str, dossier: Dossier, session_ids: Collection[str]) -> None:
-        kept = [s for s in dossier.held if s.id not in session_ids]
-        unlearned = sum(self.memory.unlearn(user, session_id) for session_id in session_ids)
-        dossier.refused += len(dossier.held) - len(kept) + unlearned
-        dossier.learned -= unlearned
-        dossier.held = kept
+        """It was an intruder: drop these sessions, whether held or learned."""
+        dossier.refused += len(dossier.release(session_ids))
+        for session_id in session_ids:
+            dossier.devices.unlearn(session_id)
+            if self.memory.unlearn(user, session_id):
+                dossier.learned, dossier.refused = dossier.learned - 1, dossier.refused + 1
+        self._settle(dossier, session_ids)
 
     def drain(self) -> dict[str, bytes | None]:
+        """The whole memory of each user whose memory changed since the last call."""
         return self.memory.drain()
 
     def mirror(self, user: str, blob: bytes | None) -> None:
+        """Take a user's memory from the store. None erases the user."""
         self.memory.mirror(user, blob)
 
     def calibration(self) -> bytes:
-        return self.memory.calibration()
+        self._calibration.memory = self.memory.calibration()
+        return msgpack.encode(self._calibration)
 
     def restore(self, blob: bytes) -> None:
-        self.memory.restore(blob)
+        self._calibration = msgpack.decode(blob, type=Calibration)
+        self._calibration.alert.settle(self._calibration.rate(self.policy))
+        self.memory.restore(self._calibration.memory)
 
-    def _assess(self, session: Session, trace: bytes, dossier: Dossier) -> Judgement:
-        recall = self.memory.recall(trace, session.user)
-        if dossier.learned < ENROLMENT:
-            return Judgement("enrolling", None, recall.candidates)
-        risk = 1 / (1 + math.exp(-recall.surprise))
-        if risk < 0.97:
-            return Judgement("match", risk, recall.candidates)
-        evidence = [Evidence("sites", recall.surprise, "the sites are unlike this user's")]
-        return Judgement("mismatch", risk, recall.candidates, evidence, "medium", "The sites are unlike this user's.")
+    def _hear(self, user: str, session: Session, dossier: Dossier) -> _Hearing:
+        trace, marks = self.memory.trace(session), marks_of(session)
+        suspects = dossier.suspects_for(marks, session.start)
+        recall = self.memory.recall(trace, user, suspects)
+        signs = dossier.devices.weigh(marks, recall.doubt - PRIOR)
+        doubt = recall.doubt + sum(signs.values())
+        return _Hearing(user, session, trace, marks, suspects, recall, signs, doubt, in_incident(suspects))
+
+    def _mismatch(self, hearing: _Hearing, interests: Interests | None) -> Judgement:
+        pages = list(dict.fromkeys(hearing.session.pages))
+        familiar = self.memory.familiar(hearing.user, pages) or [True] * len(pages)
+        unfamiliar = [page for page, known in zip(pages, familiar, strict=True) if not known]
+        explanation = Explanation(hearing.session, hearing.recall, unfamiliar, interests, self.tagger, self.calendar)
+        evidence = explanation.evidence(hearing.recall.causes() | hearing.signs)
+        risk, severity = self._calibration.risk(hearing.doubt), self._calibration.severity(hearing.doubt)
+        return Judgement("mismatch", risk, hearing.recall.candidates, evidence, severity, summary(evidence))
+
+    def _keep(self, hearing: _Hearing, dossier: Dossier, alerted: bool) -> None:
+        session, doubted = hearing.session, None
+        if alerted or hearing.doubt > _SUSPECT:
+            doubted = Doubted(
+                *(session.id, session.start, hearing.trace, hearing.doubt, hearing.recall.follows),
+                end=session.end,
+                marks=hearing.marks,
+                new_client=dossier.is_new(hearing.marks),
+                alerted=alerted,
+            )
+        if doubted and alerted:
+            dossier.hold(doubted)
+        else:
+            self._learn(hearing, dossier, trusted=doubted is None)
+        dossier.move_on(hearing.suspects, doubted, session.start)
+
+    def _calibrate(self, hearing: _Hearing, dossier: Dossier) -> None:
+        calibration, doubt = self._calibration, hearing.doubt
+        if hearing.session.id in dossier.early:
+            dossier.early.remove(hearing.session.id)
+            doubt = max(doubt, calibration.alert.level + _PLAINLY)
+        calibration.observe(hearing.session.end, doubt, self.policy, hearing.incident)
+        if best := hearing.recall.candidates:
+            calibration.naming.observe(best[0].probability, best[0].user == hearing.user)
+
+    def _learn(self, hearing: _Hearing, dossier: Dossier, trusted: bool) -> None:
+        self.memory.tune(hearing.recall)
+        self.memory.learn(hearing.user, hearing.session.id, hearing.trace)
+        dossier.learned += 1
+        if trusted:
+            dossier.devices.learn(hearing.marks, hearing.session.id)
+
+    def _learn_held(self, user: str, dossier: Dossier, session_ids: Collection[str]) -> None:
+        for held in dossier.release(session_ids):
+            self.memory.learn(user, held.id, held.trace)
+            dossier.devices.learn(held.marks, held.id)
+            dossier.learned += 1
+
+    def _settle(self, dossier: Dossier, session_ids: Collection[str]) -> None:
+        """An analyst has ruled on these sessions, and so on those that led up to them."""
+        ruled = {*session_ids, *(earlier for s in dossier.suspects if s.id in session_ids for earlier in s.follows)}
+        dossier.suspects = [suspect for suspect in dossier.suspects if suspect.id not in ruled]
+        if dossier.risk is not None:
+            doubts = [suspect.doubt for suspect in dossier.suspects if not suspect.later]
+            dossier.risk = min(dossier.risk, max(map(self._calibration.risk, doubts), default=0.0))

@@ -1,0 +1,69 @@
+"""What the identifier has learned about its deployment as a whole. It holds no user's name or site."""
+
+import math
+
+from msgspec import Struct, field
+
+from clickprint.models.judge.budget import Threshold
+from clickprint.models.judge.naming import Naming
+from clickprint.models.judge.policy import Policy
+from clickprint.models.records import DAY, Severity
+
+# The share of genuine sessions that reach each severity.
+RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
+
+_LEAST_RATE, _MOST_RATE = 1e-7, 0.5
+_VOLUME_DAYS = 14
+
+
+class Calibration(Struct):
+    alert: Threshold
+    severities: list[Threshold] = field(default_factory=lambda: list(map(Threshold.at, RARITY.values())))
+    naming: Naming = field(default_factory=Naming)
+    sessions: float = 0.0  # Judged in the last `days`, both fading.
+    days: float = 0.0
+    latest: int | None = None
+    memory: bytes = b""
+
+    @classmethod
+    def start(cls, policy: Policy) -> "Calibration":
+        return cls(Threshold.at(_bounded(policy.budget)))
+
+    @property
+    def daily(self) -> float:
+        return self.sessions / max(self.days, 0.25)
+
+    def rate(self, policy: Policy) -> float:
+        """The share of claimed sessions that may raise a false alert."""
+        if policy.findings_per_day is None:
+            return _bounded(policy.budget)
+        return _bounded(policy.findings_per_day / (self.daily + 20 * policy.findings_per_day / (1 + self.days) + 1))
+
+    def risk(self, doubt: float) -> float:
+        """From 0 to 1, where one genuine session in a hundred passes a half."""
+        return 1 / (1 + math.exp(min(self.severities[0].level - doubt, 1000) / 2))
+
+    def severity(self, doubt: float) -> Severity:
+        reached: Severity = "low"
+        for severity, threshold in zip(RARITY, self.severities, strict=True):
+            if doubt <= threshold.level:
+                break
+            reached = severity
+        return reached
+
+    def observe(self, time: int, doubt: float, policy: Policy, in_incident: bool) -> None:
+        """A session `in_incident` could only update a finding, so it spends no budget."""
+        if self.latest is None or time > self.latest:
+            passed = min((time - (self.latest or time)) / DAY, 3)
+            fade = math.exp(-passed / _VOLUME_DAYS)
+            self.sessions, self.days, self.latest = self.sessions * fade, self.days * fade + passed, time
+        self.sessions += 1
+        daily = self.daily
+        if not in_incident:
+            self.alert.observe(doubt, self.rate(policy), daily)
+        for rarity, threshold in zip(RARITY.values(), self.severities, strict=True):
+            threshold.observe(doubt, rarity, daily)
+
+
+def _bounded(rate: float) -> float:
+    return min(max(rate, _LEAST_RATE), _MOST_RATE)
