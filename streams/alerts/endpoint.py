@@ -24,6 +24,7 @@ _CAUSES = {
     aiohttp.ClientSSLError: "failed the TLS handshake",
     aiohttp.ClientConnectorDNSError: "has a host name that does not resolve",
     aiohttp.ClientConnectorError: "cannot be connected to",
+    ValueError: "has a URL that cannot be used: check --webhook",
     aiohttp.ClientError: "gave no valid HTTP answer",
 }
 _HINTS = {
@@ -67,7 +68,7 @@ class Endpoint:
         try:
             async with session.post(self._url, data=body, headers=headers, allow_redirects=False) as answer:
                 status, retry_after = answer.status, answer.headers.get("retry-after", "")
-        except (TimeoutError, aiohttp.ClientError) as error:
+        except (TimeoutError, ValueError, aiohttp.ClientError) as error:
             cause = next(cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
             return Failure(f"The webhook's receiver {cause}.")
         if 200 <= status < 300:

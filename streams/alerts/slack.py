@@ -4,6 +4,7 @@ Slack shows `blocks`, where users' text is plain text. The others show `text` as
 users' text is a code span, in which nothing is a mention, a link or markup.
 """
 
+import re
 from html import escape
 from typing import Any
 
@@ -11,7 +12,7 @@ from clickprint.models.days import rfc3339
 from clickprint.models.records import SECOND, Finding
 from clickprint.streams.alerts import facts
 
-_LONGEST = 380  # Escaping can make a text five times as long, and Slack refuses a field of over 2,000.
+_LONGEST = 1900  # Slack refuses a field of over 2,000 characters.
 
 
 def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
@@ -59,5 +60,5 @@ def _line(text: str) -> str:
     >>> _line("<!channel>\\nRisk: 0%")
     '&lt;!channel&gt; Risk: 0%'
     """
-    short = text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
-    return escape("".join(character if character.isprintable() else " " for character in short), quote=False)
+    line = escape("".join(character if character.isprintable() else " " for character in text), quote=False)
+    return line if len(line) <= _LONGEST else re.sub(r"&\w*$", "", line[:_LONGEST]) + "…"

@@ -84,6 +84,12 @@ def test_a_failure_names_its_cause_and_not_the_url(receiver, monkeypatch, answer
     assert len(wait_for(lambda: receiver.posts)) == 1
 
 
+def test_credentials_in_the_url_are_sent_or_else_a_failure(receiver):
+    assert post(receiver.url.replace("//", "//ada:s3cret@")) is None
+    assert receiver.posts[0].headers["authorization"] == "Basic " + b64encode(b"ada:s3cret").decode()
+    assert "check --webhook" in post(receiver.url.replace("//", "//a%3Ada:s3cret@")).cause
+
+
 def test_a_closed_port_is_a_failure():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from ipaddress import ip_address
+from pathlib import Path
 
 import pytest
 from cloudevents.core.bindings.kafka import KafkaMessage, from_binary_event
@@ -181,6 +182,17 @@ def test_slack_stays_within_its_limits(text):
     assert len(header["text"]["text"]) <= 150
     assert 0 < len(section["text"]["text"]) <= 3000
     assert all(0 < len(field["text"]) <= 2000 for field in section["fields"])
+
+
+def test_the_manuals_examples_are_parts_of_real_alerts():
+    def within(part, whole):
+        if isinstance(part, dict):
+            return all(within(value, whole[name]) for name, value in part.items())
+        return all(map(within, part, whole)) if isinstance(part, list) else part == whole
+
+    examples = re.findall(r"```json\n(.*?)```", (Path(__file__).parents[2] / "docs/alerts.md").read_text(), re.S)
+    for example, format in zip(examples, ("ocsf", "ecs"), strict=True):
+        assert within(json.loads(example), alert(finding(), format))
 
 
 def test_formats_load_no_http_client():
