@@ -95,8 +95,8 @@ def evaluate(
     naming = measure_naming(compared, Trial(new_identifier), identifier.calendar)
     announce("Planting takeovers")
     bare = [without_device(session) for session in sessions]
-    takeovers = measure_detection(bare, Trial(new_identifier))
-    with_devices = measure_detection(sessions, Trial(new_identifier)) if sessions != bare else None
+    takeovers = measure_detection(bare, Trial(new_identifier), rules.gap)
+    with_devices = measure_detection(sessions, Trial(new_identifier), rules.gap) if sessions != bare else None
     return Evaluation(
         pageviews=pageviews,
         claimed_sessions=len(sessions),

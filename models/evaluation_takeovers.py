@@ -6,7 +6,6 @@ victim goes on browsing. Every session is judged in order of its end, and learne
 """
 
 import random
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from math import sqrt
@@ -61,7 +60,7 @@ class _Outcome(Struct):
     alerted: bool
 
 
-def measure_detection(sessions: Sequence[Session], trial: Trial) -> Detection | None:
+def measure_detection(sessions: Sequence[Session], trial: Trial, gap: int) -> Detection | None:
     """`sessions` are claimed, and in order of their end. None if there is nowhere to plant a takeover."""
     half = len(sessions) // 2
     for session in sessions[:half]:
@@ -72,7 +71,7 @@ def measure_detection(sessions: Sequence[Session], trial: Trial) -> Detection | 
     users, outcomes, takeovers = sorted(ends, key=lambda user: (len(ends[user]), user)), [], 0
     for number in range(MOST_ROUNDS):
         outsiders = set(users[number % min(GROUPS, len(users)) :: GROUPS])
-        planted = _plant(sessions[half:], ends, outsiders, random.Random(number))
+        planted = _plant(sessions[half:], _pair_up(sessions[half:], ends, outsiders, number), outsiders, gap)
         played = _play(planted, trial.without(outsiders), number)
         takeovers += sum(outcome.step == 1 for outcome in played)
         outcomes += played
@@ -92,13 +91,11 @@ def measure_detection(sessions: Sequence[Session], trial: Trial) -> Detection | 
     return Detection(takeovers, len(genuine), point([outcome for outcome in outcomes if outcome.alerted]), curve)
 
 
-def _plant(
-    sessions: Sequence[Session], ends: dict[str, list[int]], outsiders: Collection[str], rng: random.Random
-) -> list[tuple[Session, int | None]]:
-    """The sessions of one round, each with its step."""
-    theirs: dict[str | None, list[Session]] = defaultdict(list)
-    for session in sessions:
-        theirs[session.user].append(session)
+def _pair_up(
+    sessions: Sequence[Session], ends: dict[str, list[int]], outsiders: Collection[str], seed: int
+) -> dict[str | None, list[Session]]:
+    """Each victim of a round, with the outsider's sessions. `ends` has the times of every user's sessions."""
+    theirs = _by_user(sessions)
     episodes = [
         own[end - EPISODE : end]
         for user, own in theirs.items()
@@ -106,22 +103,47 @@ def _plant(
         for end in range(EPISODE, len(own) + 1, EPISODE)
     ]
     free = [user for user in ends if user in theirs and user not in outsiders and len(ends[user]) >= HISTORY]
+    rng, spared = random.Random(seed), len(free) // 2
     rng.shuffle(episodes)
     rng.shuffle(free)
-    spared, doubtful = len(free) // 2, {}
-    intrusions: dict[str, tuple[Session, int]] = {}
+    victims: dict[str | None, list[Session]] = {}
     for episode in episodes:
         begin = min(session.start for session in episode)
         if len(free) > spared and (victim := next((user for user in free if ends[user][HISTORY - 1] < begin), None)):
             free.remove(victim)
-            intrusions |= {one.id: (replace(one, user=victim), step) for step, one in enumerate(episode, 1)}
-            last = bisect_left(ends[victim], episode[-1].end) + AFTERMATH
-            doubtful[victim] = range(begin, max(episode[-1].end, ends[victim][:last][-1]) + 1)
-    return [
-        intrusions.get(session.id) or (session, None if session.end in doubtful.get(str(session.user), ()) else 0)
-        for session in sessions
-        if session.user not in outsiders or session.id in intrusions
-    ]
+            victims[victim] = episode
+    return victims
+
+
+def _plant(
+    sessions: Sequence[Session], victims: dict[str | None, list[Session]], outsiders: Collection[str], gap: int
+) -> list[tuple[Session, int | None]]:
+    """The sessions of a round in order, each with its step."""
+    planted: list[tuple[Session, int | None]] = []
+    for user, own in _by_user(sessions).items():
+        uncounted: set[str] = set()
+        if episode := victims.get(user):
+            # On one client, sessions that touch would have been one. Left in, they would give the intruder away.
+            own = [one for one in own if not any(one.client == it.client and _touch(one, it, gap) for it in episode)]
+            for step, intrusion in enumerate(episode, 1):
+                alongside = tuple({one.client: None for one in own if _touch(one, intrusion, 0)})
+                planted.append((replace(intrusion, user=user, alongside=alongside), step))
+            after = [one.id for one in own if one.end > episode[-1].end]
+            uncounted = {one.id for one in own if one.end >= episode[0].start}.difference(after[AFTERMATH:])
+        if user not in outsiders:
+            planted += [(one, None if one.id in uncounted else 0) for one in own]
+    return sorted(planted, key=lambda pair: pair[0].end)
+
+
+def _by_user(sessions: Sequence[Session]) -> dict[str | None, list[Session]]:
+    theirs = defaultdict(list)
+    for session in sessions:
+        theirs[session.user].append(session)
+    return theirs
+
+
+def _touch(one: Session, other: Session, gap: int) -> bool:
+    return one.start <= other.end + gap and other.start <= one.end + gap
 
 
 def _play(planted: Sequence[tuple[Session, int | None]], trial: Trial, number: int) -> list[_Outcome]:

@@ -39,7 +39,7 @@ class PatternMemory(Memory):
         probe = pattern(pooled([trace]))
         ranking = [self._users[player] for player in self._contest(self._exemplars, probe, NEURONS)]
         scores = [-distance for distance in sorted(contests.distances(self._exemplars, probe))]
-        return Recall.from_scores(ranking, scores, claimed)
+        return Recall.from_scores(ranking, scores, claimed, suspects)
 
     def learn(self, user: str, session_id: str, trace: bytes) -> None:
         traces = self._traces.get(user, {}) | {session_id: trace}

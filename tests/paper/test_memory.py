@@ -7,6 +7,7 @@ import pytest
 
 from clickprint.models.days import Calendar
 from clickprint.models.interests.genres import GENRES
+from clickprint.models.memory import PRIOR
 from clickprint.models.paper.memory import METHODS, SESSIONS_PER_USER, PatternMemory
 from clickprint.models.paper.patterns import BAG, CELLS_PER_SESSION, NEURONS, bagged, pattern, pooled, row_of, trace_of
 from clickprint.models.records import HOUR, Session
@@ -74,7 +75,7 @@ def test_a_false_claim_surprises_and_scoring_changes_nothing(method):
     memory.learn("bob", "2", trace(("games", 21), ("games", 22)))
     memory.drain()
     true, false = memory.recall(probe, "ann"), memory.recall(probe, "bob")
-    assert true.candidates == false.candidates and true.surprise < 0 < false.surprise
+    assert true.candidates == false.candidates and true.doubt < PRIOR < false.doubt
     assert memory.recall(probe, "ann") == true and memory.drain() == {}
 
 
