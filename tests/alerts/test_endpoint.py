@@ -18,8 +18,9 @@ from clickprint.streams.alerts import endpoint
 from clickprint.streams.alerts.formats import encode_alert
 from clickprint.streams.settings import Settings
 from deploy.local.server import free_port
-from tests.alerts.receiver import HANG, HANG_UP, wait_for
+from tests.alerts.receiver import HANG, HANG_UP
 from tests.alerts.samples import KEY, finding
+from tests.workers import eventually
 
 OTHER_KEY = "whsec_" + b64encode(b"another key, as long as it must be").decode()
 
@@ -81,7 +82,7 @@ def test_a_failure_names_its_cause_and_not_the_url(receiver, monkeypatch, answer
     receiver.answer, receiver.answer_headers = lambda post: answer, {"location": "/elsewhere"}
     failure = post(receiver.url)
     assert cause in failure.cause and "s3cret" not in failure.cause
-    assert len(wait_for(lambda: receiver.posts)) == 1
+    assert len(eventually(lambda: receiver.posts)) == 1
 
 
 def test_credentials_in_the_url_are_sent_or_else_a_failure(receiver):
@@ -114,7 +115,7 @@ def test_the_example_receiver_prints_only_what_is_signed():
     environment = os.environ | {"CLICKPRINT_WEBHOOK_SECRET": KEY}
     with subprocess.Popen([sys.executable, example, str(port)], env=environment, stdout=subprocess.PIPE) as process:
         try:
-            wait_for(lambda: "401" in post(f"http://127.0.0.1:{port}", OTHER_KEY).cause)
+            eventually(lambda: "401" in post(f"http://127.0.0.1:{port}", OTHER_KEY).cause)
             assert post(f"http://127.0.0.1:{port}") is None
         finally:
             process.terminate()

@@ -17,8 +17,9 @@ from clickprint.streams.settings import Settings
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.redis import RedisStore
 from clickprint.streams.stores.sqlite import SqliteStore
-from tests.alerts.receiver import HANG, wait_for
+from tests.alerts.receiver import HANG
 from tests.alerts.samples import KEY, START, finding
+from tests.workers import eventually
 
 
 class Worker:
@@ -89,8 +90,8 @@ def test_a_burst_arrives_once_and_each_finding_in_order(worker, receiver):
         for revision in range(3):
             for number in range(100):
                 worker.queue(f"f{number}", revision, partition=number % 2)
-        wait_for(lambda: worker.metric("deliveries_total", outcome="delivered") == 300)
-        wait_for(lambda: worker.metric("pending_deliveries") == 0)
+        eventually(lambda: worker.metric("deliveries_total", outcome="delivered") == 300)
+        eventually(lambda: worker.metric("pending_deliveries") == 0)
     by_finding = sorted(ids(receiver.posts), key=lambda id: int(id[1:-2]))
     assert by_finding == [f"f{number}-{revision}" for number in range(100) for revision in range(3)]
     assert worker.metric("delivery_duration_seconds_count") == 300
@@ -102,12 +103,12 @@ def test_a_failed_alert_waits_and_is_sent_again_unchanged(worker, receiver, capl
     worker.queue("a")
     with worker.delivering():
         for attempts in (1, 2):
-            wait_for(lambda: not worker.due())
+            eventually(lambda: not worker.due())
             let_it_poll()
             assert len(receiver.posts) == attempts == worker.metric("deliveries_total", outcome="failed")
             assert "500" in worker.delivery_trouble and worker.metric("pending_deliveries") == 1
             worker.now += SECOND
-        wait_for(lambda: worker.metric("pending_deliveries") == 0)
+        eventually(lambda: worker.metric("pending_deliveries") == 0)
     assert [(post.id, post.body) for post in receiver.posts] == [("a-0", receiver.taken[0].body)] * 3
     assert worker.delivery_trouble is None
     assert caplog.text.count("answered 500") == 1
@@ -119,14 +120,14 @@ def test_the_wait_and_the_order_survive_a_restart(worker, receiver):
     worker.queue("a")
     worker.now += HOUR
     with worker.delivering():
-        wait_for(lambda: not worker.due())
+        eventually(lambda: not worker.due())
     receiver.answer = lambda post: 204
     worker.now += 2 * MINUTE
     with worker.delivering():
         let_it_poll()
         assert len(receiver.posts) == 1
         worker.queue("a", 1)
-        wait_for(lambda: len(receiver.taken) == 2)
+        eventually(lambda: len(receiver.taken) == 2)
     assert ids(receiver.taken) == ["a-0", "a-1"]
 
 
@@ -136,10 +137,10 @@ def test_a_stuck_alert_holds_up_only_its_own_finding(worker, receiver, answer):
     worker.queue("a")
     worker.queue("a", 1)
     with worker.delivering():
-        wait_for(lambda: receiver.posts)
+        eventually(lambda: receiver.posts)
         worker.queue("b")
-        wait_for(lambda: worker.metric("deliveries_total", outcome="delivered"), seconds=10)
-        wait_for(lambda: worker.store.count(0, "deliveries") == 2)
+        eventually(lambda: worker.metric("deliveries_total", outcome="delivered"), seconds=10)
+        eventually(lambda: worker.store.count(0, "deliveries") == 2)
     assert ids(receiver.posts) == ["a-0", "b-0"]
 
 
@@ -147,13 +148,13 @@ def test_retry_after_pauses_every_alert(worker, receiver):
     receiver.answer, receiver.answer_headers = lambda post: 204 if receiver.posts else 429, {"retry-after": "30"}
     worker.queue("a")
     with worker.delivering():
-        wait_for(lambda: not worker.due())
+        eventually(lambda: not worker.due())
         worker.queue("b")
         worker.now += 29 * SECOND
         let_it_poll()
         assert not receiver.taken
         worker.now += SECOND
-        wait_for(lambda: len(receiver.taken) == 2)
+        eventually(lambda: len(receiver.taken) == 2)
 
 
 def test_an_old_alert_is_given_up_only_after_a_last_attempt(worker, receiver, caplog):
@@ -162,7 +163,7 @@ def test_an_old_alert_is_given_up_only_after_a_last_attempt(worker, receiver, ca
     worker.queue("a", 1)
     worker.now += 3 * DAY
     with worker.delivering():
-        wait_for(lambda: not worker.store.count(0, "deliveries"))
+        eventually(lambda: not worker.store.count(0, "deliveries"))
     assert ids(receiver.posts) == ["a-0", "a-1"]
     assert worker.metric("deliveries_total", outcome="abandoned") == 1
     assert "Gave up on the alert a-0" in caplog.text
@@ -172,10 +173,10 @@ def test_an_erased_alert_is_not_sent(worker, receiver):
     receiver.answer = lambda post: 204 if receiver.posts else 500
     erased = worker.queue("a")
     with worker.delivering():
-        wait_for(lambda: not worker.due())
+        eventually(lambda: not worker.due())
         worker.store.amend(0, "deliveries", erased, None)
         worker.queue("a", 1)
-        wait_for(lambda: receiver.taken)
+        eventually(lambda: receiver.taken)
     assert ids(receiver.posts) == ["a-0", "a-1"]
 
 
@@ -185,7 +186,7 @@ def test_only_held_partitions_are_delivered(worker, receiver):
         let_it_poll()
         assert not receiver.posts
         worker.partitions = [2]
-        wait_for(lambda: receiver.taken)
+        eventually(lambda: receiver.taken)
 
 
 def test_a_store_that_cannot_be_written_causes_no_repeats(worker, receiver):
@@ -199,10 +200,10 @@ def test_a_store_that_cannot_be_written_causes_no_repeats(worker, receiver):
     worker.queue("a")
     worker.store.amend = amend_if_room
     with worker.delivering():
-        wait_for(lambda: receiver.posts)
+        eventually(lambda: receiver.posts)
         let_it_poll()
         room.set()
-        wait_for(lambda: not worker.due())
+        eventually(lambda: not worker.due())
     assert ids(receiver.posts) == ["a-0"]
 
 
@@ -211,14 +212,14 @@ def test_slack_hears_of_rulings_but_not_of_expiry(worker, receiver, format, sent
     worker.queue("a", 1, status="expired")
     worker.queue("b", 1, status="user")
     with worker.delivering(webhook_format=format):
-        wait_for(lambda: not worker.due())
+        eventually(lambda: not worker.due())
     assert sorted(ids(receiver.posts)) == sent
 
 
 def test_shadow_mode_keeps_back_what_was_queued_before(worker, receiver):
     worker.queue("a")
     with worker.delivering(shadow=True):
-        wait_for(lambda: worker.metric("pending_deliveries") == 1)
+        eventually(lambda: worker.metric("pending_deliveries") == 1)
         let_it_poll()
     assert not receiver.posts
 
