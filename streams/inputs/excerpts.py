@@ -30,12 +30,16 @@ _SECRET = re.compile(
     r"\?|%3f|\\u003f|(?:pass|pwd|secret|token|cookie|auth|bearer|basic|key|credential|session)[\w-]{0,20}+\W{0,2}[\s:=]",
     re.IGNORECASE,
 )
+_SECRET_PART = re.compile(  # Even the keys in such an object may be secret.
+    r'(?:pass|secret|token|cookie|auth|credential|session|header|quer|search|param)[\w-]{0,20}+"\s*+:\s*+[{\[]',
+    re.IGNORECASE,
+)
 _TIME_OR_ADDRESS = re.compile(
     r"\[?(?:\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}(?:[T: ][\d:.,]{1,18}Z?)?|\d\d?:\d\d[\d:.]{0,13}Z?)?(?:[+-]\d\d:?\d\d)?\]?"
     r"|\d{10}(?:\d{3}|\.\d{1,9})?|\d{1,3}(?:\.\d{1,3}){3}|[\d.,]{1,8}[Ee]\+\d\d|-?\d{1,5}(?:\.\d+)?|[A-Z_]+/\d{3}"
 )
 _TAGS = re.compile(r'"tags"\s*+:\s*+(\[[^\]]*+|"[^"]*+)', re.IGNORECASE)
-_WORD = re.compile(r"""["']?(?:[^\W\d]{1,16}[\\-]){0,2}[^\W\d]{1,16}-?\d{0,6}["',:]?|-""")
+_WORD = re.compile(r"""(?:[^\W\d]{1,16}[\\-]){0,2}[^\W\d]{1,16}-?\d{0,6}[,:]?|-""")
 
 
 class Excerpts:
@@ -68,9 +72,14 @@ class Excerpts:
         if table or (text.count(separator) >= 2 and "HTTP/" not in text):
             *cells, _ = _SECRET.split(text, 1)[0].split(separator)
             return _clipped(separator.join([*map(self._unknown_cell, cells), HIDDEN]))
-        return _clipped(self.of_text(text))
+        return _clipped(self._text(text))
 
-    def of_text(self, text: str) -> str:
+    def of_time(self, stamp: object) -> str | None:
+        """A timestamp that was refused, unless it may be something else that has slipped into its place."""
+        text = self._text(str(stamp))
+        return text if HIDDEN not in text and re.search(r"(?<![^\W\d])\d{4}|\d:\d\d", text) else None
+
+    def _text(self, text: str) -> str:
         """Short words, times and pages, up to the first query or mention of a secret."""
         text, *secret = _SECRET.split(text[:_LOOKED_AT], 1)
         words = text.split()
@@ -97,10 +106,12 @@ class Excerpts:
             return text
         if field in _URL_FIELDS:
             return self._page(text)
-        return self.of_text(text) if field in _PLAIN_FIELDS else HIDDEN
+        return self._text(text) if field in _PLAIN_FIELDS else HIDDEN
 
     def _json(self, text: str) -> str:
         field, value_at = "", -1
+        if found := _SECRET_PART.search(text):
+            text = text[: found.end()] + HIDDEN
 
         def shown(token: re.Match[str]) -> str:
             nonlocal field, value_at

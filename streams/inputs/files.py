@@ -13,11 +13,10 @@ from typing import cast
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.inputs.hints import container
-from clickprint.streams.inputs.limits import GZIP_FREE_BYTES, GZIP_RATIO, KIB
+from clickprint.streams.inputs.limits import CHUNK_BYTES, GZIP_FREE_BYTES, GZIP_RATIO
 from clickprint.streams.inputs.parser import Parsed, Parser
 
 STDIN = "-"
-_CHUNK_BYTES = 128 * KIB
 
 Advance = Callable[[int], None]
 
@@ -90,7 +89,7 @@ def _chunks(name: str, source: str, advance: Advance) -> Iterator[bytes]:
             elif advice := container(start):
                 raise ClickprintError(f"{source} looks like {advice}.")
             else:
-                yield from iter(lambda: stored.read(_CHUNK_BYTES), b"")
+                yield from iter(lambda: stored.read(CHUNK_BYTES), b"")
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise ClickprintError(f"{source} is a damaged or unfinished gzip file: {error}.") from None
     except OSError as error:
@@ -100,7 +99,7 @@ def _chunks(name: str, source: str, advance: Advance) -> Iterator[bytes]:
 def _gunzipped(stored: _Counted, source: str) -> Iterator[bytes]:
     size = 0
     with gzip.GzipFile(fileobj=cast(BufferedReader, stored), mode="rb") as file:
-        while chunk := file.read1(_CHUNK_BYTES):
+        while chunk := file.read1(CHUNK_BYTES):
             size += len(chunk)
             if size > max(GZIP_FREE_BYTES, GZIP_RATIO * stored.size):
                 raise ClickprintError(

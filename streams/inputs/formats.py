@@ -53,7 +53,7 @@ def _request(fields: Fields) -> Event | Nothing:
 
 
 def _squid(fields: Fields) -> Event | Nothing:
-    if "DENIED" in fields["result"] or fields["url"].startswith(("error:", "cache_object:")):
+    if "DENIED" in fields.get("result", "") or fields.get("url", "error:").startswith(("error:", "cache_object:")):
         return Nothing.SKIPPED
     return _request(fields)
 

@@ -4,58 +4,31 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-import msgspec
-
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.inputs.limits import DOCUMENT_BYTES, LINE_BYTES, MIB, RECORD_BYTES
+from clickprint.streams.inputs.documents import elements, is_document
+from clickprint.streams.inputs.limits import LINE_BYTES, MIB, RECORD_BYTES
 
 Block = tuple[list[bytes], Sequence[int]]  # Records, and the line or position of each, from 1.
 
-_BLOCK_RECORDS = 4096
 _CELL_LINES = 20
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-# An array, or an object that goes on past its first line.
-_DOCUMENT = re.compile(rb"\s*+(?:\[\s*+[{\]]|\[\s*+$|\{\s*?[\r\n]|\{[^\r\n]*?[,{\[] *+[\r\n])")
 _OPEN_CELL = re.compile(rb'(?:^|[,;\t|]) ?"(?:[^"]|"")*+$')
 _CLOSED_CELL = re.compile(rb'(?:[^"]|"")*+"(?:[,;\t|]|$)')
-_VALUES = msgspec.json.Decoder(msgspec.Raw).decode_lines
-_ELEMENTS = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def blocks(chunks: Iterable[bytes], source: str, quoted: bool) -> Iterator[Block]:
     """Each block comes as soon as its chunk has. With `quoted`, a cell of CSV may hold line breaks."""
     chunks = iter(chunks)
-    head = [next(chunks, b"").removeprefix(_BYTE_ORDER_MARK)]
-    if _DOCUMENT.match(head[0]):
-        size = len(head[0])
-        while size <= DOCUMENT_BYTES and (chunk := next(chunks, b"")):
-            head.append(chunk)
-            size += len(chunk)
-        if size > DOCUMENT_BYTES:
-            raise ClickprintError(
-                f"{source} is a JSON document of over {DOCUMENT_BYTES // MIB} MiB: "
-                "write one event a line, as `jq -c '.[]'` does."
-            )
-        if (records := _document(b"".join(head))) is not None:
-            for start in range(0, len(records), _BLOCK_RECORDS):
-                block = records[start : start + _BLOCK_RECORDS]
-                yield list(map(bytes, block)), range(start + 1, start + 1 + len(block))
-            return
-    lines = _lines(chain(head, chunks), source)
-    yield from _joined(lines) if quoted and not head[0].lstrip().startswith(b"{") else lines
-
-
-def _document(data: bytes) -> list[msgspec.Raw] | None:
-    """None if it is not valid JSON, so that its lines are read, and rejected, one by one."""
-    try:
-        values = _VALUES(data)
-        return [element for value in values for element in (_ELEMENTS(value) if _is_array(value) else [value])]
-    except (msgspec.DecodeError, RecursionError):
-        return None
-
-
-def _is_array(value: msgspec.Raw) -> bool:
-    return memoryview(value)[0] == ord("[")
+    head = next(chunks, b"").removeprefix(_BYTE_ORDER_MARK)
+    chunks = chain([head], chunks)
+    if is_document(head):
+        position = 1
+        for records in elements(chunks, source):
+            yield records, range(position, position := position + len(records))
+    elif quoted and not head.lstrip().startswith(b"{"):
+        yield from _joined(_lines(chunks, source))
+    else:
+        yield from _lines(chunks, source)
 
 
 def _lines(chunks: Iterable[bytes], source: str) -> Iterator[Block]:

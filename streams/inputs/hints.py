@@ -10,7 +10,7 @@ _LOOKED_AT = 4096
 _FORMATS = [
     (("squid",), "a Squid log", weblogs.SQUID),
     (("combined", "nginx", "apache"), "an nginx or Apache log", weblogs.COMBINED),
-    (("zeek",), "a Zeek log", re.compile(r'#(?:separator|fields)\s|\d+\.\d+\tC\w+\t|\{.*"id[._]orig_h"')),
+    (("zeek",), "a Zeek log", re.compile(r"#(?:separator|fields|close)\s|\d+\.\d+\tC\w+\t|.*id[._]orig_h")),
     (
         ("snowplow",),
         "Snowplow's events",
@@ -26,6 +26,7 @@ _CONTAINERS = {
     b"BZh9": "bzip2: decompress it",
     b"\xfd7zXZ": "xz: decompress it",
     b"\x28\xb5\x2f\xfd": "Zstandard: decompress it",
+    b"\xff\xfe": "UTF-16: save it as UTF-8",
     b"PAR1": "Parquet: export it as CSV or JSON Lines",
 }
 

@@ -15,11 +15,13 @@ TAG_CHARS = 100
 TAGS = 10
 IP_CHARS = 64
 USER_AGENT_CHARS = 512
+COLUMNS = 2000
 EXCERPT_BYTES = 1000
 
+CHUNK_BYTES = 64 * KIB  # How much is read at a time.
 BODY_BYTES = 8 * MIB
-BODY_RECORDS = 200_000
-DOCUMENT_BYTES = 64 * MIB  # A JSON array cannot be read a line at a time.
+BODY_LINES = 500_000
+BODY_REJECTS = 10_000  # Each takes far longer than a valid record.
 LINE_BYTES = 1024 * MIB  # How far to look for the end of a line that is too long.
 GZIP_RATIO = 500
 GZIP_FREE_BYTES = 16 * MIB

@@ -86,7 +86,7 @@ def _host(authority: str) -> str:
             address, name = authority, None
         if address is not None:
             return f"[{IPv6Address(address.partition('%')[0]).compressed}]"
-        name = unquote(name or "")
+        name = unquote(name or "")[:255]  # If that cuts it, it is too long.
         host = (name.lower() if name.isascii() else _punycode(name)).removesuffix(".")
         if len(host) <= 253 and _HOST.fullmatch(host) and host.strip("-_"):
             return host
@@ -99,8 +99,8 @@ def _punycode(name: str) -> str:
     """Label by label, since IDNA itself forbids the underscores and symbols that real hosts have."""
     import idna
 
-    labels = idna.uts46_remap(name[:254], std3_rules=False).split(".")
-    return ".".join(label if label.isascii() else "xn--" + label.encode("punycode").decode() for label in labels)
+    labels = idna.uts46_remap(name, std3_rules=False).split(".")
+    return ".".join(label if label.isascii() else "xn--" + label[:64].encode("punycode").decode() for label in labels)
 
 
 def _section(part: str) -> tuple[str, bool]:

@@ -9,11 +9,11 @@ from clickprint.models.interests.tagger import Tagger
 from clickprint.models.records import MINUTE, Pageview, Rejected
 from clickprint.streams.inputs import limits
 from clickprint.streams.inputs.events import Event, Nothing, Reading, located
-from clickprint.streams.inputs.excerpts import HIDDEN, Excerpts
+from clickprint.streams.inputs.excerpts import Excerpts
 from clickprint.streams.inputs.formats import format_named
 from clickprint.streams.inputs.framing import blocks
 from clickprint.streams.inputs.hints import hint
-from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, Refusal, too_long
+from clickprint.streams.inputs.limits import CHUNK_BYTES, IP_CHARS, URL_CHARS, USER_AGENT_CHARS, Refusal, too_long
 from clickprint.streams.inputs.memo import Memo
 from clickprint.streams.inputs.options import InputOptions
 from clickprint.streams.inputs.reader import Reader
@@ -52,19 +52,21 @@ class Parser:
         """An HTTP body: one JSON object, an array, or lines. An unknown `format` raises a ClickprintError."""
         if len(data) > limits.BODY_BYTES:
             return self._refused(too_long("body", limits.BODY_BYTES, "bytes"))
-        if max(data.count(b"\n"), data.count(b"\r")) > limits.BODY_RECORDS:
-            return self._refused(too_long("body", limits.BODY_RECORDS, "records"))
+        if max(data.count(b"\n"), data.count(b"\r")) > limits.BODY_LINES:
+            return self._refused(too_long("body", limits.BODY_LINES, "lines"))
         parser = self
         if format not in (None, self.options.format):
             options = structs.replace(self.options, format=format, field_map=(), columns=())
             parser = Parser(options, self._excerpts.tagger)
         whole = Parsed()
-        for parsed in parser.stream([data], "http", repeat(now)):
+        chunks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
+        for parsed in parser.stream(chunks, "http", repeat(now)):
             whole.pageviews += parsed.pageviews
             whole.rejected += parsed.rejected
             whole.skipped += parsed.skipped
-            if len(whole.pageviews) + len(whole.rejected) + whole.skipped > limits.BODY_RECORDS:
-                return self._refused(too_long("body", limits.BODY_RECORDS, "records"))
+            if len(whole.rejected) > limits.BODY_REJECTS:
+                detail = f"The body has over {limits.BODY_REJECTS:,} bad records. The first: {whole.rejected[0].detail}"
+                return self._refused(Refusal("too_large", detail))
         return whole
 
     def stream(self, chunks: Iterable[bytes], source: str, clock: Iterator[int]) -> Iterator[Parsed]:
@@ -136,8 +138,8 @@ class Parser:
                         offset,
                         tags(event.tags) if event.tags else (),
                         None if event.id is None else name(event.id),
-                        event.ip[:IP_CHARS].strip() if event.ip else None,
-                        event.user_agent[:USER_AGENT_CHARS].strip() if event.user_agent else None,
+                        event.ip[:IP_CHARS].strip() or None if event.ip else None,
+                        event.user_agent[:USER_AGENT_CHARS].strip() or None if event.user_agent else None,
                     )
                 )
             except Refusal as refusal:
@@ -158,7 +160,7 @@ class Parser:
             detail = refusal.detail
             if advice and refusal.reason in _MAY_BE_ANOTHER_FORMAT:
                 detail = f"{detail.partition(':')[0].rstrip('.')}. {advice}"
-            elif refusal.value is not None and HIDDEN not in (value := self._excerpts.of_text(str(refusal.value))):
+            elif value := self._excerpts.of_time(refusal.value):
                 detail += f" It is '{value}'."
             rejected.append(Rejected(refusal.reason, detail, source, offset, excerpt))
         return rejected

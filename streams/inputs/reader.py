@@ -56,9 +56,9 @@ class Reader:
                 return event
             if record.lstrip().startswith(b"{"):
                 return self._json(record)
-            return self._text(record.decode("utf-8-sig").strip("\r\n"))
+            return self._text(record.decode().removeprefix("\ufeff").strip("\r\n"))
         except _FAULTS as error:
-            return _refusal(error)
+            return _refusal(error, record or b"")
 
     def _blank(self) -> Reading:
         return Nothing.LAYOUT if self.document else Refusal("empty", "The record's value is null or empty.")
@@ -99,7 +99,7 @@ class Reader:
         if _BLANK.fullmatch(line):
             return self._blank()
         if self._log:
-            return self._format.build(self._log(line))
+            return self._fields(self._log(line), None)
         if self._name != "jsonl":
             if table := Table.from_header(self._format, line):
                 self.table = table
@@ -107,9 +107,7 @@ class Reader:
             if line.startswith("#") and (self._name == "zeek" or (self.table and self.table.separator not in line)):
                 return Nothing.LAYOUT
             if self._columns and not self.table:
-                separator = max(SEPARATORS, key=lambda mark: -abs(line.count(mark) + 1 - len(self._columns)))
-                table = Table(self._format, self._columns, separator, self._name in ("zeek", "snowplow"))
-                self.table = table if separator in line else None
+                self.table = Table.from_columns(self._format, self._columns, line, self._name in ("zeek", "snowplow"))
             if self.table:
                 return self.table.event(line, sure=True) or Nothing.LAYOUT
             if max(map(line.count, SEPARATORS)) >= 2 and not line.startswith(("[", '"')) and '":' not in line:
@@ -140,10 +138,10 @@ def _excuse_title(readings: list[Reading], records: Sequence[bytes | None]) -> N
             return
 
 
-def _refusal(error: Exception) -> Refusal:
+def _refusal(error: Exception, record: bytes = b"") -> Refusal:
     if isinstance(error, Refusal):
         return error.with_traceback(None)
-    if isinstance(error, UnicodeError):
+    if isinstance(error, UnicodeError) or record.decode(errors="ignore").encode() != record:
         return Refusal("bad_encoding", "The record is not UTF-8 text: save or convert the input as UTF-8.")
     if isinstance(error, msgspec.ValidationError):
         return Refusal("wrong_type", f"A value has the wrong type: {error}.")

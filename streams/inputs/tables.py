@@ -3,14 +3,16 @@
 import csv
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import itemgetter
 
 from clickprint.streams.inputs.events import Event, Nothing
 from clickprint.streams.inputs.formats import Format, plain
-from clickprint.streams.inputs.limits import Refusal
+from clickprint.streams.inputs.limits import COLUMNS, Refusal
 
 SEPARATORS = ",\t;|"
 
+_TIMES = frozenset({"timestamp", "received"})
 _PUNCTUATION = re.compile(r"[\W_]+")
 _ZEEK_UNSET = ("", "-", "(empty)")
 _ZEEK_ESCAPE = re.compile(rb"\\x([0-9a-f]{2})|\\(\\)")
@@ -61,15 +63,27 @@ class Table:
 
     @classmethod
     def from_header(cls, format: Format, line: str) -> "Table | None":
-        """A header is a line that names at least two of the format's columns."""
-        if line.startswith("#fields\t"):
+        """A header is a line that names the format's time and another of its columns."""
+        if line.startswith("#fields\t") and line.count("\t") <= COLUMNS:
             return cls(format, line.split("\t")[1:], "\t", raw=True)
-        for separator in SEPARATORS:
-            if separator in line:
-                table = cls(format, _cells(line, separator), separator)
-                if len({position for found in table.columns.values() for position in found}) >= 2:
-                    return table
+        letters = _key(line)
+        if any(_key(path) in letters for field in _TIMES for path in format.paths.get(field, "").split("|") if path):
+            for separator in SEPARATORS:
+                with suppress(Refusal):
+                    if 0 < line.count(separator) < COLUMNS:
+                        table = cls(format, _cells(line, separator), separator)
+                        if len(table.columns) >= 2 and table.columns.keys() & _TIMES:
+                            return table
         return None
+
+    @classmethod
+    def from_columns(cls, format: Format, names: Sequence[str], row: str, raw: bool) -> "Table":
+        """The separator is the one that cuts `row` into as many cells. Commas come last, since values hold them too."""
+        for separator in reversed(SEPARATORS):
+            table = cls(format, names, separator, raw)
+            if len(table.cells(row)) == len(names):
+                return table
+        raise Refusal("bad_line", f"The row does not have the {len(names)} columns of --columns.")
 
     @classmethod
     def snowplow(cls, format: Format) -> "Table":

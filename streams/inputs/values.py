@@ -17,6 +17,7 @@ IGNORED = ""  # In place of a page or a user: skip the event.
 _ABSENT = frozenset({"", "-", "null", "NULL", "None", "undefined", "\\N"})
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TAG_SEPARATOR = re.compile(r"[,;|]")
+_SAVED_NUMBER = re.compile(r"(\d+)\.0|\d\.\d+[Ee]\+\d+")  # What pandas and spreadsheets make of numeric ids.
 _ACCOUNT = re.compile(r"(?:([^\\]+)\\+)?([^@\\]+)(?:@([^@\\]+))?")
 
 # No such ending is a top-level domain. Of scripts, pages are often named alike, as in /wiki/Node.js.
@@ -76,14 +77,14 @@ class Values:
 def name(given: Name) -> str | None:
     """A user, a client or an id as text.
 
-    >>> name(17), name(17.0), name(" Zoe\u0308 "), name("-")
+    >>> name(17), name("17.0"), name(" Zoe\u0308 "), name("-")
     ('17', '17', 'Zoë', None)
     """
     if not isinstance(given, str):
         if given is None:
             return None
         if isinstance(given, float) and not (given.is_integer() and abs(given) < 2**53):
-            raise Refusal("wrong_type", "A user, client or id is a fraction or a rounded number: write it as text.")
+            raise _rounded()
         given = str(int(given))
     if len(given) > NAME_CHARS:
         raise too_long("user, client or id", NAME_CHARS)
@@ -91,7 +92,15 @@ def name(given: Name) -> str | None:
         given = given.strip()
     elif _CONTROL.search(given := _tidy(given)):
         raise Refusal("bad_identity", "A user, client or id holds a control character, such as a line break.")
+    if "." in given and (number := _SAVED_NUMBER.fullmatch(given)):
+        if not number[1]:
+            raise _rounded()
+        return number[1]
     return None if given in _ABSENT else given
+
+
+def _rounded() -> Refusal:
+    return Refusal("bad_identity", "A user, client or id is a fraction or a rounded number: save it as text.")
 
 
 def no_url() -> Refusal:

@@ -40,5 +40,4 @@ def _groups(pattern: re.Pattern[str], line: str, name: str) -> Fields:
     found = pattern.match(line)
     if not found:
         raise Refusal("bad_line", f"The line is not in {name}.")
-    fields = {field: text for field, text in found.groupdict().items() if text not in (None, "-", '""')}
-    return {"ip": fields.get("client"), **fields}
+    return {field: text for field, text in found.groupdict().items() if text not in (None, "-", '""')}
