@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from msgspec import msgpack
+from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from clickprint.models.days import Calendar
@@ -35,11 +36,17 @@ class PatternMemory(Memory):
         return trace_of(session, self._calendar)
 
     def recall(self, trace: bytes, claimed: str | None = None, suspects: Sequence[Suspect] = ()) -> Recall:
-        """The contest gives the order, and each place scores as the distance that comes at that place."""
+        """The contest gives the order, and each place scores as the distance that comes at that place.
+
+        The paper judges no claims. By distance, the busiest users would fail in every session, so a
+        claim is judged by the cosine between the neurons at +1.
+        """
         probe = pattern(pooled([trace]))
         ranking = [self._users[player] for player in self._contest(self._exemplars, probe, NEURONS)]
         scores = [-distance for distance in sorted(contests.distances(self._exemplars, probe))]
-        return Recall.from_scores(ranking, scores, claimed, suspects)
+        likeness = [(probe & exemplar).bit_count() / (exemplar.bit_count() or 1) ** 0.5 for exemplar in self._exemplars]
+        claim = Recall.from_scores(self._users, likeness, claimed, suspects)
+        return replace(claim, candidates=Recall.from_scores(ranking, scores, None).candidates)
 
     def learn(self, user: str, session_id: str, trace: bytes) -> None:
         traces = self._traces.get(user, {}) | {session_id: trace}
