@@ -38,7 +38,7 @@ PEER_NAMES = [peer.name for peer in PEERS]
 @click.option("--skip", type=click.Choice(list(PARTS)), multiple=True, metavar="PART", help="Leave this part out.")
 @click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Runs behind each median.")
 @click.option("--peer", type=click.Choice([*PEER_NAMES, "none"]), multiple=True, help="Run only this peer, or none.")
-@click.option("--profile", type=click.Path(resolve_path=True), help="Write cProfile's data for the last worker here.")
+@click.option("--profile", type=click.Path(resolve_path=True, path_type=Path), help="Sample our worker into this file.")
 def main(only, skip, runs, peer, profile):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"{_hardware()}\n\n| Measure | Result | Target | Met |\n|---|---|---|---|", flush=True)

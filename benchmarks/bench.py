@@ -10,6 +10,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.contenders import Clickprint
+from benchmarks.profiling import profiling
 from benchmarks.race import run_lap
 from benchmarks.topics import Topics
 from deploy.local.kafka import Kafka
@@ -51,8 +52,8 @@ class Rates(NamedTuple):
 class Bench(contextlib.ExitStack):
     def __init__(self, runs, peers, profile):
         super().__init__()
-        self.runs, self.peers = runs, peers
-        self.clickprint = Clickprint(profile=profile)
+        self.runs, self.peers, self.profile = runs, peers, profile
+        self.clickprint = Clickprint()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="clickprint-bench-")))
         self._timings = {}
 
@@ -73,9 +74,15 @@ class Bench(contextlib.ExitStack):
         warm_up, timed = workload.laps(contender.limit)
         with self.started(contender, partitions) as (topics, service):
             run_lap(warm_up, topics, service, topics.stage)
-            timing = run_lap(timed, topics, service, topics.stage)
+            with self._profiled(contender, service):
+                timing = run_lap(timed, topics, service, topics.stage)
         print(f"  {workload.name}, {contender.name}: {Rates.of([timing])}", file=sys.stderr)
         return timing
+
+    def _profiled(self, contender, service):
+        if self.profile and isinstance(contender, Clickprint):
+            return profiling(service.processes[0], self.profile, self.scratch / "py-spy.log")
+        return contextlib.nullcontext()
 
     def rates(self, contenders, workload, runs=None):
         """Each contender's rates. They take turns, so that a slow spell of the machine falls on all alike."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchmarks.processes import quoting, running
 from deploy.local.programs import cached, classpath, find_java, install
 from deploy.local.redis import Redis
-from deploy.local.worker import CLICKPRINT, Worker
+from deploy.local.worker import Worker
 
 PEERS_FOLDER = Path(__file__).with_name("peers")
 
@@ -40,7 +40,6 @@ class Clickprint(NamedTuple):
     """`clickprint serve` with default settings, on a Redis of its own with the append-only file on."""
 
     workers: int = 1
-    profile: Path | None = None
     name: str = "clickprint"
     limit: None = None
 
@@ -50,13 +49,10 @@ class Clickprint(NamedTuple):
             workers = [stack.enter_context(self.worker(topics, redis.url, folder)) for _ in range(self.workers)]
             with quoting(workers[0].log):
                 yield Service([server.process for server in (*workers, redis)], workers[0].url, redis.url)
-            if self.profile:
-                workers[0].stop()
 
     def worker(self, topics, redis_url, folder):
-        program = [sys.executable, "-m", "cProfile", "-o", self.profile, CLICKPRINT] if self.profile else [CLICKPRINT]
         names = ["--topic", topics.source, "--topic-prefix", topics.prefix, "--group", topics.prefix]
-        return Worker(folder, ["serve", "--kafka", topics.broker, "--redis", redis_url, *names], program)
+        return Worker(folder, ["serve", "--kafka", topics.broker, "--redis", redis_url, *names])
 
 
 def _python(script):
@@ -76,7 +72,7 @@ def _java(source):
 
 PYTHON_PEERS = (
     Peer("bytewax", _python("bytewax_sessions.py")),
-    Peer("quix", _python("quix_sessions.py"), limit=150_000),
+    Peer("quix", _python("quix_sessions.py"), limit=50_000),
     Peer("faust", _python("faust_sessions.py"), limit=20_000),
 )
 KAFKA_STREAMS = Peer("kafka-streams", _java("KafkaStreamsSessions.java"))
