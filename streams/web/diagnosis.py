@@ -52,9 +52,10 @@ def diagnose(situation: Situation) -> list[Reason]:
 
 
 def _workers(situation: Situation) -> Iterator[Reason]:
+    untended = [head for head in situation.heads if 0 < head.updated < situation.now - UNTENDED_AFTER]
     if situation.trouble:
         yield Reason("not_ready", "problem", situation.trouble)
-    elif untended := [head for head in situation.heads if 0 < head.updated < situation.now - UNTENDED_AFTER]:
+    elif untended and situation.settings.kafka:
         since = _roughly(situation.now - min(head.updated for head in untended))
         detail = f"No worker has written {len(untended)} of {len(situation.heads)} partitions for up to {since}."
         yield Reason("untended", "problem", f"{detail} Their users are not judged: check the workers' logs.")

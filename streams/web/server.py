@@ -26,6 +26,8 @@ _LINE_BYTES = 16_384  # The longest user name, percent-encoded, with room to spa
 
 
 def check_address(settings: Settings) -> None:
+    if settings.token and settings.token.isspace():
+        raise ClickprintError("The token is blank: give --token a secret, or leave it out.")
     if not settings.token and not is_loopback(settings.host):
         raise ClickprintError(
             f"To listen on '{settings.host}', which is not loopback, set --token or CLICKPRINT_TOKEN."
@@ -53,7 +55,7 @@ async def listening(service: Service) -> AsyncIterator[str]:
         except OSError as error:
             if error.errno == errno.EADDRINUSE:
                 raise ClickprintError(f"Port {port} on {host} is in use: choose another with --port.") from None
-            cause = os.strerror(error.errno) if error.errno in errno.errorcode else error.strerror or error
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
             raise ClickprintError(f"Cannot listen on {host}, port {port}: {cause}.") from None
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:

@@ -120,10 +120,10 @@ async def _mute(request: web.Request, until: int) -> web.Response:
 
 def _search(service: Service, names: Collection[str], text: str, limit: int) -> dict[str, object]:
     """An exact match comes first, and is found even before the user's first session has closed."""
-    part = text.casefold()
+    part, exact = text.casefold(), service.user_named(text)
     matches = {name for name in names if part in name.casefold()}
-    if text and service.reader.account(text):
-        matches.add(text)
-    first = nsmallest(limit, matches, key=lambda name: (name != text, name.rstrip(digits).casefold(), len(name), name))
+    if text and service.reader.account(exact):
+        matches.add(exact)
+    first = nsmallest(limit, matches, key=lambda name: (name != exact, name.rstrip(digits).casefold(), len(name), name))
     accounts = ((name, service.reader.account(name)) for name in first)
     return {"total": len(matches), "users": [describe_risk(service, *pair) for pair in accounts if pair[1]]}

@@ -14,7 +14,8 @@ export const token = {
 };
 
 export async function ask(path, method = "GET", body = undefined) {
-  const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
+  const bytes = String.fromCharCode(...new TextEncoder().encode(token.get() ?? "")); // A header is not Unicode.
+  const headers = bytes ? { Authorization: `Bearer ${bytes}` } : {};
   let response, answer;
   try {
     const signal = AbortSignal.timeout(15_000);

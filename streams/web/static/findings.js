@@ -3,7 +3,7 @@
 import { ask, askIfThere, userPath } from "./api.js";
 import { riskChart } from "./charts.js";
 import { h } from "./dom.js";
-import { ago, capital, clock, counted, moment, number, percent, risk, sum } from "./format.js";
+import { ago, capital, clock, moment, number, percent, risk, sum } from "./format.js";
 import { bar, bars, empty, facts, findingLink, pill, reasons, rulingButtons, tiles, userLink, userName } from "./parts.js";
 
 const PAGE = 100;
@@ -28,14 +28,14 @@ export async function findingsPage(view, id) {
   ];
 }
 
-function overview({ findings, sessions, events, users, settings, last_event: last }) {
+function overview({ findings, sessions, users, settings, last_event: last }) {
   const { match = 0, mismatch = 0 } = sessions.closed;
   const budget = settings.findings_per_day ? `${settings.findings_per_day} a day` : percent(settings.budget);
   return tiles([
     ["Open findings", number(findings.open), `${number(sum(findings.raised))} raised in all`],
     ["Sessions that alerted", match + mismatch ? percent(mismatch / (match + mismatch)) : "–", `false-alert budget ${budget}`],
     ["Sessions judged", number(match + mismatch), `${number(sessions.open)} open now`],
-    ["Known users", number(users), `${counted(events.accepted, "pageview")}${last ? `, last ${ago(last)}` : ""}`],
+    ["Known users", number(users), last ? `latest event ${ago(last)}` : "no event yet"],
   ]);
 }
 
@@ -109,10 +109,11 @@ function evidence(items) {
   if (!items.length) return h("p.muted", "No single thing stands out.");
   const most = Math.max(...items.map((item) => Math.abs(item.weight))) || 1;
   return h("ul.evidence", items.map(({ kind, weight, detail, values = [] }) => {
-    const untold = values.filter((value) => typeof value === "string" && !detail.includes(value));
+    const names = kind === "earlier" ? [] : values; // Those are session ids, which the chart shows better.
+    const untold = names.filter((value) => typeof value === "string" && !detail.includes(value));
     return h("li",
       h("div", h("strong", capital(kind.replaceAll("_", " "))), bar(Math.abs(weight) / most, weight > 0 ? "bad" : "good"), h("span.figure", { title: "Weight" }, weight.toFixed(1))),
       h("p", `${capital(detail)}.`),
-      untold.length > 0 && h("div.pills", untold.map((value) => h("code", value))));
+      untold.length > 0 && h("div.pills", h("small", "Also"), untold.map((value) => h("code", value))));
   }));
 }

@@ -14,12 +14,8 @@ export const percent = (share) => `${+(share * 100).toFixed(share < 0.1 ? 1 : 0)
 export const sum = (values) => Object.values(values).reduce((total, value) => total + value, 0);
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Rounded down, with more digits near 1, where the differences lie. */
-export function risk(value) {
-  if (value === null) return "–";
-  const digits = value >= 0.99 ? 3 : 2;
-  return (Math.floor(value * 10 ** digits) / 10 ** digits).toFixed(digits);
-}
+/** Only certainty is shown as 1. */
+export const risk = (value) => (value === null ? "–" : (value < 1 ? Math.min(value, 0.999) : 1).toFixed(3));
 
 const show = (time, parts) => new Date(time).toLocaleString("en-GB", { timeZone, ...parts });
 export const clock = (time) => show(time, { hour: "2-digit", minute: "2-digit" });

@@ -45,6 +45,7 @@ async function refresh() {
   } catch (error) {
     if (!current()) return;
     if (error.status === 401) return askForToken();
+    bar.querySelector(".health")?.remove();
     notice.textContent = `${error.message} What is shown may be out of date.`;
   }
   if (!document.hidden) timer = setTimeout(refresh, REFRESH_MS);

@@ -40,7 +40,7 @@ function muting(view, { user, muted_until: until }) {
 
 function overview({ risk: level, enrolment: { learned, needed }, held, refused, last_session: last }) {
   return tiles([
-    ["Current risk", risk(level), level === null ? "not judged yet" : "from 0 to 1"],
+    ["Current risk", risk(level), level === null ? "not judged yet" : "1 genuine session in 100 passes 0.5"],
     ["Enrolment", learned < needed ? `${learned} of ${needed} sessions` : "Complete", bar(learned / needed, learned < needed ? "info" : "good")],
     ["Sessions learned", number(learned), `${number(held)} held back, ${number(refused)} refused`],
     ["Last session", ago(last), last && moment(last)],
@@ -75,7 +75,8 @@ function recent(view, { user, sessions }) {
 }
 
 function interests(view, summary) {
-  const groups = view.status.interests.map(({ pattern, name }) => {
+  const [oneTime, ...lasting] = view.status.interests;
+  const groups = [...lasting, oneTime].map(({ pattern, name }) => {
     const tags = summary.tags.filter((one) => one.pattern === pattern);
     const [shown, more] = fold(view, `${pattern} ${summary.user}`, tags, FEW_TAGS);
     return tags.length > 0 && h("section",
