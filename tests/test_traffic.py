@@ -8,6 +8,8 @@ import pytest
 
 from clickprint.models.days import Calendar
 from clickprint.models.errors import ClickprintError
+from clickprint.models.interests.profile import Interests
+from clickprint.models.interests.tagger import Tagger
 from clickprint.models.records import DAY, HOUR, MINUTE
 from clickprint.models.traffic import START, Takeover, Traffic
 
@@ -95,6 +97,15 @@ def test_habits_overlap_yet_last():
         return sum(len(early & late) / len(early | late) for early, late in pairs) / 20
 
     assert 0.15 < overlap(1) < 0.85 * overlap(0) < 0.5
+
+
+def test_interests_are_of_every_class():
+    calendar, tagger, profiles = Calendar(), Tagger(), defaultdict(Interests)
+    for view in Traffic(users=12).pageviews():
+        profiles[view.user].observe(calendar.day(view.time), tagger.tags(view.page, view.tags))
+    classes = Counter(profile.pattern(tag) for profile in profiles.values() for tag in profile.tags)
+    assert set(classes) == {f"C{number}" for number in range(1, 8)}
+    assert classes.most_common(1)[0][0] == "C1"
 
 
 def test_an_unknown_victim_is_named():
