@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.inputs.limits import BODY_BYTES, MIB
+from clickprint.streams.inputs.limits import BODY_BYTES, BODY_REJECTS, CHUNK_BYTES, MIB
 
 # An array of objects, or an object that goes on past its first line and is not a line of JSON Lines cut short.
-_START = re.compile(rb"\s*+(?:\[\s*+(?:[{\]]|$)|\{(?:[^\r\n]*?[,{\[])? *+[\r\n]++(?!\{))")
+_START = re.compile(rb"\s*+(?:\[\s*+(?:[{\]]|$)|\{(?:[^\r\n]*?[,{\[])? *+[\r\n]++(?:[ \t\"}]|$))")
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _TO_BRACE = re.compile(rb'(?:[^"{}]++|' + _STRING + rb")*+[{}]", re.DOTALL)
 _SCALAR = re.compile(_STRING + rb'|"[^"]*+|[^\s,\[\]"]++', re.DOTALL)
-_NEW_OBJECT = re.compile(rb"[\r\n]++(?=\{)")
+_UNINDENTED = re.compile(rb'[\r\n]++(?=[^\s\]}"])')
 _BETWEEN = b"[], \t\r\n"
 
 
@@ -33,7 +33,7 @@ def elements(chunks: Iterable[bytes], source: str) -> Iterator[list[bytes]]:
             if data[at - 1] == ord("{"):
                 if not depth:
                     if data[start : at - 1].strip(_BETWEEN):
-                        records += _SCALAR.findall(data, start, at - 1)
+                        records += _scalars(data[start : at - 1])
                     start = at - 1
                 depth += 1
             elif depth:
@@ -47,4 +47,9 @@ def elements(chunks: Iterable[bytes], source: str) -> Iterator[list[bytes]]:
             raise ClickprintError(
                 f"{source} has a JSON value with no end within {BODY_BYTES // MIB} MiB: a quote or a brace is missing."
             )
-    yield _NEW_OBJECT.split(data) if depth else _SCALAR.findall(data)
+    yield _UNINDENTED.split(data, BODY_REJECTS) if depth else _scalars(data)
+
+
+def _scalars(data: bytes) -> list[bytes]:
+    """Each will be rejected, so a great many are rejected as one."""
+    return _SCALAR.findall(data) if len(data) <= CHUNK_BYTES or not data.strip(_BETWEEN) else [data]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.inputs.framing import chunked
 from clickprint.streams.inputs.hints import container
 from clickprint.streams.inputs.limits import CHUNK_BYTES, GZIP_FREE_BYTES, GZIP_RATIO
 from clickprint.streams.inputs.parser import Parsed, Parser
@@ -99,11 +100,11 @@ def _chunks(name: str, source: str, advance: Advance) -> Iterator[bytes]:
 def _gunzipped(stored: _Counted, source: str) -> Iterator[bytes]:
     size = 0
     with gzip.GzipFile(fileobj=cast(BufferedReader, stored), mode="rb") as file:
-        while chunk := file.read1(CHUNK_BYTES):
-            size += len(chunk)
-            if size > max(GZIP_FREE_BYTES, GZIP_RATIO * stored.size):
+        while data := file.read(GZIP_FREE_BYTES):  # So much, that a bomb shows before any of it is parsed.
+            size += len(data)
+            if size >= max(GZIP_FREE_BYTES, GZIP_RATIO * stored.size):
                 raise ClickprintError(
                     f"{source} expands to over {GZIP_RATIO} times its size, which no log does. "
                     "If you trust it, decompress it first."
                 )
-            yield chunk
+            yield from chunked(data)

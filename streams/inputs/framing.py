@@ -6,7 +6,7 @@ from itertools import chain
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.inputs.documents import elements, is_document
-from clickprint.streams.inputs.limits import LINE_BYTES, MIB, RECORD_BYTES
+from clickprint.streams.inputs.limits import CHUNK_BYTES, LINE_BYTES, MIB, RECORD_BYTES
 
 Block = tuple[list[bytes], Sequence[int]]  # Records, and the line or position of each, from 1.
 
@@ -29,6 +29,10 @@ def blocks(chunks: Iterable[bytes], source: str, quoted: bool) -> Iterator[Block
         yield from _joined(_lines(chunks, source))
     else:
         yield from _lines(chunks, source)
+
+
+def chunked(data: bytes) -> Iterator[bytes]:
+    return (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
 
 
 def _lines(chunks: Iterable[bytes], source: str) -> Iterator[Block]:

@@ -31,10 +31,15 @@ _ID = re.compile(
     | ^(?:\D*+\d){{3}}                       # three digits
     | [^\w\x80-\U0010ffff.~+,()'!-]          # the punctuation of an address, a parameter or markup
     | (?=[a-z0-9]{{6}})[a-z]*+\d++[a-z]++\d  # letters and digits in turn
+    | (?=[a-z0-9]{{10}})[a-z]++\d++[a-z]     # a digit inside a long word
+    | (?=[0-9a-f]{{8}})[a-f]*+\d             # hexadecimal
+    | (?=[a-z0-9]{{18}})[a-z0-9]*?[b-df-hj-np-tv-xz]{{6}}
     | {_RANDOM}""",
     re.VERBOSE,
 )
-_CASE_CHANGE = re.compile(r"[a-z0-9][A-Z]")
+_CASE_CHANGE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
+_HUMP = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
+_SAYABLE = re.compile(r"(?=.{3})(?=.*[aeiouy])(?!.*[^aeiouy]{4})[A-Z]?[a-z]+|[Bb]y|Id|In|[Mm]y|Of|To|Up")
 # What follows one of these is a secret, however much it looks like a word.
 _BEFORE_SECRET = re.compile(
     r"(?:^|[_-])(?:tokens?|(?:api-?)?keys?|secrets?|passwords?|passwd|reset|invites?|invitations?|verify|confirm|"
@@ -120,8 +125,11 @@ def _section(part: str) -> tuple[str, bool]:
 
 def _mixes_case(part: str) -> bool:
     """True of base 64, and not of camelCase."""
-    changes = 0 if part.islower() else len(_CASE_CHANGE.findall(part))
-    return changes >= 2 and changes * 6 > len(part)
+    if part.islower() or not _CASE_CHANGE.search(part):
+        return False
+    humps = _HUMP.findall(part)
+    odd = sum(not _SAYABLE.fullmatch(hump) for hump in humps)
+    return odd >= 2 and odd * 3 >= len(humps)
 
 
 _ID_SECTION = "/*", False

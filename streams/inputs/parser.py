@@ -11,9 +11,9 @@ from clickprint.streams.inputs import limits
 from clickprint.streams.inputs.events import Event, Nothing, Reading, located
 from clickprint.streams.inputs.excerpts import Excerpts
 from clickprint.streams.inputs.formats import format_named
-from clickprint.streams.inputs.framing import blocks
+from clickprint.streams.inputs.framing import blocks, chunked
 from clickprint.streams.inputs.hints import hint
-from clickprint.streams.inputs.limits import CHUNK_BYTES, IP_CHARS, URL_CHARS, USER_AGENT_CHARS, Refusal, too_long
+from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, Refusal, too_long
 from clickprint.streams.inputs.memo import Memo
 from clickprint.streams.inputs.options import InputOptions
 from clickprint.streams.inputs.reader import Reader
@@ -59,8 +59,7 @@ class Parser:
             options = structs.replace(self.options, format=format, field_map=(), columns=())
             parser = Parser(options, self._excerpts.tagger)
         whole = Parsed()
-        chunks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
-        for parsed in parser.stream(chunks, "http", repeat(now)):
+        for parsed in parser.stream(chunked(data), "http", repeat(now)):
             whole.pageviews += parsed.pageviews
             whole.rejected += parsed.rejected
             whole.skipped += parsed.skipped

@@ -82,6 +82,12 @@ def test_a_first_line_cut_short_spoils_only_itself():
     assert ([r.offset for r in parsed.rejected], [p.offset for p in parsed.pageviews]) == ([1], [2, 3])
 
 
+@pytest.mark.parametrize("start", [b"{", b'[{"a":'])
+def test_bad_lines_are_not_taken_for_a_document(start):
+    parsed = body(b"\n".join([start, b"oops", event(), b"oops", event()]))
+    assert ([r.offset for r in parsed.rejected], [p.offset for p in parsed.pageviews]) == ([1, 2, 4], [3, 5])
+
+
 def test_a_bad_element_spoils_only_itself():
     parsed = body(b"[" + b", ".join([event(), b"null", b'{"user" 1}', event(), event()[:-5]]))
     assert [(r.reason, r.offset) for r in parsed.rejected] == [("wrong_type", 2), ("bad_json", 3), ("bad_json", 5)]

@@ -1,3 +1,6 @@
+import random
+from base64 import urlsafe_b64encode
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -64,6 +67,13 @@ def test_page(url, page):
 def test_what_may_be_an_id_or_a_secret_is_collapsed(section):
     assert to_page(f"https://example.com/a/{section}/b") == "example.com/a/*/b"
     assert to_page(f"https://example.com/a/{section}") == "example.com/a/*"
+
+
+@pytest.mark.parametrize("spell", [bytes.hex, lambda token: urlsafe_b64encode(token).decode().rstrip("=")])
+def test_random_tokens_of_128_bits_are_collapsed(spell):
+    generator = random.Random(0)
+    kept = sum(to_page("a.example/" + spell(generator.randbytes(16))) != "a.example/*" for _ in range(10_000))
+    assert kept <= 10
 
 
 @pytest.mark.parametrize(
