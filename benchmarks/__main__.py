@@ -1,5 +1,6 @@
 """Measure clickprint beside its peers, and print a Markdown table. Progress goes to standard error."""
 
+import gc
 import os
 import platform
 import signal
@@ -40,6 +41,7 @@ PEER_NAMES = [peer.name for peer in PEERS]
 @click.option("--peer", type=click.Choice([*PEER_NAMES, "none"]), multiple=True, help="Run only this peer, or none.")
 @click.option("--profile", type=click.Path(resolve_path=True, path_type=Path), help="Sample our worker into this file.")
 def main(only, skip, runs, peer, profile):
+    gc.disable()  # A collection over millions of events would be timed as the contender's delay.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"{_hardware()}\n\n| Measure | Result | Target | Met |\n|---|---|---|---|", flush=True)
     peers = [one for one in PEERS if one.name in (peer or PEER_NAMES)]

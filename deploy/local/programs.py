@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 JAVA_VERSION = 17
+DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 
 HOW_TO_INSTALL = {
     "chromium": "apt-get install chromium",
@@ -58,7 +59,7 @@ def classpath(pom: Path) -> str:
     """The Java classpath of a POM's dependencies, which Maven fetches the first time."""
 
     def fetch(folder: Path) -> None:
-        goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder}"]
+        goal = [f"{DEPENDENCY_PLUGIN}:copy-dependencies", f"-DoutputDirectory={folder}"]
         path = f"{Path(find_java()).parent}{os.pathsep}{os.environ['PATH']}"
         install(["env", f"PATH={path}", find_program("mvn"), "-q", "-B", "-f", str(pom), *goal], f"what {pom} lists")
 
