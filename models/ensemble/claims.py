@@ -5,33 +5,36 @@ session is back. For that one, the doubtful sessions are taken out of the owner'
 for the new one, and make a memory of their own, which the new one may resemble.
 """
 
-import math
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 from msgspec import Struct
 
 from clickprint.models.ensemble import engram
-from clickprint.models.ensemble.energies import IDLE, SIZE
+from clickprint.models.ensemble.energies import ENERGIES
 from clickprint.models.ensemble.native import Floats, Words
 from clickprint.models.ensemble.population import hash_of
 from clickprint.models.memory import Suspect
 
+_OF_OWNER = ("size", "idle", "places.odds", "leads.odds", "steps.odds")
+_OF_SUSPECT = ("idle", "hour", "week", "places.personal")
 INPUTS = (
-    "owner",  # The fusion's log-odds for the owner, without the suspects,
-    "claimed",  # and with them.
+    "owner",  # The fusion's log-odds for the owner, without the suspects.
     "others",  # The same for all other users and nobody, together.
-    "size",
-    "idle",
+    *(f"owner.{name}" for name in _OF_OWNER),
     "returning",  # 1 or 0. The rest are 0 for a new arrival.
     "suspect",  # The fusion's log-odds for the suspects' memory.
-    "doubt",
-    "chain",  # The number of suspects,
-    "gap",  # and the time since the latest.
+    "doubt",  # In the latest of them.
+    *(f"suspect.{name}" for name in _OF_SUSPECT),
 )
-OWNER, CLAIMED, OTHERS = range(3)
+OTHERS = INPUTS.index("others")
+
+_OWNER_ROWS, _SUSPECT_ROWS = (itemgetter(*map(ENERGIES.index, names)) for names in (_OF_OWNER, _OF_SUSPECT))
+_ARRIVAL = (0.0,) * (3 + len(_OF_SUSPECT))
 _RETURNS = 2
 _CHAIN = 4
+_MOST_DOUBT = 6
 
 
 class Return(Struct):
@@ -55,11 +58,11 @@ def returns(claimed: Words, suspects: Sequence[Suspect]) -> list[Return]:
     return accounts
 
 
-def inputs(accounts: list[Return], energies: Floats, logits: list[float], others: float) -> Floats:
-    """A column for each account. Energies and logits are the claimed user's, then each return's owner and suspect."""
-    claimed, size, idle = logits[0], energies[SIZE, 0], energies[IDLE]
-    columns = [(claimed, claimed, others, size, idle[0], 0, 0, 0, 0, 0)]
-    for at, account in zip(range(1, len(logits), 2), accounts, strict=True):
-        doubt, chain = min(account.chain[-1].doubt, 6), math.log(len(account.chain))
-        columns.append((logits[at], claimed, others, size, idle[at], 1, logits[at + 1], doubt, chain, idle[at + 1]))
+def inputs(accounts: Sequence[Return], energies: Floats, logits: Floats, others: float) -> Floats:
+    """A column for each account, from those of the claimed user and then of each return's owner and suspect."""
+    found, odds = energies.T.tolist(), logits.tolist()
+    columns = [(odds[0], others, *_OWNER_ROWS(found[0]), *_ARRIVAL)]
+    for at, account in zip(range(1, len(odds), 2), accounts, strict=True):
+        suspect = 1, odds[at + 1], min(account.chain[-1].doubt, _MOST_DOUBT), *_SUSPECT_ROWS(found[at + 1])
+        columns.append((odds[at], others, *_OWNER_ROWS(found[at]), *suspect))
     return np.array(columns, np.float32).T.copy()

@@ -12,7 +12,7 @@ from numpy import float32 as f32
 
 from clickprint.models.ensemble.engram import DIRECTORY, ENTRIES, LOW_BITS, MINUTES, SIZES, SLOT_BITS, SLOTS
 from clickprint.models.ensemble.native import Floats, Integers, Trace, Words, compiled, pointer
-from clickprint.models.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES
+from clickprint.models.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES, VIEWS
 
 READINGS = (
     "odds",  # Hebbian: log-odds of the features for this user against everyone.
@@ -40,6 +40,7 @@ GENERAL = (
 HOUR, WEEK, HOUR_DENSE, WEEK_DENSE, SESSIONS, ACTIVITY, IDLE, BREADTH, SIZE, PAGEVIEWS, NOVELTY, POPULATION = range(
     len(GENERAL)
 )
+ENERGIES = (*GENERAL, *(f"{view}.{reading}" for view in VIEWS for reading in READINGS))
 POPULARITY_BITS = 24
 
 _PER_VIEW, _GENERAL = len(READINGS), len(GENERAL)

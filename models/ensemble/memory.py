@@ -1,7 +1,6 @@
 """The default memory: an ensemble of Hopfield memories, one network that fuses them, and one that weighs claims."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -63,14 +62,7 @@ class Ensemble(Memory):
             best, fusion=self._fusion, verifier=self._verifier, energies=found, units=units, voters=voters
         )
         if len(addresses) > voters:
-            reading.claimed = listed.index(claimed_row) if claimed_row in listed else -1
-            others = log_total(logits, reading.claimed)
-            reading.accounts = claims.inputs(accounts, found[:, voters:], units[-1, voters:].tolist(), others)
-            odds = self._verifier.run(reading.accounts)[-1].tolist()
-            top = max(odds)
-            reading.doubt, reading.likeliest = top + math.log(sum([math.exp(x - top) for x in odds])), odds.index(top)
-            if reading.likeliest:
-                reading.follows = tuple(suspect.id for suspect in accounts[reading.likeliest - 1].chain)
+            reading.weigh(listed.index(claimed_row) if claimed_row in listed else -1, accounts)
         return reading
 
     def familiar(self, user: str, pages: Sequence[str]) -> list[bool]:

@@ -1,35 +1,28 @@
 """What the ensemble made of one session, kept so that it can be learned from and explained."""
 
+import math
+
 import numpy as np
 
 from clickprint.models.ensemble import claims
-from clickprint.models.ensemble.energies import GENERAL, READINGS
+from clickprint.models.ensemble.energies import ENERGIES
 from clickprint.models.ensemble.native import Floats
-from clickprint.models.ensemble.network import Network
-from clickprint.models.ensemble.views import VIEWS
+from clickprint.models.ensemble.network import Network, log_total
 from clickprint.models.memory import Recall
 
-INPUTS = (*GENERAL, *(f"{view}.{reading}" for view in VIEWS for reading in READINGS))
-
-# The fusion's inputs behind each kind of evidence, as the starts of their names.
+# The kind of evidence that an energy is, by the start of its name. The first match counts.
 _KINDS = {
-    "sites": ("places.", "leads.", "novelty"),
     "habits": ("places.dense", "leads.dense", "hour_dense", "week_dense"),
+    "sites": ("places.", "leads.", "novelty"),
     "order": ("steps.", "opening.", "closing.", "returns."),
     "hour": ("when.", "hour", "week"),
     "dormant": ("activity", "idle"),
 }
-_KIND_OF = [
-    max(
-        ((len(start), kind) for kind, starts in _KINDS.items() for start in starts if name.startswith(start)),
-        default=(0, ""),
-    )[1]
-    for name in INPUTS
-]
+_KIND_OF = [next((kind for kind, starts in _KINDS.items() if name.startswith(starts)), None) for name in ENERGIES]
 
 
 class Reading(Recall, kw_only=True):
-    """`energies` and the fusion's `units` have a column for each voter, and then those of `claims.inputs`."""
+    """`energies` and the fusion's `units` have a column for each voter, and then those that `claims.inputs` takes."""
 
     fusion: Network
     verifier: Network
@@ -37,24 +30,38 @@ class Reading(Recall, kw_only=True):
     units: Floats
     voters: int
     claimed: int | None = None  # The claimed user's place among the voters, or -1.
-    accounts: Floats | None = None  # The verifier's inputs,
-    likeliest: int = 0  # and the column that it scored highest.
+    returns: list[claims.Return] = []
+    others: float = 0.0
+    likeliest: int = 0  # The account that the verifier scored highest.
+
+    def weigh(self, claimed: int, returns: list[claims.Return]) -> None:
+        """Set the doubt: the summed odds of every account in which the session is not the owner's."""
+        self.claimed, self.returns = claimed, returns
+        self.others = log_total(self.units[-1, : self.voters], claimed)
+        odds = self.verifier.run(self.accounts())[-1].tolist()
+        top = max(odds)
+        self.doubt, self.likeliest = top + math.log(sum([math.exp(one - top) for one in odds])), odds.index(top)
+        if self.likeliest:
+            self.follows = tuple([suspect.id for suspect in returns[self.likeliest - 1].chain])
+
+    def accounts(self) -> Floats:
+        """The verifier's inputs."""
+        return claims.inputs(self.returns, self.energies[:, self.voters :], self.units[-1, self.voters :], self.others)
 
     def causes(self) -> dict[str, float]:
-        """How far the doubt falls when one kind of evidence is made what is typical of an owner, all else the same."""
-        if self.accounts is None:
-            return {}
-        owner = self.voters + max(2 * self.likeliest - 1, 0)
-        energies = np.repeat(self.energies[:, [owner]], len(_KINDS), axis=1)
-        for column, kind in enumerate(_KINDS):
-            rows = [row for row, its_kind in enumerate(_KIND_OF) if its_kind == kind]
-            energies[rows, column] = self.fusion.typical[rows]
-        gains = self.fusion.run(energies)[-1] - self.units[-1, owner]
+        """How far the likeliest account's odds fall when one kind of evidence is made ordinary, all else the same."""
+        if self.claimed is None:
+            return super().causes()
+        accounts = self.accounts()
+        alone = accounts[:, [self.likeliest]]
+        alone[claims.OTHERS] = 0
+        changed = {kind: self._with_typical(kind) for kind in _KINDS} | {"resembles": alone, "earlier": accounts[:, :1]}
+        columns = np.ascontiguousarray(np.hstack([*changed.values(), accounts[:, [self.likeliest]]]))
+        *lowered, odds = self.verifier.run(columns)[-1].tolist()
+        return {kind: odds - one for kind, one in zip(changed, lowered, strict=True)}
 
-        accounts = np.repeat(self.accounts[:, [self.likeliest]], len(_KINDS) + 3, axis=1)
-        accounts[claims.OWNER, : len(_KINDS)] += gains
-        accounts[claims.CLAIMED, : len(_KINDS)] += gains
-        accounts[claims.OTHERS, -3] = 0
-        accounts[:, -2] = self.accounts[:, 0]
-        *without, doubt = self.verifier.run(accounts)[-1].tolist()
-        return {kind: doubt - lowered for kind, lowered in zip([*_KINDS, "resembles", "earlier"], without, strict=True)}
+    def _with_typical(self, kind: str) -> Floats:
+        energies = self.energies[:, self.voters :].copy()
+        rows = [row for row, its_kind in enumerate(_KIND_OF) if its_kind == kind]
+        energies[rows, max(2 * self.likeliest - 1, 0)] = self.fusion.typical[rows]
+        return claims.inputs(self.returns, energies, self.fusion.run(energies)[-1], self.others)[:, [self.likeliest]]

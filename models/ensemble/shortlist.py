@@ -56,7 +56,8 @@ def _score(
             for at in range(1, _BLOCK):
                 posting = blocks[block, at]
                 if posting and posting >> 24 == key >> 4 & 255:
-                    rows[found] = row = (posting >> 3) % MAX_ROWS
+                    row = (posting >> 3) % MAX_ROWS
+                    rows[found] = row
                     found += totals[row] == 0
                     totals[row] += gains[posting & 7]
             block = blocks[block, 0]
@@ -70,7 +71,8 @@ def _score(
 def _replace(row: int, old: Words, new: Words, popularity: Words, heads: Words, blocks: Words, used: int) -> int:
     before, after = _levels(old), _levels(new)
     left = right = 0
-    while (key := min(before[left], after[right]) >> 3) < 1 << 32:
+    while left < len(before) - 1 or right < len(after) - 1:
+        key = min(before[left], after[right]) >> 3
         was = before[left] & 7 if before[left] >> 3 == key else 0
         now = after[right] & 7 if after[right] >> 3 == key else 0
         left, right = left + (was > 0), right + (now > 0)
@@ -108,7 +110,7 @@ def _levels(engram: Words) -> Integers:
             level += count >= least
         levels[size - 1] = key << 3 | level
     levels[size] = 1 << 35
-    return levels
+    return levels[: size + 1]
 
 
 @compiled
