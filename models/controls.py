@@ -18,6 +18,8 @@ def give_feedback(core: Core, feedback: Feedback) -> None:
     elif (finding := core.findings.open.get(owner_key(user))) and feedback.session_id not in finding.sessions:
         finding = None
     if finding:
+        if finding.status == "intruder":
+            return  # Its sessions are gone, so there is nothing left to learn.
         core.findings.rule(finding, feedback.ruling, core.now)
         user, sessions = finding.user if finding.kind == "takeover" else None, finding.sessions
     if user is None or (account := core.accounts.get(key := owner_key(user))).user is None:

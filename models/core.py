@@ -22,6 +22,7 @@ from clickprint.models.open_session import OpenSession
 from clickprint.models.records import DAY, MINUTE, Finding, Interest, Judgement, Pageview, Ruling, Session
 from clickprint.models.sessions import Sessionizer
 from clickprint.models.tables import Entry, Shelf, Writes
+from clickprint.models.visits import retract, tags_by_hour
 
 _TIME, _PAGE_AND_TAGS = attrgetter("time"), attrgetter("page", "tags")
 _NEARBY_CLIENTS = 16
@@ -55,7 +56,7 @@ class Core:
         stored = (decode_session(value) for _, value in shelf.scan("sessions"))
         self.sessions = Sessionizer(rules.gap, rules.grace, CHECKPOINTS, stored)
         self.accounts = Accounts(shelf, rules.retention)
-        self.findings = Findings(shelf, identifier.policy.hold)
+        self.findings = Findings(shelf, identifier.policy.hold, rules.shadow)
         self.out = Outputs()
 
     def add(self, pageviews: Iterable[Pageview]) -> list[Pageview]:
@@ -107,7 +108,7 @@ class Core:
         account.user, account.seen = user, self.wall
         self.accounts.put(key, account)
 
-    def view(self, session: OpenSession, until: int | None = None) -> Session:
+    def _view(self, session: OpenSession, until: int | None = None) -> Session:
         """The session as the models see it, whole or up to a moment."""
         times, pages, end, pageviews = session.times, session.pages, session.end, session.pageviews
         if until is not None and until < end:
@@ -129,17 +130,6 @@ class Core:
             self._alongside(session, end),
         )
 
-    def by_hour(self, session: Session) -> dict[int, dict[str, int]]:
-        hours: dict[int, dict[str, int]] = {}
-        first = 0
-        for hour, times in stretches(session.times, self.calendar.hour):
-            counts = hours[hour] = {}
-            for page, visits in Counter(session.pages[first : first + len(times)]).items():
-                for tag in session.tags[page]:
-                    counts[tag] = counts.get(tag, 0) + visits
-            first += len(times)
-        return hours
-
     def apply_ruling(self, account: Account, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
         """Learn closed sessions as the user's, or take them out of the user's memory and interests."""
         visits = [visit for visit in account.visits if visit.id in session_ids and visit.ruling != "intruder"]
@@ -147,16 +137,10 @@ class Core:
             visit.ruling = ruling
         if ruling == "user":
             self.identifier.confirm(user, account.dossier, session_ids)
-            return
-        self.identifier.disown(user, account.dossier, session_ids)
-        theirs, counts = _by_day(visit.hours for visit in visits)
-        still_open = (self.by_hour(self.view(one)) for one in self.sessions.of(user))
-        others, _ = _by_day([*(visit.hours for visit in account.visits if visit.ruling != "intruder"), *still_open])
-        only_theirs = {day: sorted(tags - others[day]) for day, tags in theirs.items()}
-        changes = account.interests.retract(only_theirs, [day for day in theirs if not others[day]], counts)
-        self._announce(user, changes, self.now)
-        for visit in visits:
-            visit.hours = {}
+        else:
+            self.identifier.disown(user, account.dossier, session_ids)
+            still_open = [tags_by_hour(one, self.tagger, self.calendar) for one in self.sessions.of(user)]
+            self._announce(user, retract(account, visits, still_open), self.now)
 
     def _fed_before(self, account: Account) -> list[Span]:
         return account.enrolled
@@ -202,7 +186,7 @@ class Core:
             return
         session.glanced = pageviews
         account = self.accounts.get(key := owner_key(session.user))
-        view = self.view(session, checkpoint)
+        view = self._view(session, checkpoint)
         if judgement := self.identifier.glance(view, account.dossier, account.interests):
             session.flagged = view.id
             self.touch(key, account, session.user)
@@ -210,7 +194,7 @@ class Core:
             self._report(key, account, view, judgement, checkpoint, early=True)
 
     def _close(self, session: OpenSession, now: int) -> None:
-        view, moment = self.view(session), min(self.sessions.closes_at(session), now)
+        view, moment = self._view(session), min(self.sessions.closes_at(session), now)
         account = self.accounts.get(key := owner_key(session.user, session.client))
         self._remember(key, account, session, now)
         if session.user is None:
@@ -221,7 +205,7 @@ class Core:
                 self._report(key, account, view, sighting, moment)
         else:
             judgement = self.identifier.judge(view, account.dossier, account.interests)
-            hours, verdict = self.by_hour(view), judgement.verdict
+            hours, verdict = tags_by_hour(session, self.tagger, self.calendar), judgement.verdict
             visit = Visit(view.id, view.client, view.start, view.end, view.pageviews, verdict, judgement.risk, hours)
             account.record(visit, self.calendar.day(view.end))
             for counts in hours.values():
@@ -243,11 +227,8 @@ class Core:
     def _report(
         self, key: str, account: Account, session: Session, judgement: Judgement, now: int, early: bool = False
     ) -> None:
-        silent = self.rules.shadow or account.muted_until > self.wall
-        before, account.finding = (
-            account.finding,
-            self.findings.report(key, session, judgement, now, early=early, silent=silent),
-        )
+        before, muted = account.finding, account.muted_until > self.wall
+        account.finding = self.findings.report(key, session, judgement, now, early=early, muted=muted)
         if account.finding != before:
             self.out.counts["finding:" + self.findings.open[key].severity] += 1
 
@@ -269,13 +250,3 @@ def _split(run: list[Pageview], spans: Sequence[Span]) -> tuple[list[Pageview], 
             inside += run[start:stop]
             del run[start:stop]
     return run, inside
-
-
-def _by_day(sessions: Iterable[dict[int, dict[str, int]]]) -> tuple[defaultdict[int, set[str]], Counter[str]]:
-    days: defaultdict[int, set[str]] = defaultdict(set)
-    visits: Counter[str] = Counter()
-    for hours in sessions:
-        for hour, counts in hours.items():
-            days[hour // 24].update(counts)
-            visits.update(counts)
-    return days, visits

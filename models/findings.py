@@ -20,14 +20,14 @@ decode_finding = msgpack.Decoder(Finding).decode
 
 
 class Findings:
-    def __init__(self, shelf: Shelf, hold: int) -> None:
-        self.shelf, self.hold = shelf, hold
+    def __init__(self, shelf: Shelf, hold: int, shadow: bool) -> None:
+        self.shelf, self.hold, self.shadow = shelf, hold, shadow
         stored = sorted((decode_finding(value) for _, value in shelf.scan("findings")), key=lambda one: one.updated)
         self.open = {finding.owner: finding for finding in stored}  # The longest untouched comes first.
         self.published: list[Finding] = []
         self._writes: Writes = {}
 
-    def report(self, owner: str, session: Session, judgement: Judgement, now: int, *, early: bool, silent: bool) -> str:
+    def report(self, owner: str, session: Session, judgement: Judgement, now: int, *, early: bool, muted: bool) -> str:
         """Count a session against its claimed user, or else its first candidate. Return the finding's id."""
         user = judgement.candidates[0].user if session.user is None else session.user
         kind: Literal["takeover", "watchlist"] = "watchlist" if session.user is None else "takeover"
@@ -59,6 +59,9 @@ class Findings:
         )
         if before:
             del self.open[owner]
+        elif before := self._resolved(finding.id):  # It expired while its first session was still open.
+            self._writes.setdefault("resolved", {})[finding.id] = None
+        if before:
             finding.id, finding.revision, finding.created = before.id, before.revision + 1, before.created
             finding.provisional, finding.published = early and before.provisional, before.published
             finding.start, finding.end = min(before.start, session.start), max(before.end, session.end)
@@ -66,7 +69,7 @@ class Findings:
             if not before.provisional:
                 finding.severity = max(before.severity, finding.severity, key=get_args(Severity).index)
         self.open[owner] = finding
-        self._file("findings", finding, publish=not silent)
+        self._file("findings", finding, publish=not muted)
         return finding.id
 
     def settle(self, owner: str, flagged: str, session_id: str | None, now: int) -> None:
@@ -83,12 +86,7 @@ class Findings:
             self._close(finding, "cleared", now)
 
     def find(self, wanted: str) -> Finding | None:
-        if finding := next((finding for finding in self.open.values() if finding.id == wanted), None):
-            return finding
-        pending = self._writes.get("resolved", {})
-        entry = pending.get(wanted)
-        value = (entry and entry.value) if wanted in pending else self.shelf.fetch("resolved", [wanted])[0]
-        return decode_finding(value) if value else None
+        return next((finding for finding in self.open.values() if finding.id == wanted), None) or self._resolved(wanted)
 
     def rule(self, finding: Finding, ruling: Ruling, now: int) -> None:
         if finding.status != ruling:
@@ -118,6 +116,12 @@ class Findings:
         self.published, self._writes = [], {}
         return drained
 
+    def _resolved(self, wanted: str) -> Finding | None:
+        pending = self._writes.get("resolved", {})
+        entry = pending.get(wanted)
+        value = (entry and entry.value) if wanted in pending else self.shelf.fetch("resolved", [wanted])[0]
+        return decode_finding(value) if value else None
+
     def _close(self, finding: Finding, status: Literal["user", "intruder", "cleared", "expired"], now: int) -> None:
         if finding.status == "open":
             del self.open[finding.owner]
@@ -126,7 +130,7 @@ class Findings:
         self._file("resolved", closed, publish=finding.published)
 
     def _file(self, table: Table, finding: Finding, *, publish: bool) -> None:
-        if publish:
+        if publish and not self.shadow:
             finding.published = True
             self.published.append(replace(finding))
         self._writes.setdefault(table, {})[finding.id] = Entry(msgpack.encode(finding), finding.updated)

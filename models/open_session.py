@@ -1,6 +1,8 @@
 """A session that is still growing: how two are joined, and how one is cut in two."""
 
 from bisect import bisect_right
+from collections import Counter
+from itertools import islice
 from operator import itemgetter
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 from clickprint.models.records import Ruling
 
 KEPT = 2000
-"""Pageviews and event ids that a session keeps. Past that, it only counts."""
+"""Pageviews and event ids that a session keeps. Past that it only counts, by page for as many pages again."""
 
 
 class OpenSession(Struct, array_like=True, gc=False):
@@ -27,6 +29,7 @@ class OpenSession(Struct, array_like=True, gc=False):
     ip: str | None = None
     user_agent: str | None = None
     heard: int = 0  # Event time when something last arrived for it.
+    beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted.
     serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
     timer: int = 0
     checkpoint: int = 0  # How many checkpoints have passed,
@@ -49,6 +52,8 @@ class OpenSession(Struct, array_like=True, gc=False):
         self.flagged, self.ruling = self.flagged or other.flagged, self.ruling or other.ruling
         if other.tags:
             self.tags = (self.tags or {}) | other.tags
+        if other.beyond:
+            self.beyond = dict(Counter(self.beyond) + Counter(other.beyond))
         if other.ids:
             self.ids = (self.ids or []) + other.ids
 
@@ -60,14 +65,17 @@ class OpenSession(Struct, array_like=True, gc=False):
         rest.serial = rest.timer = rest.checkpoint = rest.glanced = 0
         rest.flagged = rest.ruling = None
         del self.times[at:], self.pages[at:]
-        self.end, self.pageviews = self.times[-1], at
+        self.end, self.pageviews, self.beyond = self.times[-1], at, None
         return rest
 
     def trim(self) -> None:
         """Keep the earliest pageviews, and the latest ids since retries are recent."""
         if len(self.times) > KEPT:
+            beyond = Counter(self.beyond)
+            beyond.update(self.pages[KEPT:])
+            self.beyond = dict(islice(beyond.items(), KEPT))
             del self.times[KEPT:], self.pages[KEPT:]
             if self.tags:
-                self.tags = {page: self.tags[page] for page in self.pages if page in self.tags}
+                self.tags = {page: self.tags[page] for page in (*self.pages, *self.beyond) if page in self.tags}
         if self.ids and len(self.ids) > KEPT:
             self.ids = self.ids[-KEPT:]

@@ -57,6 +57,15 @@ class Share(click.ParamType):
         return share
 
 
+class WebAddress(click.ParamType):
+    name = "url"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not re.fullmatch(r"https?://[^\s/@?#<>|]+(/[^\s?#<>|]*)?", value):
+            self.fail("it must be an address such as https://clickprint.example.com.", param, ctx)
+        return str(value)
+
+
 class Listed(click.types.StringParamType):
     """One of several values. A variable separates them by commas, so that a value may hold a space."""
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import click
 
 from clickprint.models.records import DAY, HOUR, MINUTE, SECOND
-from clickprint.streams.flags import Duration, Listed, Share, show_duration
+from clickprint.streams.flags import Duration, Listed, Share, WebAddress, show_duration
 from clickprint.streams.inputs.options import DATE_ORDERS, FORMATS, InputOptions
 
 DEFAULT_PARTITIONS = 8
@@ -63,7 +63,7 @@ class Settings:
     webhook: str | None = _setting("delivery", None, str, "Post each alert here.", "URL", secret=True)
     webhook_secret: str | None = _setting("delivery", None, str, "The key that signs them, as whsec_BASE64.", "KEY", secret=True)
     webhook_format: str | None = _setting("delivery", None, click.Choice(("ocsf", "ecs", "slack"), False), "Their body, if not --alert-format.")
-    console_url: str | None = _setting("delivery", None, str, "Where analysts reach the console, for links in alerts.", "URL")
+    console_url: str | None = _setting("delivery", None, WebAddress(), "Where analysts reach the console, for links in alerts.")
 
     state: Path | None = _setting("store", None, click.Path(file_okay=False, path_type=Path), "Keep state in this folder.")
     redis: str | None = _setting("store", None, str, "Keep state in this Redis (redis:// or rediss://).", "URL", secret=True)

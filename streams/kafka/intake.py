@@ -14,6 +14,7 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import NoOffsetForPartitionError
+from msgspec.structs import replace
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Rejected
@@ -174,7 +175,9 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 if partition.topic == self.names["posted"]:
                     load.extend(decode_load(record.value), record.offset)
                 else:
-                    load.controls.append((record.offset, read_feedback(record.value or b"")))
+                    feedback = read_feedback(record.value or b"")
+                    user = feedback.user and self.service.user_named(feedback.user)
+                    load.controls.append((record.offset, replace(feedback, user=user)))
             except (ClickprintError, ValueError, TypeError) as error:
                 detail = (
                     str(error) if isinstance(error, ClickprintError) else "Only clickprint may write to this topic."

@@ -128,3 +128,19 @@ def test_what_is_unseen_for_long_enough_expires(make_rig):
         rig.wall += days * DAY
         rig.reach(DAY)
         assert (rig.store.count(0, "accounts"), rig.engine.known_users()) == (accounts, users)
+
+
+def test_a_ruling_of_intruder_is_final(rig):
+    bad_session(rig, 0)
+    for ruling in "intruder", "user":
+        rig.control(Feedback(ruling, rig.alerts[0][0]))
+    assert [status for _, status in rig.alerts] == ["open", "intruder"]
+
+
+def test_revisions_go_on_when_a_finding_expires_before_its_session_closes(make_rig):
+    rig = make_rig(hold=MINUTE)
+    rig.see(0, WRONG)
+    for time in CHECKPOINTS[0] + 1, 25 * MINUTE, HOUR:
+        rig.reach(time)
+    assert [status for _, status in rig.alerts] == ["open", "expired", "open", "expired"]
+    assert len({alert["metadata"]["uid"] for alert in rig.out["alerts"]}) == 4

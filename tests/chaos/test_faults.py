@@ -1,0 +1,39 @@
+"""Every fault in one seeded run. CLICKPRINT_CHAOS=long makes it the long one."""
+
+import os
+import random
+
+import pytest
+
+from clickprint.streams.settings import Settings
+from tests.chaos.audit import FAREWELL, audit, flawed_input
+from tests.chaos.cluster import FAULTS, Cluster
+from tests.workers import consume, eventually
+
+KILLS, ROUNDS, DAYS = (50, 2, 240) if os.environ.get("CLICKPRINT_CHAOS") == "long" else (2, 1, 30)
+SEED = int(os.environ.get("CLICKPRINT_CHAOS_SEED", "1"))
+
+
+@pytest.mark.timeout(3600)
+def test_nothing_is_lost_or_counted_twice(launch, tmp_path, capsys):
+    faults = [Cluster.kill_a_worker] * KILLS + FAULTS * ROUNDS
+    random.Random(SEED).shuffle(faults)
+    values = flawed_input(SEED, DAYS)
+    size = len(values) // (2 * len(faults) + 2 * ROUNDS)
+    with Cluster(launch, tmp_path, [values[at : at + size] for at in range(0, len(values), size)], SEED) as cluster:
+        for fault in faults:
+            print(fault.__name__, flush=True)
+            fault(cluster)
+            cluster.settle()
+        cluster.slices.append([FAREWELL])
+        while cluster.slices:
+            cluster.feed()
+        cluster.settle()
+        eventually(lambda: sum(head.open_sessions for head in cluster.heads()) == 1)
+        assert [worker.stop() for worker in cluster.workers[:2]] == [0, 0]
+        assert not any("Traceback" in worker.log.read_text() for worker in cluster.workers)
+    streams = "identifications", "interests", "rejected"
+    outputs = {stream: consume(cluster.kafka.address, f"clickprint.{stream}") for stream in streams}
+    figures = audit(values, outputs, Settings(redis=cluster.redis.url), tmp_path)
+    with capsys.disabled():
+        print(f"\n{KILLS} kills and {len(faults) - KILLS} other faults: {figures}")

@@ -1,0 +1,141 @@
+"""A worker on Kafka, with the producers and the backlogs that it will meet."""
+
+import json
+import signal
+import time
+
+import pytest
+import redis
+from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from deploy.local.kafka import run_tool
+from deploy.local.server import free_port
+from tests.workers import Worker, clickprint, consume, eventually, produce
+
+T0, HOUR, DAY = 1_767_600_000, 3600, 86_400
+
+
+def event(user, time, **fields):
+    return {"timestamp": time, "url": "https://a.example/", "user": user, **fields}
+
+
+def make_topic(settings, partitions):
+    admin, topic = AdminClient({"bootstrap.servers": settings["kafka"]}), settings["topic"]
+    admin.create_topics([NewTopic(topic, partitions, 1)])[topic].result()
+    return settings["kafka"], topic
+
+
+def output(settings, stream):
+    return consume(settings["kafka"], f"{settings['topic_prefix']}.{stream}")
+
+
+def sizes(settings):
+    return sorted((record["user"], record["pageviews"]) for record in output(settings, "identifications"))
+
+
+def finish(worker, sessions):
+    eventually(lambda: worker.metric("sessions_total") >= sessions)
+    assert worker.stop() == 0
+
+
+def test_any_producer_and_any_flaw(on_kafka, tmp_path):
+    address, topic = make_topic(on_kafka, 1)
+    codecs = "gzip", "snappy", "lz4", "zstd"
+    for codec in codecs:
+        produce(address, topic, [event(codec, T0)] * 50, **{"compression.type": codec})
+        lines = (json.dumps(event(codec, T0)) + "\n") * 50
+        run_tool("console-producer", address, "--topic", topic, "--compression-codec", codec, stdin=lines)
+    flaws = {
+        "bad_json": b"{",
+        "empty": None,
+        "no_time": {"url": "a.example", "user": "ann"},
+        "no_identity": {"url": "a.example", "timestamp": T0},
+        "wrong_type": event(["ann"], T0),
+        "too_large": event("ann", T0, padding="x" * 600_000),
+        "future": event("ann", time.time() + 365 * DAY),
+    }
+    produce(address, topic, flaws.values())
+    producer = Producer({"bootstrap.servers": address, "transactional.id": topic})
+    producer.init_transactions()
+    for user, end in ("committed", producer.commit_transaction), ("aborted", producer.abort_transaction):
+        producer.begin_transaction()
+        producer.produce(topic, json.dumps(event(user, T0)))
+        producer.flush()
+        end()
+    with Worker(tmp_path, **on_kafka, gap=1, grace=0) as worker:
+        finish(worker, 5)  # Only silence can close them, and only if the topic is seen to be read to its end.
+    assert sizes(on_kafka) == sorted([("committed", 1)] + [(codec, 100) for codec in codecs])
+    assert [record["reason"] for record in output(on_kafka, "rejected")] == list(flaws)
+    arguments = "--topic", f"{topic}.identifications", "--from-beginning", "--max-messages", "5"
+    by_java = run_tool("console-consumer", address, *arguments, "--timeout-ms", "60000").splitlines()
+    assert sorted(json.loads(line)["user"] for line in by_java) == sorted(["committed", *codecs])
+
+
+def test_a_backlog_of_days_on_uneven_partitions(on_kafka, tmp_path):
+    """One user's events are nearly all on one partition. A day-old upload comes in single events among them."""
+    address, topic = make_topic(on_kafka, 3)
+    producer = Producer({"bootstrap.servers": address, "queue.buffering.max.messages": 10**6})
+    for day in range(5):
+        for second in range(10 * HOUR):
+            moment = T0 + day * DAY + second
+            producer.produce(topic, json.dumps(event("ann", moment)), partition=int(second % 1000 == 0))
+            if day == 3 and second % 60 == 30:
+                producer.produce(topic, json.dumps(event("phone", moment - DAY)), partition=0)
+    producer.produce(topic, json.dumps(event("last", T0 + 9 * DAY)), partition=1)
+    assert producer.flush(120) == 0
+    with Worker(tmp_path, **on_kafka) as worker:
+        finish(worker, 6)
+    assert sizes(on_kafka) == [("ann", 10 * HOUR)] * 5 + [("phone", 600)]
+    assert output(on_kafka, "rejected") == []
+
+
+def test_feedback_on_its_topic(on_kafka, tmp_path):
+    address, topic = make_topic(on_kafka, 1)
+    with Worker(tmp_path, **on_kafka) as worker:
+        produce(address, topic, [event("ann", T0, tags=["cars"]), event("bob", T0 + DAY)])
+        [session] = eventually(lambda: output(on_kafka, "identifications"))
+        ruling = {"user": "ann", "session_id": session["session_id"], "ruling": "intruder"}
+        produce(address, f"{topic}.feedback", [b"[", ruling])
+        eventually(lambda: worker.metric("feedback_total"))
+        assert worker.stop() == 0
+    assert [record["pattern"] for record in output(on_kafka, "interests") if record["tag"] == "cars"] == ["C1", None]
+    assert [record["reason"] for record in output(on_kafka, "rejected")] == ["bad_control"]
+
+
+def test_records_that_an_older_redis_needs_and_kafka_has_dropped_stop_the_worker(on_kafka, tmp_path):
+    address, topic = make_topic(on_kafka, 1)
+    client = redis.Redis.from_url(on_kafka["redis"])
+    admin = AdminClient({"bootstrap.servers": address})
+    with Worker(tmp_path, **on_kafka) as worker:
+        produce(address, topic, [event("ann", T0)])
+        eventually(lambda: worker.metric("events_total") == 1)
+        assert worker.stop() == 0
+        older = {key: client.dump(key) for key in client.keys()}
+        produce(address, topic, [event("ann", T0)] * 3)
+        worker.start()
+        eventually(lambda: worker.metric("events_total") == 3)
+        worker.process.send_signal(signal.SIGSTOP)
+        drops = [TopicPartition(topic, 0, 3)] + [TopicPartition(f"{topic}.packed", one, -1) for one in range(8)]
+        for dropped in admin.delete_records(drops).values():
+            dropped.result()
+        client.flushall()
+        for key, value in older.items():
+            client.restore(key, 0, value)
+        worker.process.send_signal(signal.SIGCONT)
+        assert worker.process.wait(120) == 1
+        assert "no longer has the records from offset 1 to 2" in worker.log.read_text().splitlines()[-1]
+    with Worker(tmp_path, **on_kafka, skip_lost=True) as worker:
+        produce(address, topic, [event("bob", T0 + DAY)])
+        finish(worker, 1)
+    assert sizes(on_kafka) == [("ann", 2)]
+
+
+@pytest.mark.parametrize("server", ["kafka", "redis"])
+def test_an_unreachable_server_is_one_sentence(on_kafka, server):
+    address = f"127.0.0.1:{free_port()}"
+    wrong = {"kafka": address} if server == "kafka" else {"redis": f"redis://:hunter2@{address}"}
+    done = clickprint("serve", check=False, **on_kafka | wrong)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+    assert address in done.stderr
+    assert "hunter2" not in done.stderr

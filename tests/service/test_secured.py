@@ -1,0 +1,70 @@
+"""TLS and SASL on a broker that denies by default, and Redis with TLS and a password."""
+
+import shlex
+
+import pytest
+
+from deploy.local.kafka import Kafka, run_tool
+from deploy.local.redis import Redis
+from tests.chaos.audit import FAREWELL
+from tests.conftest import launcher
+from tests.workers import Worker, clickprint, consume, eventually, write_lines
+
+PASSWORDS = {"kafka": "kafka-s3cret", "redis": "redis-s3cret", "token": "token-s3cret"}
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory, certificates):
+    with launcher(tmp_path_factory) as launch:
+        users, config = {"svc": PASSWORDS["kafka"]}, {"auto.create.topics.enable": "false"}
+        kafka = launch(Kafka, tls=certificates, users=users, config=config)
+        for line in clickprint("topics", kafka_user="svc", partitions=2).stdout.splitlines():
+            tool, _, *arguments = shlex.split(line)
+            run_tool(tool.removeprefix("kafka-").removesuffix(".sh"), kafka.admin_address, *arguments)
+        run_tool("acls", kafka.admin_address, "--add", "--allow-principal", "User:svc", "--operation", "Write", "--topic", "pageviews")  # fmt: skip
+        yield kafka, launch(Redis, tls=certificates, password=PASSWORDS["redis"])
+
+
+@pytest.fixture
+def secured(servers, certificates):
+    kafka, redis = servers
+    login = {"kafka_user": "svc", "kafka_password": PASSWORDS["kafka"], "kafka_ca": certificates.ca}
+    return {"kafka": kafka.address, "redis": redis.url, "partitions": 2, "token": PASSWORDS["token"], **login}
+
+
+def test_it_runs_with_the_printed_rights_alone(servers, secured, tmp_path):
+    events = [{"timestamp": "2026-03-02T09:15:00Z", "url": "a.example", "user": user} for user in ("ann", "bob")]
+    with Worker(tmp_path, **secured, kafka_mechanism="SCRAM-SHA-512") as worker:
+        clickprint("send", write_lines(tmp_path / "log.jsonl", events[:1]), **secured, kafka_mechanism="SCRAM-SHA-256")
+        eventually(lambda: worker.metric("events_total") == 1)
+        assert worker.stop() == 0
+        worker.settings["kafka_mechanism"] = "PLAIN"
+        worker.start().post([events[1], FAREWELL])
+        eventually(lambda: worker.metric("sessions_total") == 2)
+        assert worker.stop() == 0
+    assert {record["user"] for record in consume(servers[0].admin_address, "clickprint.identifications")} == {
+        "ann",
+        "bob",
+    }
+    assert "s3cret" not in worker.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"kafka_password": "wrong-s3cret"}, "SASL"),
+        ({"kafka_ca": ""}, "TLS"),
+        ({"topic_prefix": "other"}, "clickprint topics"),
+        ({"group": "other"}, "clickprint topics"),
+    ],
+)
+def test_a_missing_right_is_named(secured, wrong, cause):
+    done = clickprint("serve", check=False, **secured | wrong, port=0)
+    assert (done.returncode, cause in done.stderr.splitlines()[-1]) == (1, True), done.stderr
+    assert "s3cret" not in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_wrong_redis_password_is_named(secured):
+    done = clickprint("serve", check=False, **secured | {"redis": secured["redis"].replace("redis-s3", "wrong-s3")})
+    assert (done.returncode, "password" in done.stderr, "s3cret" in done.stderr) == (1, True, False)
