@@ -1,6 +1,6 @@
 """Reads what any worker has committed, for the commands, the API and the console."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from typing import Literal
 
@@ -41,16 +41,16 @@ class Reader:
             found += [decode_finding(value) for value in values if value]
         return nlargest(limit, found, key=lambda finding: finding.updated)
 
-    def finding(self, finding_id: str) -> Finding | None:
-        for table in ("findings", "resolved"):
-            for partition in self.partitions:
+    def finding(self, finding_id: str, partitions: Iterable[int] | None = None) -> Finding | None:
+        for partition in partitions or self.partitions:
+            for table in ("findings", "resolved"):
                 if value := self.store.fetch(partition, table, [finding_id])[0]:
                     return decode_finding(value)
         return None
 
-    def open_finding(self, account: Account) -> Finding | None:
-        finding = self.finding(account.finding) if account.finding else None
-        return finding if finding and finding.status == "open" else None
+    def latest_finding(self, account: Account) -> Finding | None:
+        partition = partition_of(owner_key(account.user), len(self.partitions))
+        return self.finding(account.finding, [partition]) if account.finding else None
 
     def heads(self) -> list[Head]:
         return read_heads(self.store, len(self.partitions))

@@ -64,6 +64,6 @@ def _standing(reader: Reader, feedback: Feedback) -> str | None:
     for visit in account.visits:
         if visit.id == feedback.session_id:
             return visit.ruling
-    if account.finding and (finding := reader.finding(account.finding)) and feedback.session_id in finding.sessions:
+    if (finding := reader.latest_finding(account)) and feedback.session_id in finding.sessions:
         return finding.status  # The session raised an early alert, and is still open.
     raise Refused(404, "The user has no such session among those that are kept.")

@@ -20,7 +20,7 @@ HEAT_ROWS = 16
 
 def describe_risk(service: Service, user: str, account: Account | None) -> dict[str, Any]:
     account = account or Account()
-    finding = service.reader.finding(account.finding) if account.finding else None
+    finding = service.reader.latest_finding(account)
     state, risk = _state(account, finding), account.dossier.risk
     if finding and state in ("alerted", "compromised"):
         risk = max(risk or 0, finding.risk)
