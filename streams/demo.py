@@ -53,8 +53,8 @@ class FastClock:
     def __call__(self) -> int:
         return wall_clock() + self._offset
 
-    def leap(self) -> None:
-        self._offset += LEAP
+    def leap(self, by: int) -> None:
+        self._offset += by
 
 
 def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> None:
@@ -73,7 +73,7 @@ def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> 
         headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
         async with ClientSession(url, headers=headers) as http:
             while not (exit_after_alert and narrator.caught):
-                clock.leap()
+                clock.leap(LEAP)
                 if lines := [json.encode(record) for one in feed.until(clock()) for record in _as_sent(one)]:
                     async with http.post("/v1/pageviews", data=b"\n".join(lines)) as response:
                         await response.read()

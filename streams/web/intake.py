@@ -1,29 +1,52 @@
 """POST /v1/pageviews."""
 
+import asyncio
 from collections import Counter
 
 from aiohttp import web
 
 from clickprint.models.records import Rejected
+from clickprint.streams.assembly import make_parser
+from clickprint.streams.inputs.limits import KIB
+from clickprint.streams.inputs.parser import Parsed
+from clickprint.streams.service import Service
 from clickprint.streams.web.bodies import body_of
 from clickprint.streams.web.exchange import SERVICE, Refused, answer
 
 MOST_CAUSES = 5
 
+_SMALL_BYTES = 256 * KIB
+
 routes = web.RouteTableDef()
+
+
+class BodyParser:
+    """A large body can take seconds, so it is parsed on a thread. A Parser serves one thread at a time."""
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._aside = service, make_parser(service.settings, service.tagger)
+        self._turn = asyncio.Lock()
+
+    async def parse(self, data: bytes, format: str | None) -> Parsed:
+        if len(data) <= _SMALL_BYTES:
+            return self._service.parser.body(data, self._service.clock(), format)
+        async with self._turn:
+            return await asyncio.to_thread(self._aside.body, data, self._service.clock(), format)
+
+
+PARSER = web.AppKey("parser", BodyParser)
 
 
 @routes.post("/v1/pageviews")
 async def post_pageviews(request: web.Request) -> web.Response:
-    service = request.app[SERVICE]
     async with body_of(request) as data:
-        parsed = service.parser.body(data, service.clock(), request.query.get("format"))
+        parsed = await request.app[PARSER].parse(data, request.query.get("format"))
         counts = {"accepted": len(parsed.pageviews), "rejected": len(parsed.rejected), "skipped": parsed.skipped}
         if not any(counts.values()):
             raise Refused(400, "The body holds no record.")
         if counts["rejected"] == sum(counts.values()) == 1 and parsed.rejected[0].reason == "too_large":
             raise Refused(413, parsed.rejected[0].detail)
-        await service.submit(parsed)
+        await request.app[SERVICE].submit(parsed)
     body = {**counts, "causes": _causes(parsed.rejected)}
     if parsed.pageviews or parsed.skipped:
         return answer(body, 202)

@@ -40,7 +40,8 @@ async def listening(service: Service) -> AsyncIterator[str]:
     host, port = service.settings.host, service.settings.port
     check_address(service.settings)
     app = web.Application(middlewares=[_every_request])
-    app[SERVICE], app[ROOM], app[users.SURVEY] = service, Room(), asyncio.Lock()
+    app[SERVICE], app[ROOM] = service, Room()
+    app[intake.PARSER], app[users.SURVEY] = intake.BodyParser(service), asyncio.Lock()
     for part in (console, findings, health, intake, status, users):
         app.add_routes(part.routes)
     # aiohttp's own log quotes the bytes of a malformed request, and those may hold the token.

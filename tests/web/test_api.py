@@ -4,8 +4,9 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from clickprint.models.judge.identifier import ENROLMENT
+from clickprint.models.records import DAY, HOUR
 from tests.web.running import pageview
-from tests.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM
+from tests.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of
 from tests.workers import eventually
 
 
@@ -55,6 +56,26 @@ def test_it_was_an_intruder_removes_the_traces_and_keeps_the_risk_high(busy):
     assert len(after["interests"]["tags"]) < len(before["interests"]["tags"])
     assert rule(busy, "intruder", finding_id=finding["id"]).status == 202
     assert rule(busy, "user", finding_id=finding["id"]).status == 409
+
+
+def test_an_account_is_compromised_until_its_owner_is_seen_again(busy):
+    rule(busy, "intruder", finding_id=busy.get(path_of(VICTIM, "/risk"))["finding"]["id"])
+    busy.service.clock.leap(8 * DAY)
+    assert busy.get(path_of(VICTIM, "/risk"))["state"] == "compromised"
+    busy.send(next_week_of(VICTIM))
+    risk = busy.get(path_of(VICTIM, "/risk"))
+    assert (risk["state"], risk["finding"]["status"]) == ("normal", "intruder")
+
+
+def test_an_early_alert_is_in_the_risk_while_its_session_is_open(busy):
+    busy.service.clock.leap(HOUR)
+    device = {"client": "strange", "ip": "203.0.113.9", "user_agent": "Strange/1.0"}
+    anothers = [record["url"] for record in next_week_of("u7")[:200]]
+    busy.send([pageview("u5", -number / 8, url, **device) for number, url in enumerate(anothers)])
+    risk = busy.get(path_of("u5", "/risk"))
+    assert (risk["state"], risk["finding"]["provisional"], risk["risk"]) == ("alerted", True, risk["finding"]["risk"])
+    assert rule(busy, "intruder", user="u5", session_id=risk["finding"]["sessions"][0]).status == 202
+    assert busy.get(path_of("u5", "/risk"))["state"] == "compromised"
 
 
 def test_a_session_that_raised_no_alert_can_be_ruled_on(busy):

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from clickprint.streams.inputs.limits import BODY_BYTES, BODY_LINES
+from clickprint.streams.inputs.parser import Parser
 from clickprint.streams.service import Overloaded, Unavailable
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.web import bodies
@@ -92,6 +93,16 @@ def test_a_body_that_cannot_be_taken_is_refused_whole(empty, body, headers, stat
 
 def test_a_body_at_the_limit_is_taken(empty):
     assert post(empty, (ONE.ljust(2**18 - 1) + b"\n") * (BODY_BYTES // 2**18)).json["accepted"] == 32
+
+
+def test_a_large_body_is_parsed_while_other_requests_are_answered(empty, monkeypatch):
+    def parse_and_ask(*arguments):
+        asked.append(empty.ask("GET", "/healthz").status)
+        return parse(*arguments)
+
+    asked, parse = [], Parser.body
+    monkeypatch.setattr(Parser, "body", parse_and_ask)
+    assert (post(empty, (ONE + b"\n") * 10_000).json["accepted"], asked) == (10_000, [200])
 
 
 @pytest.mark.parametrize(("error", "status"), [(Overloaded, 429), (Unavailable, 503), (StoreUnavailable, 503)])

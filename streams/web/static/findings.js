@@ -33,7 +33,7 @@ function overview({ findings, sessions, users, settings, last_event: last }) {
   const budget = settings.findings_per_day ? `${settings.findings_per_day} a day` : percent(settings.budget);
   return tiles([
     ["Open findings", number(findings.open), `${number(sum(findings.raised))} raised in all`],
-    ["Sessions that alerted", match + mismatch ? percent(mismatch / (match + mismatch)) : "–", `false-alert budget ${budget}`],
+    ["Mismatched sessions", number(mismatch), `budget for false ones: ${budget}`],
     ["Sessions judged", number(match + mismatch), `${number(sessions.open)} open now`],
     ["Known users", number(users), last ? `latest event ${ago(last)}` : "no event yet"],
   ]);
@@ -96,10 +96,7 @@ function detail(view, finding, profile) {
           ["Address", finding.ip && h("code", finding.ip)],
           ["User agent", finding.user_agent && h("small", finding.user_agent)],
         ]),
-        finding.candidates.length > 0 && [
-          h("h2", "Whom it resembles"),
-          bars(finding.candidates.map(({ user, probability }) => [userName(user), probability, percent(probability)])),
-        ])),
+        finding.candidates.length > 0 && [h("h2", "Whom it resembles"), resemblance(finding.candidates)])),
     profile?.sessions.length > 0 && h("section",
       h("h2", "Risk of the account's recent sessions", h("a", { href: userLink(finding.user) }, "Open the profile")),
       riskChart(profile.sessions, finding.sessions)));
@@ -112,8 +109,17 @@ function evidence(items) {
     const names = kind === "earlier" ? [] : values; // Those are session ids, which the chart shows better.
     const untold = names.filter((value) => typeof value === "string" && !detail.includes(value));
     return h("li",
-      h("div", h("strong", capital(kind.replaceAll("_", " "))), bar(Math.abs(weight) / most, weight > 0 ? "bad" : "good"), h("span.figure", { title: "Weight" }, weight.toFixed(1))),
-      h("p", `${capital(detail)}.`),
-      untold.length > 0 && h("div.pills", h("small", "Also"), untold.map((value) => h("code", value))));
+      h("strong", capital(kind.replaceAll("_", " "))),
+      h("div", h("p", `${capital(detail)}.`), untold.length > 0 && h("small", "Also ", h("bdi", untold.join(", ")))),
+      bar(Math.abs(weight) / most, weight > 0 ? "bad" : "good"),
+      h("span.figure", { title: "Weight" }, weight.toFixed(1)));
   }));
+}
+
+function resemblance(candidates) {
+  const rest = Math.max(0, 1 - sum(candidates.map((one) => one.probability)));
+  return bars([
+    ...candidates.map(({ user, probability }) => [userName(user), probability, percent(probability)]),
+    [h("span.muted", "Anyone else"), rest, percent(rest), "plain"],
+  ]);
 }
