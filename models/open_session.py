@@ -8,6 +8,7 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
+from clickprint.models.interests.tagger import TAGS_PER_PAGE
 from clickprint.models.records import Ruling
 
 KEPT = 2000
@@ -50,12 +51,18 @@ class OpenSession(Struct, array_like=True, gc=False):
         self.pageviews += other.pageviews
         self.heard = max(self.heard, other.heard)
         self.flagged, self.ruling = self.flagged or other.flagged, self.ruling or other.ruling
-        if other.tags:
-            self.tags = (self.tags or {}) | other.tags
+        for page, tags in (other.tags or {}).items():
+            self.tag(page, tags)
         if other.beyond:
             self.beyond = dict(Counter(self.beyond) + Counter(other.beyond))
         if other.ids:
             self.ids = (self.ids or []) + other.ids
+
+    def tag(self, page: str, tags: tuple[str, ...]) -> None:
+        """A page has all the tags that its events brought."""
+        self.tags = self.tags or {}
+        if (known := self.tags.setdefault(page, tags)) != tags:
+            self.tags[page] = tuple(dict.fromkeys(known + tags))[:TAGS_PER_PAGE]
 
     def cut(self, limit: int) -> "OpenSession":
         """Keep what happened up to `limit`, and return the rest, with the pageviews that were only counted."""
@@ -63,7 +70,7 @@ class OpenSession(Struct, array_like=True, gc=False):
         times, pages = self.times[at:] or [self.end], self.pages[at:] or self.pages[-1:]
         rest = replace(self, start=times[0], pageviews=self.pageviews - at, times=times, pages=pages)
         rest.serial = rest.timer = rest.checkpoint = rest.glanced = 0
-        rest.flagged = rest.ruling = None
+        rest.flagged, rest.ruling, rest.tags = None, None, self.tags and dict(self.tags)
         del self.times[at:], self.pages[at:]
         self.end, self.pageviews, self.beyond = self.times[-1], at, None
         return rest

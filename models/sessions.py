@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import islice, pairwise
 from operator import attrgetter
+from sys import intern
 
 from xxhash import xxh3_64_intdigest
 
@@ -186,16 +187,14 @@ class Sessionizer:
 
 
 def _piece(events: list[Pageview], ids: list[int] | None, heard: int) -> OpenSession:
-    first, last = events[0], events[-1]
-    ip = user_agent = tags = None
+    times, pages = [event.time for event in events], [intern(event.page) for event in events]
+    piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages, None, ids)
+    ip = user_agent = None
     for event in events:
         if event.heard > heard:
             heard = event.heard
         if event.tags:
-            tags = tags or {}
-            tags[event.page] = event.tags
+            piece.tag(intern(event.page), event.tags)
         ip, user_agent = event.ip or ip, event.user_agent or user_agent
-    times, pages = [event.time for event in events], [event.page for event in events]
-    return OpenSession(
-        first.user, first.client, first.time, last.time, len(events), times, pages, tags, ids, ip, user_agent, heard
-    )
+    piece.ip, piece.user_agent, piece.heard = ip, user_agent and intern(user_agent), heard
+    return piece

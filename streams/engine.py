@@ -8,8 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic
 
+from msgspec.structs import replace
+
 from clickprint.models.core import Core
 from clickprint.models.interests.tagger import Tagger
+from clickprint.models.judge.identifier import Identifier
 from clickprint.models.records import SECOND, Control
 from clickprint.streams.assembly import make_identifier, make_parser, make_rules
 from clickprint.streams.clock import Clock
@@ -50,6 +53,7 @@ class Engine:
                     self._mirror.identifier.restore(calibration)
             self._mirror.follow()
             self._followed = monotonic()
+            self._share_budget(self._mirror.identifier)
             heads = {number: partition.head for number, partition in self.partitions.items()}
             self.metrics.show(heads, len(self._mirror.users), self.clock())
             return self._mirror
@@ -99,6 +103,12 @@ class Engine:
                 self._commit(partition)
                 self.store.release(number)
                 del self.partitions[number]
+
+    def _share_budget(self, identifier: Identifier) -> None:
+        """A budget of findings a day is for the whole deployment."""
+        if self.settings.findings_per_day and self.partitions:
+            share = self.settings.findings_per_day * len(self.partitions) / self._count
+            identifier.policy = replace(identifier.policy, findings_per_day=share)
 
     def _commit(self, partition: Partition, force: bool = False) -> bool:
         assert self._mirror is not None

@@ -58,7 +58,7 @@ async def _serve(service: Service, companion: Companion | None) -> None:
     tasks = [asyncio.ensure_future(job()) for job in (*jobs, stop.wait)]
     try:
         async with listening(service) as url:
-            log.info("Serving on %s, with state in %s", url, service.store.name)
+            log.info("Serving on %s, using %s", url, service.store.name)
             if companion:
                 tasks.append(asyncio.ensure_future(companion(service, url)))
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -53,7 +53,7 @@ class Settings:
 
     method: str = _setting("judging", "ensemble", click.Choice(METHODS, False), "How users are identified.")
     budget: float = _setting("judging", 0.01, Share(), "The share of claimed sessions that may raise a false alert.")
-    findings_per_day: float | None = _setting("judging", None, click.FloatRange(0, min_open=True), "The budget, as findings a day for each worker.", "N")
+    findings_per_day: float | None = _setting("judging", None, click.FloatRange(0, min_open=True), "The budget as false alerts a day, in place of a share.", "N")
     hold: int = _setting("judging", 7 * DAY, Duration(SECOND), "How long a finding stays open and its sessions unlearned.")
 
     alert_format: str = _setting("alerts", "ocsf", click.Choice(("ocsf", "ecs"), False), "The format of alerts.")

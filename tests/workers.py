@@ -24,7 +24,7 @@ def environment(**settings):
 
 def clickprint(*arguments, check=True, **settings):
     done = subprocess.run(
-        [*CLICKPRINT, *map(str, arguments)], capture_output=True, text=True, env=environment(**settings), timeout=300
+        [*CLICKPRINT, *map(str, arguments)], capture_output=True, text=True, env=environment(**settings), timeout=200
     )
     assert not check or done.returncode == 0, done.stderr
     return done

@@ -1,17 +1,22 @@
 """Connecting to Kafka, and saying in a sentence why that failed."""
 
 import ssl
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaConnectionError, KafkaError
+from aiokafka.errors import (
+    GroupAuthorizationFailedError,
+    KafkaConnectionError,
+    KafkaError,
+    TopicAuthorizationFailedError,
+)
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.settings import Settings
 
 REQUEST_SECONDS = 20
+DENIALS = (GroupAuthorizationFailedError, TopicAuthorizationFailedError)
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext | None:
@@ -55,17 +60,9 @@ def explained(settings: Settings) -> Iterator[None]:
         raise ClickprintError(
             f"Cannot connect to Kafka at {settings.kafka}: check the address, and any TLS or SASL flags it needs."
         ) from None
+    except DENIALS as error:
+        raise ClickprintError(
+            f"Kafka at {settings.kafka} denied access ({error!r}): `clickprint topics` prints the rights needed."
+        ) from None
     except (KafkaError, TimeoutError) as error:
         raise ClickprintError(f"Kafka at {settings.kafka} answered with {error!r}.") from None
-
-
-@asynccontextmanager
-async def producing(settings: Settings, **options: Any) -> AsyncIterator[AIOKafkaProducer]:
-    """A started producer that is idempotent and waits for all replicas."""
-    producer = AIOKafkaProducer(**connection(settings), enable_idempotence=True, acks="all", **options)
-    try:
-        with explained(settings):
-            await producer.start()
-        yield producer
-    finally:
-        await producer.stop()

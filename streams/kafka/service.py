@@ -6,15 +6,13 @@ from contextlib import suppress
 from time import monotonic
 
 import msgspec
-from aiokafka.client import AIOKafkaClient
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.kafka.agent import make_app
-from clickprint.streams.kafka.clients import connection, explained
+from clickprint.streams.kafka.clients import explained
 from clickprint.streams.kafka.intake import Intake
 from clickprint.streams.kafka.sender import FAILURES, Sender
-from clickprint.streams.kafka.topic_ids import describe
-from clickprint.streams.kafka.topics import ensure_topics, topics
+from clickprint.streams.kafka.topics import check_access, ensure_topics, topics
 from clickprint.streams.outputs import Record, Records
 from clickprint.streams.packs import Load, decode_pack, encode_load
 from clickprint.streams.service import Overloaded, Service, Trouble, Unavailable, log
@@ -28,7 +26,7 @@ class KafkaService(Service):
     async def prepare(self) -> None:
         self._topics = topics(self.settings, self.layout.partitions)
         await ensure_topics(self.settings, self._topics.values())
-        await self._check_packed_topic()
+        await check_access(self.settings, self._topics["packed"])
         self._sender = Sender(self.settings)
         self._intake = Intake(self, self._sender)
         self._assigned: set[int] | None = None
@@ -115,19 +113,3 @@ class KafkaService(Service):
         sends = [self._sender.send(self._topics[stream].name, number, some) for stream, some in records.items()]
         await asyncio.gather(*sends)
         partition.published()
-
-    async def _check_packed_topic(self) -> None:
-        client, packed = AIOKafkaClient(**connection(self.settings)), self._topics["packed"]
-        try:
-            with explained(self.settings):
-                await client.bootstrap()
-                async with asyncio.timeout(10):
-                    while not (found := await describe(client, [packed.name])):
-                        await asyncio.sleep(0.1)
-        finally:
-            await client.close()
-        if (count := found[packed.name].partitions) < packed.partitions:
-            raise ClickprintError(
-                f"The topic {packed.name} has {count} partitions, and the store needs {packed.partitions}. "
-                "Stop the workers and delete that topic, which holds only copies."
-            )

@@ -1,13 +1,17 @@
 """The topics and rights that the service needs, and making the topics that are missing."""
 
+import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import TopicAlreadyExistsError, for_code
+from aiokafka.client import AIOKafkaClient, CoordinationType
+from aiokafka.errors import GroupCoordinatorNotAvailableError, TopicAlreadyExistsError, for_code
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.kafka.clients import connection, explained
+from clickprint.streams.kafka.clients import REQUEST_SECONDS, connection, explained
+from clickprint.streams.kafka.topic_ids import describe
 from clickprint.streams.settings import DEFAULT_PARTITIONS, Settings
 
 _HOUR_MS = 3_600_000
@@ -69,3 +73,24 @@ async def ensure_topics(settings: Settings, wanted: Iterable[Topic]) -> None:
                 f"Cannot see or create the topic {name}: {(message[0] or for_code(code).message).rstrip('.')}. "
                 "`clickprint topics` prints the topics and rights that are needed."
             )
+
+
+async def check_access(settings: Settings, packed: Topic) -> None:
+    """Fail at once on what a consumer would wait on for ever."""
+    client = AIOKafkaClient(**connection(settings))
+    try:
+        with explained(settings):
+            await client.bootstrap()
+            for group in groups(settings):
+                with suppress(GroupCoordinatorNotAvailableError):  # The right is checked first.
+                    await client.coordinator_lookup(CoordinationType.GROUP, group)
+            async with asyncio.timeout(REQUEST_SECONDS):
+                while not (found := await describe(client, [packed.name])):
+                    await asyncio.sleep(0.1)
+    finally:
+        await client.close()
+    if (count := found[packed.name].partitions) != packed.partitions:
+        raise ClickprintError(
+            f"The topic {packed.name} has {count} partitions, and the store has {packed.partitions}. "
+            "Stop the workers and delete that topic, which holds only copies."
+        )

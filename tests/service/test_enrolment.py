@@ -68,7 +68,7 @@ def stored_bytes(service):
     if "state" in service:
         return b"".join(path.read_bytes() for path in service["state"].glob("state.sqlite*"))
     client = redis.Redis.from_url(service["redis"])
-    hashes = [client.hgetall(key) for key in client.keys() if client.type(key) == b"hash"]
+    hashes = [client.hgetall(key) for key in client.scan_iter() if client.type(key) == b"hash"]
     return b"".join(field + value for one in hashes for field, value in one.items())
 
 

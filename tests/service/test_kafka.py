@@ -111,7 +111,7 @@ def test_records_that_an_older_redis_needs_and_kafka_has_dropped_stop_the_worker
         produce(address, topic, [event("ann", T0)])
         eventually(lambda: worker.metric("events_total") == 1)
         assert worker.stop() == 0
-        older = {key: client.dump(key) for key in client.keys()}
+        older = {key: client.dump(key) for key in client.scan_iter()}
         produce(address, topic, [event("ann", T0)] * 3)
         worker.start()
         eventually(lambda: worker.metric("events_total") == 3)

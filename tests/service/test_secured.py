@@ -21,7 +21,8 @@ def servers(tmp_path_factory, certificates):
         for line in clickprint("topics", kafka_user="svc", partitions=2).stdout.splitlines():
             tool, _, *arguments = shlex.split(line)
             run_tool(tool.removeprefix("kafka-").removesuffix(".sh"), kafka.admin_address, *arguments)
-        run_tool("acls", kafka.admin_address, "--add", "--allow-principal", "User:svc", "--operation", "Write", "--topic", "pageviews")  # fmt: skip
+        for_send = "--allow-principal", "User:svc", "--operation", "Write", "--topic", "pageviews"
+        run_tool("acls", kafka.admin_address, "--add", *for_send)
         yield kafka, launch(Redis, tls=certificates, password=PASSWORDS["redis"])
 
 

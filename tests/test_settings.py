@@ -1,0 +1,62 @@
+from dataclasses import fields
+from pathlib import Path
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from clickprint.models.records import MINUTE, SECOND
+from clickprint.streams.cli import COMMANDS, clickprint
+from clickprint.streams.settings import Settings, options
+
+
+def parse(*arguments, **variables):
+    parsed = []
+
+    @click.command()
+    @options(*(setting.name for setting in fields(Settings)))
+    def command(settings):
+        parsed.append(settings)
+
+    result = CliRunner().invoke(command, arguments, env=variables)
+    return parsed[0] if parsed else result.output
+
+
+def test_the_flags_defaults_are_the_tables():
+    assert parse() == Settings()
+
+
+def test_a_flag_wins_over_its_variable():
+    settings = parse("--gap", "45m", CLICKPRINT_GAP="1", CLICKPRINT_GRACE="1.5", CLICKPRINT_BUDGET="0.5%")
+    assert (settings.gap, settings.grace, settings.budget) == (45 * MINUTE, 1.5 * SECOND, 0.005)
+
+
+def test_lists_are_repeated_or_separated_by_commas():
+    names = ("Ann Lee", "bob", "cy")
+    assert parse("--watchlist", "Ann Lee, bob", "--watchlist", "cy").watchlist == names
+    assert parse(CLICKPRINT_WATCHLIST="Ann Lee,bob,cy").watchlist == names
+
+
+@pytest.mark.parametrize("bad", ["--gap=soon", "--gap=0", "--grace=-1", "--budget=5", "--console-url=javascript:x"])
+def test_a_bad_value_names_its_flag(bad):
+    assert f"Invalid value for '{bad.partition('=')[0]}'" in parse(bad)
+
+
+def test_no_secret_is_in_a_repr():
+    secrets = dict.fromkeys(("redis", "token", "kafka_password", "webhook", "webhook_secret", "to"), "s3cret")
+    assert "s3cret" not in repr(Settings(**secrets))
+
+
+def test_the_docs_list_every_setting():
+    commands = {name: clickprint.get_command(None, name) for name in COMMANDS}
+    rows = []
+    for setting in fields(Settings):
+        uses = {name: one for name, command in commands.items() for one in command.params if one.name == setting.name}
+        option = uses.get("serve") or next(iter(uses.values()))
+        default = f"`{option.default}`" if option.show_default else ""
+        choices = f" One of {', '.join(option.type.choices)}." if isinstance(option.type, click.Choice) else ""
+        rows.append(
+            f"| `{option.opts[0]}` | {default} | {option.help}{choices} | {', '.join(uses)} |".replace("\\", "\\\\")
+        )
+    table = "\n".join(rows)
+    assert table in (Path(__file__).parents[1] / "docs/settings.md").read_text(), f"It should hold:\n{table}"
