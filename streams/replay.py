@@ -13,7 +13,7 @@ from clickprint.models.records import Pageview, Rejected
 from clickprint.streams.assembly import make_identifier, make_parser, make_rules, make_tagger
 from clickprint.streams.clock import wall_clock
 from clickprint.streams.enrolment import enrolling
-from clickprint.streams.inputs.files import read_files
+from clickprint.streams.inputs.files import progress_bar, read_files
 from clickprint.streams.inputs.parser import Parsed
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.tally import Tally
@@ -32,7 +32,6 @@ def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: 
     tagger = make_tagger(settings)
     parser = make_parser(settings, tagger)
     blocks = read_files(files, parser, wall_clock, progress=True)
-    blocks = chain(list(islice(blocks, 1)), blocks)  # A missing file shows before any output is replaced.
     identifier, counts = make_identifier(settings, tagger), Counter[str]()
     collect_rarely()
     with enrolling(settings, identifier) as enrolment, ExitStack() as stack:
@@ -51,7 +50,7 @@ def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: 
                 yield parsed.pageviews
 
         history = History(make_rules(settings), identifier, wall_clock(), enrolment)
-        for out in history.run(in_time_order(accepted(blocks))):
+        for out in history.run(_shown(in_time_order(accepted(blocks)), tally)):
             late, history.late = history.late, []
             out.counts["rejected:late"] += len(late)
             write(out, reject_late(late, "replay", parser))
@@ -60,3 +59,12 @@ def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: 
             enrolment.save(history, counts)
     counts["skipped:input"] += tally.skipped
     return counts
+
+
+def _shown(batches: Iterator[list[Pageview]], tally: Tally) -> Iterator[list[Pageview]]:
+    """With a progress bar, whose total is known once the sort gives its first batch."""
+    first = list(islice(batches, 1))
+    with progress_bar("Identifying", tally.accepted, True) as advance:
+        for batch in chain(first, batches):
+            yield batch
+            advance(len(batch))

@@ -20,7 +20,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Rejected
 from clickprint.streams.feedback import read_feedback
 from clickprint.streams.kafka.clients import connection
-from clickprint.streams.kafka.reading import MOST_AHEAD, Reading
+from clickprint.streams.kafka.reading import Reading
 from clickprint.streams.kafka.sender import FAILURES, Sender
 from clickprint.streams.kafka.topic_ids import TopicState, describe
 from clickprint.streams.kafka.topics import groups, topics
@@ -149,7 +149,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 consumer.seek(partition, readings[partition].next)
         stored = {partition: reading.stored(heads) for partition, reading in readings.items()}
         for partition in consumer.assignment():
-            room = partition in stored and readings[partition].next - stored[partition] < MOST_AHEAD
+            room = partition in readings and readings[partition].has_room(heads)
             (consumer.resume if room else consumer.pause)(partition)
         lag = (self._ends[one] - offset for one, offset in stored.items() if one.topic == self.names["input"])
         self.service.metrics.consumer_lag.set(sum(lag))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from secrets import token_hex
 
 from clickprint.models.errors import ClickprintError
+from clickprint.models.records import HOUR
 from clickprint.streams.stores.head import Head
 
-MOST_AHEAD = 200_000
-"""Records of one source partition that may be on their way to the store."""
+_MOST_AHEAD = 200_000  # Records of one source partition that may be on their way to the store.
+_MANY_OPEN = 50_000  # Open sessions in one partition of the store.
 
 
 @dataclass
@@ -45,6 +46,11 @@ class Reading:
     def stored(self, heads: Sequence[Head]) -> int:
         """The offset up to which every partition of the store has this source."""
         return max(self.first, min(head.cursors.get(self.source, 0) for head in heads))
+
+    def has_room(self, heads: Sequence[Head]) -> bool:
+        """A source that is far ahead in event time only piles up open sessions, so it waits once there are many."""
+        crowded = any(head.open_sessions > _MANY_OPEN and self.progress > head.clock.now + HOUR for head in heads)
+        return not crowded and self.next - self.stored(heads) < _MOST_AHEAD
 
     def broken(self, heads: Sequence[Head]) -> bool:
         """Whether a partition has missed a pack of this run, or the store has gone back to before it."""
