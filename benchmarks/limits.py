@@ -8,13 +8,14 @@ import msgspec
 from benchmarks.bench import Row
 from benchmarks.processes import BenchmarkError, resident_bytes
 from benchmarks.race import run_lap
-from benchmarks.workloads import Lap, shared_events
+from benchmarks.workloads import GAP, Lap, shared_events
 from clickprint.models.records import DAY, SECOND
 from clickprint.models.traffic import START
+from clickprint.streams.settings import Settings
 
 CAP = 2 * 10**9
 MILLION, CHUNK = 10**6, 10_000
-PATIENCE = 300
+PATIENCE = 120
 LAPS, FLAT = 10, 1.1
 
 
@@ -29,18 +30,21 @@ def floods(bench):
 
 
 def _flood(bench, title, fields):
-    """The flood takes 100 minutes of event time. After each part of it, a bystander's session is let close."""
+    """The flood takes 100 seconds of event time. After each of them, a bystander's session is due to close."""
+    start, wait = START // SECOND, (GAP + Settings().grace) // SECOND + 1
     with bench.started(bench.clickprint) as (topics, service):
         worker, producer, waits, peak = _capped(service), topics.producer(), [], 0
-        for first in range(0, MILLION, CHUNK):
-            now, bystander = START // SECOND + first // CHUNK * 60, f"bystander-{first}"
-            records = [{"timestamp": now, **fields(number)} for number in range(first, first + CHUNK)]
-            records.insert(0, {"timestamp": now - 1900, "url": "a.example", "user": bystander})
-            records.append({"timestamp": now + 121, "url": "a.example", "user": "clock"})
+
+        def send(records):
             for record in records:
                 producer.produce(topics.source, msgspec.json.encode(record))
             producer.flush()
-            waits.append(_wait_for(bystander, topics, worker))
+
+        seconds = range(MILLION // CHUNK)
+        send({"timestamp": start + second, "url": "a.example", "user": f"bystander-{second}"} for second in seconds)
+        for second in seconds:
+            send({"timestamp": start + second + wait, **fields(second * CHUNK + number)} for number in range(CHUNK))
+            waits.append(_wait_for(f"bystander-{second}", topics, worker))
             peak = max(peak, resident_bytes(worker))
     longest = max(waits[1:])  # The first includes the worker's warming up.
     return Row(title, f"{peak / 1e6:,.0f} MB at most; another user waited {longest:.1f} s at most", "under 2 GB", True)

@@ -30,12 +30,13 @@ class Visit(Struct, array_like=True, gc=False):
 
 
 class Account(Struct, omit_defaults=True):
-    """`user` is None for an anonymous client, and for an erased user, of whom only `erased_until` is left."""
+    """`user` is None for an anonymous client, and for an erased user, of whom only the two times are left."""
 
     user: str | None = None
-    seen: int = 0  # On the wall clock, as is `muted_until`.
+    seen: int = 0  # On the wall clock, as are the next two.
     muted_until: int = 0
-    erased_until: int = 0
+    erased: int = 0
+    erased_until: int = 0  # The last event time that is skipped for it.
     enrolled: list[Span] = []  # What `replay` was fed.
     served: Span | None = None  # What `serve` was fed.
     closed: list[tuple[str | None, int, int]] = []  # A client, and the times at which its events are late.

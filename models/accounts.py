@@ -1,5 +1,6 @@
 """A partition's accounts: fetched when needed, cached while in use, written back when changed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
 
@@ -7,7 +8,8 @@ from cramjam import lz4
 from msgspec import msgpack
 
 from clickprint.models.account import CLOSED_FOR, Account
-from clickprint.models.tables import Entry, Shelf
+from clickprint.models.keys import table_of
+from clickprint.models.tables import Entry, Shelf, Table, Writes
 
 CACHED = 512
 
@@ -26,8 +28,12 @@ class Accounts:
 
     def load(self, keys: Iterable[str]) -> None:
         """Fetch in one call what `get` would fetch one by one."""
-        if missing := [key for key in dict.fromkeys(keys) if key not in self._cache and key not in self._changed]:
-            for key, value in zip(missing, self.shelf.fetch("accounts", missing), strict=True):
+        missing: defaultdict[Table, list[str]] = defaultdict(list)
+        for key in dict.fromkeys(keys):
+            if key not in self._cache and key not in self._changed:
+                missing[table_of(key)].append(key)
+        for table, some in missing.items():
+            for key, value in zip(some, self.shelf.fetch(table, some), strict=True):
                 self._cache[key] = decode_account(value) if value else Account()
 
     def get(self, key: str) -> Account:
@@ -41,23 +47,25 @@ class Accounts:
         self._changed[key] = self._cache[key] = account
 
     def expired(self, wall: int, limit: int) -> list[str]:
-        keys = self.shelf.oldest("accounts", wall, limit)
+        """The keys of those that have been unseen for longer than they are kept."""
+        until: dict[Table, int] = {"users": wall - self.retention, "clients": wall - CLOSED_FOR}
+        keys = [key for table in until for key in self.shelf.oldest(table, until[table], limit)]
         self.load(keys)
-        return [key for key in keys if (self._expires(self.get(key)) or wall + 1) <= wall]
+        return [key for key in keys if 0 < self.get(key).seen <= until[table_of(key)]]
 
     def trim(self) -> None:
         for key in list(islice(self._cache, max(0, len(self._cache) - CACHED))):
             del self._cache[key]
 
-    def drain(self) -> dict[str, Entry | None]:
-        changed, self._changed = self._changed, {}
+    def drain(self) -> Writes:
+        writes: Writes = {"users": {}, "clients": {}}
+        for key, account in self._changed.items():
+            writes[table_of(key)][key] = _entry(account) if account.seen or account.erased_until else None
+        self._changed = {}
         self.trim()
-        return {key: self._entry(account) for key, account in changed.items()}
+        return writes
 
-    def _entry(self, account: Account) -> Entry | None:
-        if not (account.seen or account.erased_until):
-            return None
-        return Entry(bytes(lz4.compress_block(msgpack.encode(account))), self._expires(account))
 
-    def _expires(self, account: Account) -> int | None:
-        return account.seen + (CLOSED_FOR if account.user is None else self.retention) if account.seen else None
+def _entry(account: Account) -> Entry:
+    """What is left of an erased user has no stamp, and so never expires."""
+    return Entry(bytes(lz4.compress_block(msgpack.encode(account))), account.seen or None)

@@ -43,9 +43,12 @@ def mute(core: Core, order: Mute, owns: Callable[[str], bool]) -> None:
 def forget(core: Core, order: Forget, owns: Callable[[str], bool]) -> list[str]:
     """Return the keys that were erased here. An order that was carried out before erases no account again."""
     core.findings.erase(order.key)
-    if not owns(order.key) or (account := core.accounts.get(order.key)).erased_until >= order.until:
+    if not owns(order.key) or (account := core.accounts.get(order.key)).erased >= order.until:
         return []
-    _erase(core, order.key, account, order.until)
+    ends = [end for _, end in (*account.enrolled, account.served or (0, 0))]
+    ends += [session.end for session in core.sessions.of(account.user)] if account.user else []
+    account.erased, account.erased_until = order.until, max(order.until, account.erased_until, *ends)
+    _erase(core, order.key, account)
     return [order.key]
 
 
@@ -58,14 +61,14 @@ def expire(core: Core) -> list[str]:
         if account.user is not None and core.sessions.of(account.user):
             core.touch(key, account, account.user)
             continue
-        _erase(core, key, account, account.erased_until)
+        _erase(core, key, account)
         if account.user is not None:
             users.append(key)
     return users
 
 
-def _erase(core: Core, key: str, account: Account, until: int) -> None:
-    core.accounts.put(key, Account(erased_until=until))
+def _erase(core: Core, key: str, account: Account) -> None:
+    core.accounts.put(key, Account(erased=account.erased, erased_until=account.erased_until))
     if (user := account.user) is None:
         return
     for session in core.sessions.of(user):

@@ -95,7 +95,7 @@ class Core:
     def drain(self) -> tuple[Outputs, Writes]:
         out, self.out = self.out, Outputs()
         out.findings, writes = self.findings.drain()
-        writes["accounts"] = self.accounts.drain()
+        writes |= self.accounts.drain()
         changed, still_open = self.sessions.changed, self.sessions.open
         writes["sessions"] = {
             str(serial): Entry(msgpack.encode(still_open[serial])) if serial in still_open else None

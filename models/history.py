@@ -10,7 +10,7 @@ from clickprint.models.judge.identifier import Identifier
 from clickprint.models.keys import owner_key
 from clickprint.models.open_session import OpenSession
 from clickprint.models.records import MINUTE, Pageview
-from clickprint.models.tables import EmptyShelf, Entry, Shelf
+from clickprint.models.tables import EmptyShelf, Shelf, Writes
 
 _STRIDE = 15 * MINUTE
 _END_OF_TIME = 1 << 62
@@ -57,7 +57,7 @@ class History(Core):
         self._run_timers(_END_OF_TIME)
         yield self._take()
 
-    def enrolled(self) -> dict[str, Entry | None]:
+    def enrolled(self) -> Writes:
         """The accounts to store, once the run is over."""
         for key, span in self._fed.items():
             self.accounts.get(key).enrolled.append(span)

@@ -4,6 +4,8 @@ from hashlib import blake2b
 
 from msgspec.json import encode
 
+from clickprint.models.tables import Table
+
 
 def _digest(*parts: object) -> str:
     return blake2b(encode(parts), digest_size=16).hexdigest()
@@ -11,7 +13,12 @@ def _digest(*parts: object) -> str:
 
 def owner_key(user: str | None, client: str | None = None) -> str:
     """The key of a user's state, or of a client's when nobody is claimed. It holds no name."""
-    return _digest("client", client) if user is None else _digest("user", user)
+    return _digest("client", client) + "-client" if user is None else _digest("user", user)
+
+
+def table_of(key: str) -> Table:
+    """Users and clients are kept for different times, and so apart."""
+    return "clients" if key.endswith("-client") else "users"
 
 
 def partition_of(key: str, partitions: int) -> int:

@@ -12,7 +12,9 @@ from clickprint.models.interests.tagger import TAGS_PER_PAGE
 from clickprint.models.records import Ruling
 
 KEPT = 2000
-"""Pageviews and event ids that a session keeps. Past that it only counts, by page for as many pages again."""
+"""Pageviews that a session keeps whole. Past that it counts them by page, for as many pages again."""
+NOTED = 20_000
+"""Further times, and event ids, that it keeps."""
 
 
 class OpenSession(Struct, array_like=True, gc=False):
@@ -30,7 +32,8 @@ class OpenSession(Struct, array_like=True, gc=False):
     ip: str | None = None
     user_agent: str | None = None
     heard: int = 0  # Event time when something last arrived for it.
-    beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted.
+    beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted,
+    later: list[int] | None = None  # and their times, in order.
     serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
     timer: int = 0
     checkpoint: int = 0  # How many checkpoints have passed,
@@ -55,6 +58,8 @@ class OpenSession(Struct, array_like=True, gc=False):
             self.tag(page, tags)
         if other.beyond:
             self.beyond = dict(Counter(self.beyond) + Counter(other.beyond))
+        if other.later:
+            self.later = sorted((self.later or []) + other.later)
         if other.ids:
             self.ids = (self.ids or []) + other.ids
 
@@ -65,14 +70,18 @@ class OpenSession(Struct, array_like=True, gc=False):
             self.tags[page] = tuple(dict.fromkeys(known + tags))[:TAGS_PER_PAGE]
 
     def cut(self, limit: int) -> "OpenSession":
-        """Keep what happened up to `limit`, and return the rest, with the pageviews that were only counted."""
-        at = bisect_right(self.times, limit)
-        times, pages = self.times[at:] or [self.end], self.pages[at:] or self.pages[-1:]
-        rest = replace(self, start=times[0], pageviews=self.pageviews - at, times=times, pages=pages)
+        """Keep what happened up to `limit`, and return the rest, with any pageviews whose times were not kept."""
+        at, later = bisect_right(self.times, limit), self.later or []
+        noted = bisect_right(later, limit)
+        times, pages, after = self.times[at:], self.pages[at:], later[noted:]
+        if not times or (after and after[0] < times[0]):  # A session starts with a pageview that it keeps.
+            times, pages = [after.pop(0) if after else self.end, *times], [self.pages[-1], *pages]
+        rest = replace(self, start=times[0], pageviews=self.pageviews - at - noted, times=times, pages=pages)
         rest.serial = rest.timer = rest.checkpoint = rest.glanced = 0
         rest.flagged, rest.ruling, rest.tags = None, None, self.tags and dict(self.tags)
+        rest.later, rest.beyond, self.later = after or None, None, later[:noted] or None
         del self.times[at:], self.pages[at:]
-        self.end, self.pageviews, self.beyond = self.times[-1], at, None
+        self.end, self.pageviews = max(self.times[-1:] + later[noted - 1 : noted]), at + noted
         return rest
 
     def trim(self) -> None:
@@ -81,8 +90,9 @@ class OpenSession(Struct, array_like=True, gc=False):
             beyond = Counter(self.beyond)
             beyond.update(self.pages[KEPT:])
             self.beyond = dict(islice(beyond.items(), KEPT))
+            self.later = sorted((self.later or []) + self.times[KEPT:])[:NOTED]
             del self.times[KEPT:], self.pages[KEPT:]
             if self.tags:
                 self.tags = {page: self.tags[page] for page in (*self.pages, *self.beyond) if page in self.tags}
-        if self.ids and len(self.ids) > KEPT:
-            self.ids = self.ids[-KEPT:]
+        if self.ids and len(self.ids) > NOTED:
+            self.ids = self.ids[-NOTED:]

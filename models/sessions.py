@@ -52,15 +52,13 @@ class Sessionizer:
     def add(self, run: list[Pageview], heard: int) -> list[Pageview]:
         """Take events of one lane, in time order, at event time `heard`. Return those that were no repeats."""
         lane = self._lanes.setdefault(run[0].user, {}).setdefault(run[0].client, [])
-        pauses = []
-        if run[-1].time - run[0].time > self.gap:
-            pauses = [at for at in range(1, len(run)) if run[at].time - run[at - 1].time > self.gap]
         kept = []
-        for first, last in pairwise([0, *pauses, len(run)]):
-            events, ids = self._without_repeats(run[first:last], lane)
-            if events:
-                self._place(_piece(events, ids, heard), lane)
-                kept += events
+        for events in self._between_pauses(run):
+            if [event for event in events if event.id]:
+                events = self._without_repeats(events, lane)
+            for piece in self._between_pauses(events):  # A repeat may have bridged one.
+                self._place(_piece(piece, heard), lane)
+                kept += piece
         return kept
 
     def due(self, now: int, anonymous: int | None = None) -> Iterator[tuple[OpenSession, int | None]]:
@@ -115,25 +113,26 @@ class Sessionizer:
             del self._lanes[session.user]
         self._drop(session)
 
-    def _without_repeats(
-        self, events: list[Pageview], lane: list[OpenSession]
-    ) -> tuple[list[Pageview], list[int] | None]:
-        if not [event for event in events if event.id]:
-            return events, None
+    def _between_pauses(self, run: list[Pageview]) -> list[list[Pageview]]:
+        if not run or run[-1].time - run[0].time <= self.gap:
+            return [run] if run else []
+        pauses = [at for at in range(1, len(run)) if run[at].time - run[at - 1].time > self.gap]
+        return [run[first:last] for first, last in pairwise([0, *pauses, len(run)])]
+
+    def _without_repeats(self, events: list[Pageview], lane: list[OpenSession]) -> list[Pageview]:
         seen: set[int] = set()
         for at in reversed(range(bisect_right(lane, events[-1].time + self.gap, key=_START))):
             if lane[at].end + self.gap < events[0].time:
                 break
             seen.update(lane[at].ids or ())
-        kept, ids = [], []
+        kept = []
         for event in events:
             if event.id:
-                if (digest := xxh3_64_intdigest(event.id.encode())) in seen:
+                if (digest := _digest(event.id)) in seen:
                     continue
                 seen.add(digest)
-                ids.append(digest)
             kept.append(event)
-        return kept, ids
+        return kept
 
     def _place(self, piece: OpenSession, lane: list[OpenSession]) -> None:
         at = bisect_right(lane, piece.start, key=_START)
@@ -186,15 +185,21 @@ class Sessionizer:
         heappush(self._anonymous if session.user is None else self._claimed, (moment, session.serial))
 
 
-def _piece(events: list[Pageview], ids: list[int] | None, heard: int) -> OpenSession:
+def _digest(event_id: str) -> int:
+    return xxh3_64_intdigest(event_id.encode())
+
+
+def _piece(events: list[Pageview], heard: int) -> OpenSession:
     times, pages = [event.time for event in events], [intern(event.page) for event in events]
-    piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages, None, ids)
-    ip = user_agent = None
+    piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages)
+    ids, ip, user_agent = [], None, None
     for event in events:
         if event.heard > heard:
             heard = event.heard
+        if event.id:
+            ids.append(_digest(event.id))
         if event.tags:
             piece.tag(intern(event.page), event.tags)
         ip, user_agent = event.ip or ip, event.user_agent or user_agent
-    piece.ip, piece.user_agent, piece.heard = ip, user_agent and intern(user_agent), heard
+    piece.ids, piece.ip, piece.user_agent, piece.heard = ids or None, ip, user_agent and intern(user_agent), heard
     return piece

@@ -4,6 +4,7 @@ import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 
 from clickprint.streams.outputs import STREAMS, Records, as_lines
 from clickprint.streams.packs import Load, Pack, Section, Sources
@@ -14,6 +15,7 @@ MOST_WAITING = 250_000
 """Events that may wait for a step. Past that, requests are turned away."""
 
 _TICK_SECONDS = 0.1
+_BACKLOG_SECONDS = 0.5  # After a step this long, requests have been kept waiting.
 _SOURCE = "http"
 _LONGEST_LINE = 1 << 20
 
@@ -26,7 +28,7 @@ class EmbeddedService(Service):
             raise StoreHeld(f"Another clickprint process is using {self.store.name}. Stop it first.")
         self._waiting: list[tuple[Load, asyncio.Future[None]]] = []
         self._arrived = asyncio.Event()
-        self._trouble = Trouble()
+        self._trouble, self._began = Trouble(), 0.0
         unsent = await self.on_engine(self._commit, [])
         await self.on_engine(self._publish, {stream: [] for stream in STREAMS} | (unsent or {}))
 
@@ -75,11 +77,11 @@ class EmbeddedService(Service):
         wall = self.clock()
         source = partition.head.clock.sources.get(_SOURCE)
         progress, sections = source.progress if source else 0, []
-        for load in loads:
+        drained, self._began = wall if monotonic() - self._began < _BACKLOG_SECONDS else 0, monotonic()
+        for load in loads or [Load()]:
             progress = load.mark_old(progress, wall)
-            sections.append(Section(_SOURCE, load, wall, progress if load.pageviews else 0))
-        pack = Pack(Sources(wall, [_SOURCE]), sections or [Section(_SOURCE, Load(), wall, drained=wall)])
-        return self.engine.step(0, [pack])
+            sections.append(Section(_SOURCE, load, wall, progress if load.pageviews else 0, drained))
+        return self.engine.step(0, [Pack(Sources(wall, [_SOURCE]), sections)])
 
     def _publish(self, records: Records) -> None:
         assert self.settings.state is not None

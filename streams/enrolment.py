@@ -42,12 +42,13 @@ class Enrolment:
         return []  # Only the service lets anything expire.
 
     def save(self, history: History, counts: Counter[str]) -> None:
-        accounts, memories = history.enrolled(), self.mirror.drain()
-        for partition, keys in self._by_partition(list(accounts)).items():
-            for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
-                some = keys[first : first + _ACCOUNTS_A_COMMIT]
-                theirs = {key: memories[key] for key in some if key in memories}
-                self._commit(partition, "accounts", {key: accounts[key] for key in some}, theirs)
+        memories = self.mirror.drain()
+        for table, accounts in history.enrolled().items():
+            for partition, keys in self._by_partition(list(accounts)).items():
+                for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
+                    some = keys[first : first + _ACCOUNTS_A_COMMIT]
+                    theirs = {key: memories[key] for key in some if key in memories}
+                    self._commit(partition, table, {key: accounts[key] for key in some}, theirs)
         head = read_head(self.store, 0)
         head.calibrated = history.wall
         head.count({name: count for name, count in counts.items() if name.startswith("pattern:")})

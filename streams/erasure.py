@@ -48,8 +48,8 @@ def erase_in_store(name: str, settings: Settings) -> bool:
 
 
 def _carried_out(order: Forget, reader: Reader) -> bool:
-    [value] = reader.store.fetch(partition_of(order.key, reader.layout.partitions), "accounts", [order.key])
-    return value is not None and decode_account(value).erased_until >= order.until
+    [value] = reader.store.fetch(partition_of(order.key, reader.layout.partitions), "users", [order.key])
+    return value is not None and decode_account(value).erased >= order.until
 
 
 def _carry_out(order: Forget, reader: Reader, settings: Settings) -> None:

@@ -55,6 +55,7 @@ def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: 
             out.counts["rejected:late"] += len(late)
             write(out, reject_late(late, "replay", parser))
         stack.close()
+        tally.check()  # Before anything is enrolled, so that the run can be repeated with the right flags.
         if enrolment:
             enrolment.save(history, counts)
     counts["skipped:input"] += tally.skipped

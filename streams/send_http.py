@@ -47,12 +47,16 @@ class ToService:
 
     async def open(self) -> None:
         """A wrong address shows now, and not after all the input has been read."""
-        try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                _, writer = await asyncio.open_connection(self._url.raw_host, self._url.port)
-            writer.close()
-        except OSError as error:
-            raise self._unreachable(error) from None
+        started = monotonic()
+        while True:
+            try:
+                async with asyncio.timeout(_CONNECT_SECONDS):
+                    _, writer = await asyncio.open_connection(self._url.raw_host, self._url.port)
+                return writer.close()
+            except OSError as error:
+                if not isinstance(error, ConnectionRefusedError) or monotonic() - started > _CONNECT_SECONDS:
+                    raise self._unreachable(error) from None
+            await asyncio.sleep(0.2)  # The service may be starting.
 
     async def write(self, pageviews: list[Pageview]) -> None:
         for body in _bodies(encoded(pageviews)):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from clickprint.models.records import DAY, HOUR, MINUTE, SECOND
 from clickprint.streams.flags import Duration, Listed, Share, WebAddress, show_duration
@@ -20,6 +21,7 @@ MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 Group = Literal["input", "tags", "sessions", "judging", "alerts", "delivery", "store", "kafka", "service", "remote"]
 T = TypeVar("T")
 
+_RIVALS = ("state", "redis", "to"), ("kafka", "to")  # A flag for one sets aside the variables of the others.
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _PORT, _COUNT = click.IntRange(0, 65535), click.IntRange(1, 1024)
 
@@ -101,7 +103,12 @@ def options(*wanted: Group | str) -> Callable[[Callable[..., None]], Callable[..
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**arguments: Any) -> None:
-            command(settings=Settings(**{one.name: arguments.pop(one.name) for one in chosen}), **arguments)
+            values = {one.name: arguments.pop(one.name) for one in chosen}
+            source = click.get_current_context().get_parameter_source
+            for rivals in _RIVALS:
+                if flagged := [name for name in rivals if source(name) is ParameterSource.COMMANDLINE]:
+                    values |= {name: None for name in rivals if name not in flagged}
+            command(settings=Settings(**values), **arguments)
 
         for one in reversed(chosen):
             _option(one)(run)

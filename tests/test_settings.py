@@ -60,3 +60,8 @@ def test_the_docs_list_every_setting():
         )
     table = "\n".join(rows)
     assert table in (Path(__file__).parents[1] / "docs/settings.md").read_text(), f"It should hold:\n{table}"
+
+
+def test_a_flag_sets_aside_the_variable_of_its_rival():
+    settings = parse("--to", "http://127.0.0.1:1", CLICKPRINT_STATE="state", CLICKPRINT_KAFKA="127.0.0.1:2")
+    assert (settings.to, settings.state, settings.kafka) == ("http://127.0.0.1:1", None, None)

@@ -33,10 +33,11 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     click.echo(f"{counts['accepted']:,} pageviews in {_told(verdicts, 'sessions')}")
     click.echo(_told(_under("finding", counts), "findings"))
     click.echo(f"{_told(skipped, 'skipped')}, {_told(rejected, 'rejected')}")
+    if skipped["enrolled"]:
+        click.echo("  The store already covers those users at those times. Give all the logs of one period in one run.")
     for cause in tally.causes():
         click.echo(f"  {cause}")
     click.echo(f"Written to {out}")
-    tally.check()
 
 
 def _under(kind: str, counts: Counter[str]) -> Counter[str]:

@@ -39,6 +39,7 @@ def make_app(
         broker_request_timeout=REQUEST_SECONDS,
         broker_rebalance_timeout=REQUEST_SECONDS,
         broker_max_poll_records=_BATCH,
+        consumer_auto_offset_reset="latest",  # Older packs may be another store's. Intake resends what is missed.
         consumer_metadata_max_age_ms=5000,
         stream_buffer_maxsize=_BATCH,
         stream_wait_empty=False,

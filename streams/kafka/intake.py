@@ -111,7 +111,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             load, end = self._parse(partition, fetched.get(partition, ()), wall), positions[partition]
             reading.progress = load.mark_old(reading.progress, wall)
             progress = reading.progress if load.pageviews else 0
-            drained = self._sources.listed if end >= self._ends[partition] else 0
+            drained = self._sources.listed if end >= self._ends.get(partition, end + 1) else 0
             covers = reading.next, end, reading.run, reading.origin
             for sections, share in zip(shares, load.shares(count, partition.partition % count), strict=True):
                 sections.append(Section(reading.source, share, wall, progress, drained, *covers))
@@ -131,7 +131,13 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             for partition in consumer.assignment()
             if (source := self.source(*partition)) and partition.partition < self.topics[partition.topic].partitions
         }
-        self._ends = await consumer.end_offsets(list(sources)) if sources else {}
+        stable = await consumer.end_offsets(list(sources)) if sources else {}
+        if readings is not self._readings or not self._assigned:
+            return
+        # The high watermark also covers open transactions. It is unknown until the first fetch.
+        self._ends = {
+            one: max(end, high) for one, end in stable.items() if (high := consumer.highwater(one)) is not None
+        }
         self._sources = Sources(wall, self._sources_of("input"), self._sources_of("posted"))
         for partition, reading in list(readings.items()):
             if reading.source != sources.get(partition) or reading.broken(heads):
@@ -144,14 +150,14 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             if await describe(self._client, self.subscribed) != self.topics:
                 return
             for partition in missing:
-                bounds = oldest[partition], self._ends[partition]
+                bounds = oldest[partition], stable[partition]
                 readings[partition] = Reading.resume(sources[partition], heads, *bounds, self.settings.skip_lost)
                 consumer.seek(partition, readings[partition].next)
         stored = {partition: reading.stored(heads) for partition, reading in readings.items()}
         for partition in consumer.assignment():
             room = partition in readings and readings[partition].has_room(heads)
             (consumer.resume if room else consumer.pause)(partition)
-        lag = (self._ends[one] - offset for one, offset in stored.items() if one.topic == self.names["input"])
+        lag = (stable[one] - offset for one, offset in stored.items() if one.topic == self.names["input"])
         self.service.metrics.consumer_lag.set(sum(lag))
         if stored != self._committed:
             with suppress(*FAILURES):

@@ -23,13 +23,13 @@ class Reader:
 
     def account(self, user: str) -> Account | None:
         key = owner_key(user)
-        [value] = self.store.fetch(partition_of(key, len(self.partitions)), "accounts", [key])
+        [value] = self.store.fetch(partition_of(key, len(self.partitions)), "users", [key])
         return account if value and (account := decode_account(value)).user is not None else None
 
     def accounts(self) -> Iterator[Account]:
         """Every user's, in no order."""
         for partition in self.partitions:
-            for _, value in self.store.scan(partition, "accounts"):
+            for _, value in self.store.scan(partition, "users"):
                 if (account := decode_account(value)).user is not None:
                     yield account
 

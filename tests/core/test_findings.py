@@ -1,5 +1,7 @@
 """The life of a finding, and what analysts can do to an account."""
 
+from dataclasses import replace
+
 from clickprint.models.judge.identifier import CHECKPOINTS
 from clickprint.models.keys import owner_key
 from clickprint.models.records import DAY, HOUR, MINUTE, Feedback, Forget, Mute
@@ -119,15 +121,25 @@ def test_a_forgotten_user_leaves_no_name_behind_and_does_not_come_back(make_rig)
     assert (rig.totals["erased"], rig.totals["skipped:erased"], rig.totals["pattern:C1"]) == (1, 1, 1)
 
 
-def test_what_is_unseen_for_long_enough_expires(make_rig):
-    rig = make_rig(retention=30 * DAY)
+def test_what_is_unseen_for_long_enough_expires(rig):
     rig.see(0)
     rig.see(0, user=None, client="visitor")
     rig.reach(DAY)
-    for days, accounts, users in (6, 2, ["ann"]), (2, 1, ["ann"]), (23, 0, []):
+    rig.settings = replace(rig.settings, retention=30 * DAY)  # It holds for what was stored before, too.
+    rig.restart()
+    for days, clients, users in (6, 1, ["ann"]), (2, 0, ["ann"]), (23, 0, []):
         rig.wall += days * DAY
         rig.reach(DAY)
-        assert (rig.store.count(0, "accounts"), rig.engine.known_users()) == (accounts, users)
+        assert (rig.store.count(0, "clients"), rig.engine.known_users()) == (clients, users)
+        assert rig.store.count(0, "users") == len(users)
+
+
+def test_an_event_from_a_fast_clock_is_forgotten_too(rig):
+    ahead = rig.wall - T0 + 5 * MINUTE
+    rig.see(ahead)
+    rig.control(Forget(owner_key("ann"), rig.wall))
+    rig.see(ahead)
+    assert rig.reader.account("ann") is None
 
 
 def test_a_ruling_of_intruder_is_final(rig):

@@ -1,11 +1,12 @@
 """The sessionizer against a brute-force reference."""
 
 from collections import defaultdict
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clickprint.models import sessions
+from clickprint.models import open_session, sessions
 from clickprint.models.open_session import KEPT
 from clickprint.models.records import HOUR, MINUTE, Pageview
 from clickprint.models.sessions import LONGEST, Sessionizer
@@ -127,3 +128,20 @@ def test_a_flood_of_clients_keeps_no_user_waiting_and_is_bounded(monkeypatch):
     sessionizer.add(views(20), 0)
     assert closing(sessionizer, 21) == [(0, 0, 1), (1, 1, 1)]
     assert closing(sessionizer, 100, anonymous=1) == [(2, 2, 1), (20, 20, 1)]
+
+
+@seeded
+@given(streams(100 * HOUR))
+def test_sessions_that_keep_few_pageviews_are_still_cut_exactly(events):
+    sessionizer = Sessionizer(GAP, GRACE)
+    with patch.object(open_session, "KEPT", 3):
+        for event in events:
+            sessionizer.add([event], 0)
+    expected = [(times[0], times[-1], len(times)) for *_, times in reference(events)]
+    assert sorted(closing(sessionizer, END)) == sorted(expected)
+
+
+def test_a_repeat_bridges_no_pause():
+    sessionizer = Sessionizer(30, 5)
+    sessionizer.add(views(0, 25, id="x") + views(50, id="y"), 0)
+    assert closing(sessionizer, END) == [(0, 0, 1), (50, 50, 1)]

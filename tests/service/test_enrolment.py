@@ -92,3 +92,13 @@ def test_a_user_is_forgotten_at_rest_and_while_the_service_runs(service, tmp_pat
     for number in range(8):
         name = b"person-u%d" % number
         assert (name in left, name in stored) == (number not in (1, 2, 3),) * 2
+
+
+def test_a_replay_that_rejects_most_enrols_nobody(tmp_path):
+    store = {"state": tmp_path / "state"}
+    unnamed = [
+        {"uid": record["user"], "timestamp": record["timestamp"], "url": "a.example"} for record in HISTORY[1:99]
+    ]
+    records = [HISTORY[0], *unnamed, HISTORY[99]]
+    assert enrol(records, store, tmp_path, check=False).returncode == 1
+    assert "100 pageviews" in enrol(records, store, tmp_path, field_map="user=uid|user").stdout

@@ -139,3 +139,19 @@ def test_an_unreachable_server_is_one_sentence(on_kafka, server):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
     assert address in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_an_open_transaction_is_waited_for(on_kafka, tmp_path):
+    address, topic = make_topic(on_kafka, 2)
+    producer = Producer({"bootstrap.servers": address, "transactional.id": topic, "transaction.timeout.ms": 300_000})
+    producer.init_transactions()
+    for partition in 0, 1:
+        producer.begin_transaction()
+        producer.produce(topic, json.dumps(event("ann", T0)), partition=partition)
+        producer.commit_transaction() if partition == 0 else producer.flush()
+    with Worker(tmp_path, **on_kafka, gap=1, grace=0) as worker:
+        eventually(lambda: worker.metric("events_total"))
+        time.sleep(5)  # Long enough for silence to close the session, if it counted.
+        producer.commit_transaction()
+        finish(worker, 1)
+    assert sizes(on_kafka) == [("ann", 2)]
