@@ -7,6 +7,7 @@ with the changes of state, for the caller to commit as one.
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from math import inf
 from operator import attrgetter
 
 from msgspec import Struct, field, msgpack
@@ -50,6 +51,8 @@ class Outputs(Struct):
 class Core:
     """`now` is event time. `wall` is the wall clock, which the caller sets, for muting and retention."""
 
+    live = True  # In a backlog, an early alert on a session that is already over would help nobody.
+
     def __init__(self, rules: Rules, identifier: Identifier, shelf: Shelf, now: int = 0) -> None:
         self.rules, self.identifier, self.now, self.wall = rules, identifier, now, 0
         self.tagger, self.calendar = identifier.tagger, identifier.calendar
@@ -86,10 +89,10 @@ class Core:
                     self._observe(key, account, kept)
         return late
 
-    def advance(self, now: int, anonymous: int | None = None) -> None:
+    def advance(self, now: int, most: float = inf) -> None:
         """Move event time on: glance at open sessions, and close those that are over, in time order."""
         self.now = max(self.now, now)
-        self._run_timers(self.now, anonymous)
+        self._run_timers(self.now, most)
         self.findings.expire(self.now)
 
     def drain(self) -> tuple[Outputs, Writes]:
@@ -169,16 +172,12 @@ class Core:
             if may_name(tag):
                 self.out.interests.append(Interest(user, tag, pattern, previous, time))
 
-    def _run_timers(self, now: int, anonymous: int | None = None) -> None:
-        for session, checkpoint in self.sessions.due(now, anonymous):
+    def _run_timers(self, now: int, most: float = inf) -> None:
+        for session, checkpoint in self.sessions.due(now, most, self.live):
             if checkpoint is None:
                 self._close(session, now)
-            elif self._worth_a_glance(session, now):
+            else:
                 self._glance(session, checkpoint)
-
-    def _worth_a_glance(self, session: OpenSession, now: int) -> bool:
-        """In a backlog, a session may be over by the time its checkpoint is reached."""
-        return self.sessions.closes_at(session) >= now
 
     def _glance(self, session: OpenSession, checkpoint: int) -> None:
         pageviews = bisect_right(session.times, checkpoint)

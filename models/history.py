@@ -22,6 +22,8 @@ class History(Core):
     The sessions and findings that a service left open stay as they are.
     """
 
+    live = False
+
     def __init__(self, rules: Rules, identifier: Identifier, wall: int, shelf: Shelf | None = None) -> None:
         super().__init__(rules, identifier, EmptyShelf())
         self.wall = wall
@@ -76,9 +78,6 @@ class History(Core):
 
     def _fed_before(self, account: Account) -> list[Span]:
         return [*account.enrolled, account.served] if account.served else account.enrolled
-
-    def _worth_a_glance(self, session: OpenSession, now: int) -> bool:
-        return True
 
     def _remember(self, key: str, account: Account, session: OpenSession, now: int) -> None:
         if self._enrolling:

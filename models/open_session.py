@@ -35,6 +35,7 @@ class OpenSession(Struct, array_like=True, gc=False):
     beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted,
     later: list[int] | None = None  # and their times, in order.
     serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
+    crowd: bool = False
     timer: int = 0
     checkpoint: int = 0  # How many checkpoints have passed,
     glanced: int = 0  # and how many pageviews the last glance saw.

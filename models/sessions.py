@@ -6,12 +6,16 @@ to the longest length. So neither order nor batch size changes the result.
 
 Each session has one timer, for its next checkpoint or else its close. A session that grows does not
 move its timer: the timer is looked at again when it goes off.
+
+Anonymous sessions, and a user's beyond a hundred clients at once, are the *crowd*. Anyone can make many of those, so
+they have no checkpoints, a limit, and timers of their own that keep no user waiting.
 """
 
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import islice, pairwise
+from math import inf
 from operator import attrgetter
 from sys import intern
 
@@ -21,8 +25,9 @@ from clickprint.models.open_session import OpenSession
 from clickprint.models.records import HOUR, Pageview
 
 LONGEST = 12 * HOUR
-MOST_ANONYMOUS = 250_000
-"""Open anonymous sessions in one partition. Past that, those nearest their close are cut short."""
+MANY_CLIENTS = 100
+LARGEST_CROWD = 250_000
+"""In one partition. Past that, the crowd's sessions that are nearest their close are cut short."""
 
 _START = attrgetter("start")
 
@@ -40,8 +45,7 @@ class Sessionizer:
         self.open: dict[int, OpenSession] = {}
         self.changed: set[int] = set()
         self._lanes: dict[str | None, dict[str | None, list[OpenSession]]] = {}
-        self._claimed: list[tuple[int, int]] = []
-        self._anonymous: list[tuple[int, int]] = []
+        self._timers: tuple[list[tuple[int, int]], ...] = [], []  # Heaps: the users', and the crowd's.
         self._serial = 0
         for session in sorted(stored, key=_START):
             self._serial = max(self._serial, session.serial)
@@ -61,33 +65,35 @@ class Sessionizer:
                 kept += piece
         return kept
 
-    def due(self, now: int, anonymous: int | None = None) -> Iterator[tuple[OpenSession, int | None]]:
+    def due(self, now: int, most: float = inf, hurry: bool = False) -> Iterator[tuple[OpenSession, int | None]]:
         """Yield, in time order, each session that closes before `now` with None, or with a checkpoint it passed.
 
-        At most `anonymous` anonymous sessions close, so that a flood of them keeps no user waiting.
+        It stops at `most` of the users' and as many of the crowd's, which keeps a step short. In a `hurry`, a
+        session that is already over passes no checkpoint.
         """
+        left, (users, crowd) = [most, most], self._timers
         while True:
-            crowded = len(self._lanes.get(None, ())) > MOST_ANONYMOUS
-            timers = self._anonymous if crowded else self._claimed
-            if self._anonymous and anonymous != 0 and (not timers or self._anonymous[0] < timers[0]):
-                timers = self._anonymous
-            if not timers or (timers[0][0] >= now and not crowded):
+            users_turn = users[0][0] if users and left[0] else now
+            crowds_turn = -1 if len(crowd) > LARGEST_CROWD else crowd[0][0] if crowd and left[1] > 0 else now
+            if min(users_turn, crowds_turn) >= now:
                 return
-            timer, serial = heappop(timers)
+            timer, serial = heappop(crowd if crowds_turn < users_turn else users)
             session = self.open.get(serial)
             if session is None or session.timer != timer:
                 continue
+            if hurry and self.closes_at(session) < now:
+                session.checkpoint = len(self.checkpoints)
             if (moment := self._next_moment(session)) > timer:
                 self._set_timer(session, moment)
-            elif moment < self.closes_at(session):
+                continue
+            left[session.crowd] -= 1
+            if moment < self.closes_at(session):
                 session.checkpoint += 1
                 self._set_timer(session, self._next_moment(session))
                 self.changed.add(serial)
                 yield session, moment
             else:
                 self.remove(session)
-                if anonymous and session.user is None:
-                    anonymous -= 1
                 yield session, None
 
     def closes_at(self, session: OpenSession) -> int:
@@ -161,12 +167,11 @@ class Sessionizer:
 
     def _keep(self, session: OpenSession) -> None:
         session.trim()
-        moment = self._next_moment(session)
         if not session.serial:
             self._serial = session.serial = self._serial + 1
             self.open[session.serial] = session
-            self._set_timer(session, moment)
-        elif moment < session.timer:
+            session.crowd = session.user is None or len(self._lanes[session.user]) > MANY_CLIENTS
+        if (moment := self._next_moment(session)) < session.timer or not session.timer:
             self._set_timer(session, moment)
         self.changed.add(session.serial)
 
@@ -176,13 +181,13 @@ class Sessionizer:
             self.changed.add(session.serial)
 
     def _next_moment(self, session: OpenSession) -> int:
-        if session.user is None or session.checkpoint >= len(self.checkpoints):
+        if session.crowd or session.checkpoint >= len(self.checkpoints):
             return self.closes_at(session)
         return min(session.start + self.checkpoints[session.checkpoint], self.closes_at(session))
 
     def _set_timer(self, session: OpenSession, moment: int) -> None:
         session.timer = moment
-        heappush(self._anonymous if session.user is None else self._claimed, (moment, session.serial))
+        heappush(self._timers[session.crowd], (moment, session.serial))
 
 
 def _digest(event_id: str) -> int:

@@ -17,7 +17,7 @@ from clickprint.streams.settings import Settings
 from clickprint.streams.stores.base import PartitionShelf
 from clickprint.streams.stores.head import Head
 
-_FEWEST_ANONYMOUS = 2000  # Anonymous sessions that a step may close, however few events it took.
+_FEWEST_CLOSES = 1000  # Sessions that a step may close, however few events it took.
 _QUIET_SECONDS = 2  # An idle partition commits this often, which renews its hold.
 _SWEEP_EVERY = 2 * SECOND
 
@@ -51,7 +51,7 @@ class Partition:
                 if (load := self._unseen(section)) is not None:
                     self._apply(load, section.source.partition("#")[0])
                     head.clock.report(section.source, section.progress, section.wall, section.drained)
-        core.advance(head.clock.advance(wall), max(_FEWEST_ANONYMOUS, core.out.counts["accepted"]))
+        core.advance(head.clock.advance(wall), max(_FEWEST_CLOSES, core.out.counts["accepted"]))
         if abs(wall - self._swept) > _SWEEP_EVERY:
             self._swept = wall
             self.erased += controls.expire(core)

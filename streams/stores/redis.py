@@ -24,8 +24,12 @@ class RedisStore(Store):
             self._redis: Any = redis.Redis.from_url(
                 url, protocol=2, socket_timeout=5, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0)
             )
-        except (ValueError, TypeError):
-            raise ClickprintError("--redis is not a Redis URL such as redis://127.0.0.1:6379/0.") from None
+            pool = self._redis.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # It checks the URL's options, and connects nothing.
+        except (ValueError, TypeError, redis.RedisError):
+            raise ClickprintError(
+                "--redis needs a URL such as redis://127.0.0.1:6379/0, with only known options."
+            ) from None
         where = self._redis.get_connection_kwargs()
         self.name = "Redis at " + where.get("path", f"{where.get('host')}:{where.get('port', 6379)}")
         self._process = token_hex(8)

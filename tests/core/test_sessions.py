@@ -3,6 +3,7 @@
 from collections import defaultdict
 from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -120,14 +121,17 @@ def test_a_repeated_id_counts_once_within_a_session_only():
     assert closing(sessionizer, END) == [(0, 0, 1), (100, 100, 1)]
 
 
-def test_a_flood_of_clients_keeps_no_user_waiting_and_is_bounded(monkeypatch):
-    monkeypatch.setattr(sessions, "MOST_ANONYMOUS", 8)
+@pytest.mark.parametrize("user", [None, "crawler"])
+def test_a_flood_of_clients_keeps_no_user_waiting_and_is_bounded(monkeypatch, user):
+    monkeypatch.setattr(sessions, "LARGEST_CROWD", 8)
     sessionizer = Sessionizer(30, 5)
+    for number in range(sessions.MANY_CLIENTS):
+        sessionizer.add(views(200, user=user or "bob", client=f"own-{number}"), 0)
     for number in range(10):
-        sessionizer.add(views(number, user=None, client=str(number)), 0)
+        sessionizer.add(views(number, user=user, client=str(number)), 0)
     sessionizer.add(views(20), 0)
     assert closing(sessionizer, 21) == [(0, 0, 1), (1, 1, 1)]
-    assert closing(sessionizer, 100, anonymous=1) == [(2, 2, 1), (20, 20, 1)]
+    assert closing(sessionizer, 100, most=1) == [(2, 2, 1), (20, 20, 1)]
 
 
 @seeded

@@ -43,3 +43,9 @@ def test_a_holder_that_falls_silent_is_replaced_and_cannot_come_back(redis_url, 
     with pytest.raises(Fenced):
         frozen.commit(0, token, {}, {})
     assert frozen.claim(0) is None
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:6379", "redis://127.0.0.1:port", "redis://:s3cret@127.0.0.1/0?ssl_ca=x"])
+def test_a_mistyped_url_is_refused_without_being_repeated(url):
+    with pytest.raises(ClickprintError, match=r"^--redis needs a URL such as [^ ]+ with only known options\.$"):
+        RedisStore(url)
