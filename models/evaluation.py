@@ -92,7 +92,7 @@ def evaluate(
         raise ClickprintError(_too_little(sorted(map(len, histories.values()), reverse=True), anonymous, rules.gap))
 
     announce("Comparing the methods")
-    naming = measure_naming(compared, Trial(new_identifier), identifier.calendar)
+    naming = measure_naming(compared, new_identifier().memory, identifier.calendar)
     announce("Planting takeovers")
     bare = [without_device(session) for session in sessions]
     takeovers = measure_detection(bare, Trial(new_identifier), rules.gap)

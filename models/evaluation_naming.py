@@ -15,7 +15,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from clickprint.models.days import Calendar
-from clickprint.models.evaluation_trial import Trial, without_device
+from clickprint.models.evaluation_trial import without_device
+from clickprint.models.memory import Memory
 from clickprint.models.paper.memory import METHODS
 from clickprint.models.paper.patterns import NEURONS, bagged, pattern, pooled, trace_of
 from clickprint.models.records import Session
@@ -23,6 +24,8 @@ from clickprint.models.records import Session
 SIZES = (1, 3, 10, None)
 BAGGING_TRIALS = 10
 MOST_PROBES = 1000
+MOST_PROBED = 200  # Users whose later halves are probed. All are candidates.
+TUNED_ON = 3000  # The ensemble tunes its fusion on the last so many sessions that it learns.
 _UNLISTED = 0.01  # The probability given to a user who is not among a session's candidates.
 
 
@@ -46,21 +49,21 @@ class _Probe(Struct):
     sessions: Sequence[Session]
 
 
-def measure_naming(histories: Mapping[str, Sequence[Session]], trial: Trial, calendar: Calendar) -> list[Naming]:
+def measure_naming(histories: Mapping[str, Sequence[Session]], memory: Memory, calendar: Calendar) -> list[Naming]:
     """Each history is in time order, and has at least twice as many sessions as the largest probe."""
     users = sorted(histories)
     earlier = [histories[user][: len(histories[user]) // 2] for user in users]
-    later = [histories[user][len(histories[user]) // 2 :] for user in users]
-    traces = {session.id: trace_of(session, calendar) for user in users for session in histories[user]}
+    later = {user: histories[users[user]][len(earlier[user]) :] for user in _evenly(len(users), MOST_PROBED)}
+    traces = {session.id: trace_of(session, calendar) for half in later.values() for session in half}
 
     exemplars: list[int] = []
     bags: list[list[int]] = [[] for _ in range(BAGGING_TRIALS)]
     for user, half in enumerate(earlier):
-        visits = pooled(traces[session.id] for session in half)
+        visits = pooled(trace_of(session, calendar) for session in half)
         exemplars.append(pattern(visits))
         for number, bag in enumerate(bags):
             bag.append(pattern(bagged(visits, user * BAGGING_TRIALS + number)))
-    ensemble = _teach(trial, users, earlier)
+    ensemble = _teach(memory, users, earlier)
 
     results = []
     for size in SIZES:
@@ -74,24 +77,29 @@ def measure_naming(histories: Mapping[str, Sequence[Session]], trial: Trial, cal
     return results
 
 
-def _probes(halves: Sequence[Sequence[Session]], size: int | None) -> list[_Probe]:
-    """No two share a session. Past `MOST_PROBES`, they are thinned out evenly."""
+def _probes(halves: Mapping[int, Sequence[Session]], size: int | None) -> list[_Probe]:
+    """No two share a session."""
     probes = []
-    for user, half in enumerate(halves):
+    for user, half in halves.items():
         step = size or len(half)
         probes += [_Probe(user, half[end - step : end]) for end in range(step, len(half) + 1, step)]
-    count = min(len(probes), MOST_PROBES)
-    return [probes[number * len(probes) // count] for number in range(count)]
+    return [probes[number] for number in _evenly(len(probes), MOST_PROBES)]
+
+
+def _evenly(count: int, most: int) -> list[int]:
+    return [number * count // min(count, most) for number in range(min(count, most))]
 
 
 def _teach(
-    trial: Trial, users: Sequence[str], halves: Sequence[Sequence[Session]]
+    memory: Memory, users: Sequence[str], halves: Sequence[Sequence[Session]]
 ) -> Callable[[Sequence[Session]], list[int]]:
-    """Have the ensemble learn the halves, doubtful sessions too, and return how it then ranks users for a probe."""
-    for session in sorted((session for half in halves for session in half), key=attrgetter("end")):
-        trial.judge(without_device(session))
-    for user, half in zip(users, halves, strict=True):
-        trial.confirm(user, [session.id for session in half])
+    """Have the memory learn the halves, and return how it then ranks users for a probe."""
+    sessions = sorted((session for half in halves for session in half), key=attrgetter("end"))
+    for number, session in enumerate(sessions, -len(sessions)):
+        trace = memory.trace(without_device(session))
+        if number >= -TUNED_ON:
+            memory.tune(memory.recall(trace, session.user))
+        memory.learn(str(session.user), session.id, trace)
     numbers = {user: number for number, user in enumerate(users)}
     evidence: dict[str, dict[int, float]] = {}
 
@@ -99,7 +107,7 @@ def _teach(
         totals: dict[int, float] = defaultdict(float)
         for session in sessions:
             if session.id not in evidence:
-                candidates = trial.judge(replace(without_device(session), user=None)).candidates
+                candidates = memory.recall(memory.trace(replace(without_device(session), user=None))).candidates
                 evidence[session.id] = {numbers[one.user]: log1p(one.probability / _UNLISTED) for one in candidates}
             for user, weight in evidence[session.id].items():
                 totals[user] += weight

@@ -1,4 +1,4 @@
-"""An identifier that is handed whole sessions, so that an evaluation can relabel them first."""
+"""An identifier that is handed whole claimed sessions, so that an evaluation can relabel them first."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
@@ -23,15 +23,10 @@ class Trial:
         self._memories: dict[str, bytes | None] = {}
 
     def judge(self, session: Session) -> Judgement:
-        if session.user is None:
-            return self._identifier.judge(session, None, None)
-        dossier, interests = self._accounts[session.user]
+        dossier, interests = self._accounts[str(session.user)]
         tags = {tag: None for tags in session.tags.values() for tag in tags}
         interests.observe(self._identifier.calendar.day(session.start), tags)
         return self._identifier.judge(session, dossier, interests)
-
-    def confirm(self, user: str, session_ids: list[str]) -> None:
-        self._identifier.confirm(user, self._accounts[user][0], session_ids)
 
     def without(self, users: Collection[str]) -> "Trial":
         """A copy that never enrolled these users, made as a worker starts: from what would be stored."""

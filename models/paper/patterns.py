@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
-from clickprint.models.days import Calendar
+from clickprint.models.days import Calendar, stretches
 from clickprint.models.interests.genres import GENRES
 from clickprint.models.records import Session
 
@@ -32,9 +33,11 @@ def row_of(tag: str) -> int:
 def trace_of(session: Session, calendar: Calendar) -> bytes:
     """Pairs of a neuron and its pageviews, for the most visited. Neuron `24 * row + hour` is that row in that hour."""
     cells: dict[int, int] = defaultdict(int)
-    for (page, hour), count in Counter(zip(session.pages, map(calendar.hour, session.times), strict=True)).items():
-        for tag in session.tags[page]:
-            cells[row_of(tag) * 24 + hour % 24] += count
+    pages = iter(session.pages)
+    for hour, times in stretches(session.times, calendar.hour):
+        for page, count in Counter(islice(pages, len(times))).items():
+            for tag in session.tags[page]:
+                cells[row_of(tag) * 24 + hour % 24] += count
     return np.array(sorted(cells.items(), key=itemgetter(1), reverse=True)[:CELLS_PER_SESSION], _STORED).tobytes()
 
 

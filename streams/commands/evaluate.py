@@ -35,7 +35,7 @@ def evaluate(files: tuple[str, ...], report: Path, as_json: bool, settings: Sett
     if report.resolve() in {Path(file).resolve() for file in files}:
         raise ClickprintError(f"{report} is both an input and the report: choose another --report.")
     report.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(report.parent, os.W_OK):
+    if not report.exists() and not os.access(report.parent, os.W_OK):
         raise ClickprintError(f"Cannot write in {report.parent.resolve()}: choose another --report.")
 
     result = evaluate_files(files, settings)

@@ -18,6 +18,7 @@ each_method = pytest.mark.parametrize("method", METHODS)
 
 def session(*visits):
     """Each visit is a tag and an hour."""
+    visits = sorted(visits, key=lambda visit: visit[1])
     times, pages = [hour * HOUR for _, hour in visits], [tag for tag, _ in visits]
     return Session("s", None, None, min(times), max(times), len(times), times, pages, {tag: (tag,) for tag in pages})
 
