@@ -27,35 +27,33 @@ def floods(bench):
         bench, "A crawler with a million URLs", lambda n: {"user": "crawler", "url": f"{word(n)}.com/{word(n)}"}
     )
     yield _flood(bench, "A million one-event clients", lambda n: {"client": word(n), "url": "a.example"})
+    yield _flood(bench, "The same on one account", lambda n: {"user": "ann", "client": word(n), "url": "a.example"})
 
 
 def _flood(bench, title, fields):
-    """The flood takes 100 seconds of event time. After each of them, a bystander's session is due to close."""
+    """The flood comes in parts, 15 seconds of event time apart. Each lets the session of a bystander close."""
     start, wait = START // SECOND, (GAP + Settings().grace) // SECOND + 1
+    times = range(start, start + 15 * MILLION // CHUNK, 15)
     with bench.started(bench.clickprint) as (topics, service):
-        worker, producer, waits, peak = _capped(service), topics.producer(), [], 0
+        worker, producer, waits, peak, closed = _capped(service), topics.producer(), [], 0, 0
 
         def send(records):
             for record in records:
                 producer.produce(topics.source, msgspec.json.encode(record))
             producer.flush()
 
-        seconds = range(MILLION // CHUNK)
-        send({"timestamp": start + second, "url": "a.example", "user": f"bystander-{second}"} for second in seconds)
-        for second in seconds:
-            send({"timestamp": start + second + wait, **fields(second * CHUNK + number)} for number in range(CHUNK))
-            waits.append(_wait_for(f"bystander-{second}", topics, worker))
+        send({"timestamp": moment, "url": "a.example", "user": f"bystander-{moment}"} for moment in times)
+        for part, moment in enumerate(times):
+            send({"timestamp": moment + wait, **fields(part * CHUNK + number)} for number in range(CHUNK))
+            began = time.perf_counter()
+            while closed <= part:
+                closed += sum(b'"user":"bystander' in value[:80] for _, value, _ in topics.receive())
+                if worker.poll() is not None or time.perf_counter() - began > PATIENCE:
+                    raise BenchmarkError("A bystander's session never came out.")
+            waits.append(time.perf_counter() - began)
             peak = max(peak, resident_bytes(worker))
     longest = max(waits[1:])  # The first includes the worker's warming up.
     return Row(title, f"{peak / 1e6:,.0f} MB at most; another user waited {longest:.1f} s at most", "under 2 GB", True)
-
-
-def _wait_for(user, topics, worker):
-    began, name = time.perf_counter(), msgspec.json.encode({"user": user})[1:-1] + b',"client"'
-    while not any(name in value for _, value, _ in topics.receive()):
-        if worker.poll() is not None or time.perf_counter() - began > PATIENCE:
-            raise BenchmarkError(f"The session of {user} never came out.")
-    return time.perf_counter() - began
 
 
 def soak(bench):

@@ -92,6 +92,9 @@ class Core:
     def advance(self, now: int, most: float = inf) -> None:
         """Move event time on: glance at open sessions, and close those that are over, in time order."""
         self.now = max(self.now, now)
+        if self.live:
+            lanes = {(session.user, session.client) for session in self.sessions.next_up(self.now, most)}
+            self.accounts.load(owner_key(*lane) for lane in lanes)
         self._run_timers(self.now, most)
         self.findings.expire(self.now)
 

@@ -96,6 +96,18 @@ class Sessionizer:
                 self.remove(session)
                 yield session, None
 
+    def next_up(self, now: int, most: float) -> Iterator[OpenSession]:
+        """The sessions that `due` will look at first. Nothing changes."""
+        for timers in self._timers:
+            frontier, left = [(timers[0], 0)] if timers else [], most
+            while frontier and left and frontier[0][0][0] < now:
+                (_, serial), at = heappop(frontier)
+                for child in range(2 * at + 1, min(2 * at + 3, len(timers))):
+                    heappush(frontier, (timers[child], child))
+                if session := self.open.get(serial):
+                    left -= 1
+                    yield session
+
     def closes_at(self, session: OpenSession) -> int:
         return max(session.end + self.gap, session.heard) + self.grace
 
