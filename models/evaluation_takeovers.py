@@ -42,7 +42,7 @@ class Detection(Struct):
     curve: list[Point]
 
     def at(self, false_alerts: float) -> Point:
-        """The loosest threshold that stays within a rate of false alerts."""
+        """The best threshold that stays within a rate of false alerts."""
         return [point for point in self.curve if point.false_alerts <= false_alerts][-1]
 
     def margin(self) -> float:
@@ -87,7 +87,11 @@ def measure_detection(sessions: Sequence[Session], trial: Trial, gap: int) -> De
         false_alerts, at_once, in_time = _incidents(alarms)
         return Point(false_alerts / len(genuine), at_once / takeovers, in_time / takeovers)
 
-    curve = [point([outcomes[row] for row in np.flatnonzero(risks > level).tolist()]) for level in levels]
+    curve: list[Point] = []
+    for level in levels:  # A looser threshold can catch fewer, when a false alert has opened the incident already.
+        looser = point([outcomes[row] for row in np.flatnonzero(risks > level).tolist()])
+        if not curve or (looser.caught_in_3, looser.caught_in_1) >= (curve[-1].caught_in_3, curve[-1].caught_in_1):
+            curve.append(looser)
     return Detection(takeovers, len(genuine), point([outcome for outcome in outcomes if outcome.alerted]), curve)
 
 

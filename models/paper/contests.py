@@ -53,15 +53,15 @@ def all_pairs(exemplars: Sequence[int], probe: int, size: int) -> list[int]:
     distance = distances(exemplars, probe)
     order = sorted(range(len(exemplars)), key=distance.__getitem__)
     wins = [0] * len(order)
-    # Exemplars at one distance that share the same cells with the probe fare alike: one plays for all.
+    # Exemplars at one distance that share the same cells with the probe fare alike, by the rule for δ of 1.
     teams: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, player in enumerate(order):
         wins[player] = len(order) - 1 - place
         teams[distance[player]][exemplars[player] & probe].append(player)
     for level, near_teams in teams.items():
-        for far in teams.get(level + 1, {}).values():
-            for near in near_teams.values():
-                if memoised_network(exemplars[near[0]], exemplars[far[0]], size).prefers_second(probe):
+        for far_shares, far in teams.get(level + 1, {}).items():
+            for near_shares, near in near_teams.items():
+                if near_shares & far_shares == near_shares:
                     for player in near:
                         wins[player] -= len(far)
                     for player in far:

@@ -83,7 +83,8 @@ def takeover_tables(result: Evaluation) -> list[Table]:
         ]
         note = (
             f"{detection.takeovers:,} takeovers of three sessions were planted among {detection.genuine_sessions:,} "
-            f"genuine sessions, so the shares are good to about {100 * detection.margin():.0f} points.{budget}"
+            f"genuine sessions, so the shares are good to about {100 * detection.margin():.0f} points. "
+            f"Only closing verdicts count here, not early alerts.{budget}"
         )
         header = ["Threshold", "False alerts", "Caught in 1", "Caught in 3"]
         tables.append(Table(f"Takeovers caught, {name}", note, header, rows))

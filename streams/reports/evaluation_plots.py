@@ -39,7 +39,8 @@ def sessions_plot(result: Evaluation) -> bytes:
 def takeover_plot(detection: Detection) -> bytes:
     axes, chosen = _axes("Takeovers caught"), detection.configured
     curve = sorted(detection.curve, key=lambda point: point.false_alerts)
-    rates = [point.false_alerts for point in curve]
+    rates = [*(point.false_alerts for point in curve), 1]
+    curve.append(curve[-1])
     axes.step(rates, [point.caught_in_3 for point in curve], where="post", color=_BLUE, label="In 3 sessions")
     axes.step(rates, [point.caught_in_1 for point in curve], where="post", color=_GREY, label="In 1 session")
     axes.plot(chosen.false_alerts, chosen.caught_in_3, "o", color=_ORANGE, label="As configured", clip_on=False)
