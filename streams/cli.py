@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 import click
+from msgspec import DecodeError
 
 from clickprint.models.errors import ClickprintError
 
@@ -48,5 +49,7 @@ def main() -> None:
         clickprint()
     except ClickprintError as error:
         sys.exit(f"Error: {error}")
+    except DecodeError as error:  # Input is rejected record by record, so this can only be stored state.
+        sys.exit(f"Error: The stored state is damaged ({error}). Restore it from a backup.")
     except OSError as error:
         sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")

@@ -12,7 +12,7 @@ from clickprint.streams.settings import Settings, options
 
 
 @click.command()
-@click.option("--user", envvar="CLICKPRINT_USER", metavar="NAME", help="Show this user's tags, and which are due next.")
+@click.argument("user", required=False)
 @click.option(
     "--top",
     default=10,
@@ -43,7 +43,7 @@ def interests(
 ) -> None:
     """Show the share of tags and visits in each class, and the clusters of revisitation curves.
 
-    With --user, show one user's tags by class instead. It reads --state or --redis, even while a service runs
+    With a USER, show one user's tags by class instead. It reads --state or --redis, even while a service runs
     on them, or asks the service at --to.
     """
     from rich.console import Console
@@ -51,7 +51,7 @@ def interests(
     from clickprint.streams.reports.interests import print_population, print_user
 
     if figures and user is not None:
-        raise ClickprintError("The figures are of all users. Give --figures or --user, not both.")
+        raise ClickprintError("The figures are of all users. Give --figures or a user, not both.")
     data = _ask(settings, user, clusters) if settings.to else _read(settings, user, clusters)
     if as_json:
         click.echo(json.dumps(data))
@@ -64,7 +64,7 @@ def interests(
 
         click.echo(f"Drew {' and '.join(map(str, draw_figures(data, figures)))}", err=True)
     elif not as_json and data.get("users"):
-        click.echo("\n--figures DIR draws these, and --user NAME shows one user's tags.")
+        click.echo("\n--figures DIR draws these, and `clickprint interests USER` shows one user's tags.")
 
 
 def _ask(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]:

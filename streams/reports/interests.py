@@ -48,7 +48,7 @@ def print_population(console: Console, population: dict[str, Any]) -> None:
         _plain(f"Users with {HISTORY} days of history or more: {users:,}. With less, and left out: {short:,}.")
     )
     if not users:
-        console.print(_plain("There is no distribution yet. --user NAME shows one user, however short the history."))
+        console.print(_plain("There is no distribution yet. Name a user to see their tags, however short the history."))
         return
     shares = (
         (

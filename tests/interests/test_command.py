@@ -44,18 +44,18 @@ def state(log):
 
 
 def test_one_users_tags(state):
-    user = json.loads(run("interests", "--state", state, "--user", "ann", "--json"))
+    user = json.loads(run("interests", "--state", state, "ann", "--json"))
     assert [(tag["tag"], tag["pattern"], tag["visits"], tag["due"]) for tag in user["tags"]] == [
         ("example.com", "C1", 1, None),
         ("news", "C2", 35, "2024-02-05"),
         ("sport", "C4", 5, "2024-02-10"),
     ]
-    lines = [" ".join(line.split()) for line in run("interests", "--state", state, "--user", "ann").splitlines()]
+    lines = [" ".join(line.split()) for line in run("interests", "--state", state, "ann").splitlines()]
     assert "sport 5 5 2024-02-03 " + "·····█·" * 4 in lines
     assert lines[-1] == "sport C4 2024-02-10 2024-02-03"
 
 
-@pytest.mark.parametrize("flags", [[], ["--json"], ["--user", "ann"], ["--user", "ann", "--json"]])
+@pytest.mark.parametrize("flags", [[], ["--json"], ["ann"], ["ann", "--json"]])
 def test_sensitive_tags_are_named_only_on_request(state, flags):
     hidden, named = (run("interests", "--state", state, *flags, *more) for more in ([], ["--name-sensitive"]))
     assert [(word in hidden, word in named) for word in ("health", "church")] == [(False, True)] * 2
@@ -77,7 +77,7 @@ def test_redis_gives_what_a_folder_gives(state, log, redis_url, tmp_path):
 
 
 def test_a_tag_is_not_markup(state):
-    assert ODD_TAG in run("interests", "--state", state, "--user", "bob")
+    assert ODD_TAG in run("interests", "--state", state, "bob")
 
 
 def test_a_name_is_not_an_escape_sequence(capsys):
@@ -92,11 +92,11 @@ def test_a_running_service_gives_what_its_state_gives(state, tmp_path):
     with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as service:
         try:
             assert any(url in line for line in service.stdout)
-            for flags in (["--clusters", 2], ["--user", "ann"]):
+            for flags in (["--clusters", 2], ["ann"]):
                 expected = run("interests", "--state", state, "--json", *flags)
                 assert run("interests", "--to", url, "--token", "sesame", "--json", *flags) == expected
             with pytest.raises(ClickprintError, match="answered 404"):
-                run("interests", "--to", url, "--token", "sesame", "--user", "nobody")
+                run("interests", "--to", url, "--token", "sesame", "nobody")
             with pytest.raises(ClickprintError, match="answered 401"):
                 run("interests", "--to", url)
         finally:
@@ -108,9 +108,9 @@ def test_a_running_service_gives_what_its_state_gives(state, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--user", "nobody"], "no user 'nobody'"),
+        (["nobody"], "no user 'nobody'"),
         (["--clusters", "31"], "from 0 to 30"),
-        (["--user", "ann", "--figures", "figures"], "not both"),
+        (["ann", "--figures", "figures"], "not both"),
         (["--to", "http://127.0.0.1:8080"], "only one of"),
     ],
 )
