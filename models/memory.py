@@ -16,7 +16,7 @@ PRIOR = -4.0  # The log-odds that a claimed session is somebody else's, before i
 class Suspect(Struct, array_like=True):
     """A recent session of an account that may have been somebody else's. `doubt` is the log-odds of that.
 
-    `follows` names the earlier suspects that were the same person's, if it was.
+    `follows` names the earlier suspects that were the same person's, if it was. `notes` are the memory's own.
     """
 
     id: str
@@ -24,14 +24,16 @@ class Suspect(Struct, array_like=True):
     trace: bytes
     doubt: float
     follows: tuple[str, ...] = ()
+    notes: tuple[float, ...] = ()
 
 
 class Recall(Struct):
-    """The likeliest users, best first. With a claim, `doubt` and `follows` are as for a suspect."""
+    """The likeliest users, best first. With a claim, the other fields are as for a suspect."""
 
     candidates: list[Candidate]
     doubt: float = PRIOR
     follows: tuple[str, ...] = ()
+    notes: tuple[float, ...] = ()
 
     def causes(self) -> dict[str, float]:
         """How much each kind of evidence added to the doubt."""

@@ -5,6 +5,7 @@ session is back. For that one, the doubtful sessions are taken out of the owner'
 for the new one, and make a memory of their own, which the new one may resemble.
 """
 
+import math
 from collections.abc import Sequence
 from operator import itemgetter
 
@@ -17,7 +18,7 @@ from clickprint.models.ensemble.native import Floats, Words
 from clickprint.models.ensemble.population import hash_of
 from clickprint.models.memory import Suspect
 
-_OF_OWNER = ("size", "idle", "places.odds", "leads.odds", "steps.odds")
+_OF_OWNER = ("size", "explores", "new", "population", "idle", "places.odds", "leads.odds", "steps.odds")
 _OF_SUSPECT = ("idle", "hour", "week", "places.personal")
 INPUTS = (
     "owner",  # The fusion's log-odds for the owner, without the suspects.
@@ -25,16 +26,20 @@ INPUTS = (
     *(f"owner.{name}" for name in _OF_OWNER),
     "returning",  # 1 or 0. The rest are 0 for a new arrival.
     "suspect",  # The fusion's log-odds for the suspects' memory.
-    "doubt",  # In the latest of them.
+    "latest.owner",  # What "owner" and "suspect" were for the latest of them,
+    "latest.suspect",
+    "earlier.owner",  # and "owner" summed over the others.
+    "chain",  # Their number. Their doubts are no input, since doubt would then feed on itself.
     *(f"suspect.{name}" for name in _OF_SUSPECT),
 )
-OTHERS = INPUTS.index("others")
+OWNER, OTHERS, SUSPECT = map(INPUTS.index, ("owner", "others", "suspect"))
 
 _OWNER_ROWS, _SUSPECT_ROWS = (itemgetter(*map(ENERGIES.index, names)) for names in (_OF_OWNER, _OF_SUSPECT))
-_ARRIVAL = (0.0,) * (3 + len(_OF_SUSPECT))
+_ARRIVAL = (0.0,) * (6 + len(_OF_SUSPECT))
+_FOREIGNNESS = slice(INPUTS.index("owner.size"), INPUTS.index("owner.new") + 1)
+_OUTSIDER_NEW, _STEADINESS, _COUNTED = 0.97, 6, 3
 _RETURNS = 2
-_CHAIN = 4
-_MOST_DOUBT = 6
+_CHAIN = 3
 
 
 class Return(Struct):
@@ -58,11 +63,35 @@ def returns(claimed: Words, suspects: Sequence[Suspect]) -> list[Return]:
     return accounts
 
 
+def foreignness(accounts: Floats) -> list[float]:
+    """What to add to each account's log-odds when nearly every place in the session is new to a user of set habits.
+
+    Training has few such sessions, so the verifier is timid about them. This is the log-ratio of two chances of so many
+    new places, an outsider's and the owner's (beta-binomial about their own rate), less what the verifier has counted.
+    """
+    added = []
+    for size, explores, share in accounts[_FOREIGNNESS].T.tolist():
+        if share < 0.5:
+            added.append(0.0)
+            continue
+        new, old = math.expm1(size) * share, math.expm1(size) * (1 - share)
+        before = _STEADINESS * explores, _STEADINESS * (1 - explores)
+        owner = _log_beta(before[0] + new, before[1] + old) - _log_beta(*before)
+        added.append(max(new * math.log(_OUTSIDER_NEW) + old * math.log(1 - _OUTSIDER_NEW) - owner - _COUNTED, 0))
+    return added
+
+
+def _log_beta(a: float, b: float) -> float:
+    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+
+
 def inputs(accounts: Sequence[Return], energies: Floats, logits: Floats, others: float) -> Floats:
     """A column for each account, from those of the claimed user and then of each return's owner and suspect."""
     found, odds = energies.T.tolist(), logits.tolist()
     columns = [(odds[0], others, *_OWNER_ROWS(found[0]), *_ARRIVAL)]
     for at, account in zip(range(1, len(odds), 2), accounts, strict=True):
-        suspect = 1, odds[at + 1], min(account.chain[-1].doubt, _MOST_DOUBT), *_SUSPECT_ROWS(found[at + 1])
+        *earlier, latest = account.chain
+        past = *latest.notes, sum([suspect.notes[0] for suspect in earlier]), len(account.chain)
+        suspect = 1, odds[at + 1], *past, *_SUSPECT_ROWS(found[at + 1])
         columns.append((odds[at], others, *_OWNER_ROWS(found[at]), *suspect))
     return np.array(columns, np.float32).T.copy()

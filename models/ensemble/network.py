@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy import float32 as f32
 
-from clickprint.models.ensemble.native import Floats, compiled
+from clickprint.models.ensemble.native import Floats, compiled, f32
 
 STRANGERS = 0.2  # The share of anonymous sessions that we suppose are by nobody enrolled.
 _RATE = 0.001
@@ -22,7 +21,7 @@ class Network:
         self.mean, self.scale, self.typical, self.hidden, self.shipped = (
             np.array(weights[name], f32) for name in ("mean", "scale", "typical", "hidden", "output")
         )
-        self.output = self.shipped.copy()
+        self.hidden, self.output = self.hidden.reshape(-1, len(self.mean) + 1), self.shipped.copy()
 
     def run(self, inputs: Floats) -> Floats:
         """For each column: a 1, its standardised inputs, its hidden units and, in the last row, its log-odds."""
@@ -36,7 +35,7 @@ class Network:
 @compiled
 def log_total(logits: Floats, skip: int) -> float:
     """The log of the summed odds of every option but one, with "none of these" at odds of 1."""
-    top = total = f32(0)
+    top = total = 0.0
     for column in range(len(logits)):
         if column != skip:
             top = max(top, logits[column])

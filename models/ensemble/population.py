@@ -1,5 +1,7 @@
 """Every user's engram, and which of them to score for a session."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from xxhash import xxh32_intdigest
 
@@ -18,7 +20,7 @@ class Population:
     def __init__(self, cohort: int = COHORT) -> None:
         self.cohort = cohort
         self.names: list[str] = []
-        self.addresses = np.zeros(cohort, np.int64)
+        self._addresses = np.zeros(cohort, np.int64)
         self._lots = np.zeros(cohort, np.float32)
         self._engrams: list[Words] = []
         self._rows: dict[str, int] = {}
@@ -43,23 +45,25 @@ class Population:
         elif row is not None:
             self._remove(user, row)
 
-    def rows_for(self, trace: Trace) -> Integers:
+    def cohort_for(self, trace: Trace) -> tuple[Sequence[int], Integers]:
+        """The rows to score, and the addresses of their engrams."""
         users = len(self.names)
         if self._shortlist is None or users <= self.cohort:
-            return np.arange(users)
-        return self._shortlist.best(trace, self._lots[:users], users, self.cohort)
+            return range(users), self._addresses[:users]
+        rows = self._shortlist.best(trace, self._lots[:users], users, self.cohort)
+        return rows.tolist(), self._addresses[rows]
 
     def _set(self, row: int, new: Words) -> None:
         if self._shortlist:
             self._shortlist.replace(row, self._engrams[row], new)
-        self._engrams[row], self.addresses[row] = new, engram.address(new)
+        self._engrams[row], self._addresses[row] = new, engram.address(new)
 
     def _admit(self, user: str) -> int:
         row = len(self.names)
         if row == MAX_ROWS:
             raise ClickprintError(f"One worker holds at most {MAX_ROWS:,} users. Let unseen users expire sooner.")
-        if row == len(self.addresses):
-            self.addresses, self._lots = np.pad(self.addresses, (0, row)), np.pad(self._lots, (0, row))
+        if row == len(self._addresses):
+            self._addresses, self._lots = np.pad(self._addresses, (0, row)), np.pad(self._lots, (0, row))
         if row == self.cohort and self._shortlist is None:
             self._shortlist = Shortlist()
             for other, known in enumerate(self._engrams):

@@ -1,6 +1,7 @@
 """What the ensemble made of one session, kept so that it can be learned from and explained."""
 
 import math
+from operator import add
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from clickprint.models.memory import Recall
 
 # The kind of evidence that an energy is, by the start of its name. The first match counts.
 _KINDS = {
-    "habits": ("places.dense", "leads.dense", "hour_dense", "week_dense"),
-    "sites": ("places.", "leads.", "novelty"),
+    "habits": ("dense", "hour_dense", "week_dense"),
+    "sites": ("places.", "leads.", "new", "strays"),
     "order": ("steps.", "opening.", "closing.", "returns."),
     "hour": ("when.", "hour", "week"),
     "dormant": ("activity", "idle"),
@@ -38,9 +39,11 @@ class Reading(Recall, kw_only=True):
         """Set the doubt: the summed odds of every account in which the session is not the owner's."""
         self.claimed, self.returns = claimed, returns
         self.others = log_total(self.units[-1, : self.voters], claimed)
-        odds = self.verifier.run(self.accounts())[-1].tolist()
+        accounts = self.accounts()
+        odds = self._odds(accounts)
         top = max(odds)
         self.doubt, self.likeliest = top + math.log(sum([math.exp(one - top) for one in odds])), odds.index(top)
+        self.notes = accounts.item(claims.OWNER, self.likeliest), accounts.item(claims.SUSPECT, self.likeliest)
         if self.likeliest:
             self.follows = tuple([suspect.id for suspect in returns[self.likeliest - 1].chain])
 
@@ -57,8 +60,11 @@ class Reading(Recall, kw_only=True):
         alone[claims.OTHERS] = 0
         changed = {kind: self._with_typical(kind) for kind in _KINDS} | {"resembles": alone, "earlier": accounts[:, :1]}
         columns = np.ascontiguousarray(np.hstack([*changed.values(), accounts[:, [self.likeliest]]]))
-        *lowered, odds = self.verifier.run(columns)[-1].tolist()
+        *lowered, odds = self._odds(columns)
         return {kind: odds - one for kind, one in zip(changed, lowered, strict=True)}
+
+    def _odds(self, accounts: Floats) -> list[float]:
+        return list(map(add, self.verifier.run(accounts)[-1].tolist(), claims.foreignness(accounts)))
 
     def _with_typical(self, kind: str) -> Floats:
         energies = self.energies[:, self.voters :].copy()

@@ -6,12 +6,12 @@ Each bucket of keys has a chain of 16-word blocks. A block's first word is the n
 
 import numpy as np
 
-from clickprint.models.ensemble.energies import POPULARITY_BITS
 from clickprint.models.ensemble.engram import BUCKETS, DIRECTORY, ENTRIES, LOW_BITS, MAX_ENTRIES, SLOT_BITS
-from clickprint.models.ensemble.native import Floats, Integers, Trace, Words, compiled
+from clickprint.models.ensemble.native import LANES, Floats, Integers, Trace, Words, compiled, i64
 from clickprint.models.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES
 
 MAX_ROWS = 1 << 21
+POPULARITY_SHIFT = 8  # Keys that differ in only this many low bits share a count.
 _COMMON = 4000  # A feature that more users have than this is too dear to follow, and says too little.
 _BLOCK = 16
 _COUNTS = (0, 1, 2, 3, 5, 8, 14, 30)  # What a posting's last three bits stand for.
@@ -19,7 +19,9 @@ _COUNTS = (0, 1, 2, 3, 5, 8, 14, 30)  # What a posting's last three bits stand f
 
 class Shortlist:
     def __init__(self) -> None:
-        self.popularity = np.zeros(1 << POPULARITY_BITS, np.uint32)  # Users with each feature, but for collisions.
+        self.popularity = np.zeros(
+            1 << 32 - POPULARITY_SHIFT, np.uint32
+        )  # Users with each feature, but for collisions.
         self._heads = np.zeros(1 << 20, np.uint32)
         self._blocks = np.zeros((4 * MAX_ENTRIES, _BLOCK), np.uint32)
         self._used = 1  # Block 0 ends every chain, and its first word begins the chain of free blocks.
@@ -45,8 +47,8 @@ def _score(
     totals, rows = np.zeros(len(lots), np.float32), np.empty(len(lots) + 1, np.int64)
     gains, found = np.zeros(len(_COUNTS), np.float32), 0
     for feature in trace[1:]:
-        key = np.int64(feature >> 32)
-        holders = popularity[key >> 32 - POPULARITY_BITS]
+        key = i64(feature >> 32)
+        holders = popularity[key >> POPULARITY_SHIFT]
         if not _indexed(key) or not 0 < holders <= _COMMON:
             continue
         for level, count in enumerate(_COUNTS):
@@ -78,12 +80,12 @@ def _replace(row: int, old: Words, new: Words, popularity: Words, heads: Words, 
         left, right = left + (was > 0), right + (now > 0)
         if was == now:
             continue
-        popularity[key >> 32 - POPULARITY_BITS] += (now > 0) - (was > 0)
+        popularity[key >> POPULARITY_SHIFT] += (now > 0) - (was > 0)
         if _indexed(key):
             posting = (key >> 4 & 255) << 24 | row << 3
             if was:
                 _remove(posting | was, key >> 12, heads, blocks)
-            if now and popularity[key >> 32 - POPULARITY_BITS] <= _COMMON:
+            if now and popularity[key >> POPULARITY_SHIFT] <= _COMMON:
                 used = _insert(posting | now, key >> 12, heads, blocks, used)
     return used
 
@@ -96,7 +98,7 @@ def _indexed(key: int) -> bool:
 @compiled
 def _levels(engram: Words) -> Integers:
     """Each distinct key in order, with its place in `_COUNTS` as three more bits, and then a larger number."""
-    directory, entries = engram[DIRECTORY:].view(np.uint16), engram[ENTRIES:]
+    directory, entries = engram[DIRECTORY:].view(np.uint16), engram[ENTRIES:-LANES]
     levels = np.zeros(len(entries) + 2, np.int64)
     for bucket in range(BUCKETS):
         levels[directory[bucket] + 1] = bucket

@@ -11,7 +11,7 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from clickprint.models.days import Calendar
-from clickprint.models.ensemble.native import Integers, Trace, Words, compiled
+from clickprint.models.ensemble.native import Integers, Trace, Words, compiled, i64
 from clickprint.models.records import MINUTE, SECOND, Session
 
 # Each view, with the most features that one session may have in it.
@@ -96,9 +96,9 @@ def _features(pages: Words, times: Integers, first_hour, last_hour) -> Trace:
     seen, distinct = np.zeros(_CELLS, np.int64), np.zeros(MAX_VIEWS, np.int64)
     firsts = np.zeros(_CAPS[PLACES], np.int64)  # Where each page is first visited.
     places, steps, leads, opening, closing, returns, when = range(len(_CAPS))  # Not literals, so `_put` compiles once.
-    page = np.int64(0)
+    page = i64(0)
     for at in range(len(times)):
-        before, page = page, np.int64(pages[at, _PAGE])
+        before, page = page, i64(pages[at, _PAGE])
         pause = (times[at] - times[max(at - 1, 0)]) / SECOND
         if at == 0 or pause > 8:
             _put(found, sizes, leads, page, 1.0)
@@ -108,10 +108,10 @@ def _features(pages: Words, times: Integers, first_hour, last_hour) -> Trace:
             _put(found, sizes, opening, _pair(_pair(before, page), int(np.log2(pause + 1))), 1.0)
         if _put(seen, distinct, places, page, 1.0):
             firsts[distinct[places] - 1] = at
-        _put(found, sizes, closing, np.int64(pages[len(times) - 1 - at, _PAGE]), 1.0)
+        _put(found, sizes, closing, i64(pages[len(times) - 1 - at, _PAGE]), 1.0)
 
     # Pages that first appear in one burst are one choice, and share its weight. Early pages weigh more.
-    page, low, high = np.int64(0), 0, 0
+    page, low, high = i64(0), 0, 0
     for rank in range(distinct[places]):
         at = firsts[rank]
         while times[firsts[low]] < times[at] - _BURST:
@@ -119,8 +119,8 @@ def _features(pages: Words, times: Integers, first_hour, last_hour) -> Trace:
         while high < distinct[places] and times[firsts[high]] <= times[at] + _BURST:
             high += 1
         for level in range(_LEVELS):
-            _put(found, sizes, places, np.int64(pages[at, level]), 1 / np.sqrt((high - low) * (1 + rank / 16)))
-        before, page = page, np.int64(pages[at, _PAGE])
+            _put(found, sizes, places, i64(pages[at, level]), 1 / np.sqrt((high - low) * (1 + rank / 16)))
+        before, page = page, i64(pages[at, _PAGE])
         _put(found, sizes, steps, _pair(before, page), 1.0)
     _put(found, sizes, when, 200 + first_hour // 6 % 28, 1.0)
     _put(found, sizes, when, 100 + first_hour // 24 % 7, 1.0)

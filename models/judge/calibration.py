@@ -14,6 +14,7 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
+_FURTHER_ALERT = 0.5
 
 
 class Calibration(Struct):
@@ -52,15 +53,15 @@ class Calibration(Struct):
         return reached
 
     def observe(self, time: int, doubt: float, policy: Policy, in_incident: bool) -> None:
-        """A session `in_incident` could only update a finding, so it spends no budget."""
+        """A session `in_incident` could only update a finding, so it spends less of the budget."""
         if self.latest is None or time > self.latest:
             passed = min((time - (self.latest or time)) / DAY, 3)
             fade = math.exp(-passed / _VOLUME_DAYS)
             self.sessions, self.days, self.latest = self.sessions * fade, self.days * fade + passed, time
         self.sessions += 1
         daily = self.daily
-        if not in_incident:
-            self.alert.observe(doubt, self.rate(policy), daily)
+        weight = 1 if not in_incident else _FURTHER_ALERT if policy.findings_per_day is None else 0
+        self.alert.observe(doubt, self.rate(policy), daily, weight)
         for rarity, threshold in zip(RARITY.values(), self.severities, strict=True):
             threshold.observe(doubt, rarity, daily)
 

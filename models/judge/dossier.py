@@ -8,6 +8,8 @@ from clickprint.models.judge.devices import Devices, Marks
 from clickprint.models.memory import Suspect
 from clickprint.models.records import DAY
 
+SUSPECT = -3.0  # A session with more doubt than this is compared with the next ones.
+_WEAR = 0.25  # Each of those takes this much off it.
 _SUSPECTS = 4
 _SUSPECT_SESSIONS = 8  # Doubt lasts for this many later sessions from the same client,
 _SUSPECT_TIME = 30 * DAY  # and no longer than this.
@@ -23,6 +25,10 @@ class Doubted(Suspect, array_like=True, kw_only=True):
     new_client: bool
     alerted: bool
     later: int = 0
+
+    def lasts(self, time: int) -> bool:
+        doubtful = self.alerted or self.doubt > SUSPECT - 2 * _WEAR
+        return doubtful and self.later < _SUSPECT_SESSIONS and time - self.end < _SUSPECT_TIME
 
 
 class Dossier(Struct):
@@ -50,17 +56,17 @@ class Dossier(Struct):
         return [
             suspect
             for suspect in self.suspects
-            if (suspect.marks[0] == marks[0] or (new and suspect.new_client)) and time - suspect.end < _SUSPECT_TIME
+            if (suspect.marks[0] == marks[0] or (new and suspect.new_client)) and suspect.lasts(time)
         ]
 
     def move_on(self, related: list[Doubted], newest: Doubted | None, time: int) -> None:
         """After a session: age the suspects that bore on it, and add it if it is doubtful."""
         for suspect in related:
-            suspect.later += 1
-        kept = [s for s in self.suspects if s.later < _SUSPECT_SESSIONS and time - s.end < _SUSPECT_TIME]
+            suspect.later, suspect.doubt = suspect.later + 1, suspect.doubt - _WEAR
+        kept = [suspect for suspect in self.suspects if suspect.lasts(time)]
         if newest:
             if len(kept) == _SUSPECTS:
-                kept.remove(min(kept, key=lambda suspect: suspect.doubt - suspect.later / 2))
+                kept.remove(min(kept, key=lambda suspect: suspect.doubt))
             kept.append(newest)
         self.suspects = kept
 

@@ -10,7 +10,7 @@ from clickprint.models.interests.tagger import Tagger
 from clickprint.models.memory import Recall
 from clickprint.models.records import Evidence, Session
 
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.05
 _NAMED = 5
 _CLAUSES = 3
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -47,10 +47,9 @@ class Explanation(Struct):
         }
         found: list[Evidence] = []
         for kind, weight in sorted(causes.items(), key=lambda cause: -cause[1]):
-            if weight >= _LEAST_WEIGHT or not found:
-                wording = wordings[kind]() if kind in wordings else (_PLAIN[kind], ())
-                if wording:
-                    found.append(Evidence(kind, round(weight, 2), *wording))
+            wording = wordings[kind]() if kind in wordings else (_PLAIN[kind], ())
+            if wording and (weight >= _LEAST_WEIGHT or not found):
+                found.append(Evidence(kind, round(weight, 2), *wording))
         return found
 
     def _sites(self) -> _Wording:

@@ -9,7 +9,7 @@ from clickprint.models.interests.profile import Interests
 from clickprint.models.interests.tagger import Tagger
 from clickprint.models.judge.calibration import Calibration
 from clickprint.models.judge.devices import Marks, marks_of
-from clickprint.models.judge.dossier import Dossier, Doubted, in_incident
+from clickprint.models.judge.dossier import SUSPECT, Dossier, Doubted, in_incident
 from clickprint.models.judge.explain import Explanation, summary
 from clickprint.models.judge.policy import Policy
 from clickprint.models.memory import PRIOR, Memory, Recall
@@ -18,7 +18,6 @@ from clickprint.models.records import MINUTE, Judgement, Session
 CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open session gets a glance.
 ENROLMENT = 5  # Sessions learned before an account's are judged.
 
-_SUSPECT = -4.0  # A session with more doubt than this is compared with the account's next ones.
 _PLAINLY = 1.0  # How far past the threshold an open session must be.
 _UNFAMILIAR = 0.4  # An open session is scored only if this share of its pages is new to the user, or doubt remains.
 _EARLY = 8
@@ -135,9 +134,16 @@ class Identifier:
 
     def _keep(self, hearing: _Hearing, dossier: Dossier, alerted: bool) -> None:
         session, doubted = hearing.session, None
-        if alerted or hearing.doubt > _SUSPECT:
+        if alerted or hearing.doubt > SUSPECT:
             doubted = Doubted(
-                *(session.id, session.start, hearing.trace, hearing.doubt, hearing.recall.follows),
+                *(
+                    session.id,
+                    session.start,
+                    hearing.trace,
+                    hearing.doubt,
+                    hearing.recall.follows,
+                    hearing.recall.notes,
+                ),
                 end=session.end,
                 marks=hearing.marks,
                 new_client=dossier.is_new(hearing.marks),
