@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, in_process, latency, memory, throughput
+from benchmarks import commands, in_process, latency, limits, memory, throughput
 from benchmarks.bench import Bench, Row
 from benchmarks.contenders import PEERS
 from benchmarks.processes import BenchmarkError
@@ -30,6 +30,8 @@ PARTS = {
     "tournament": in_process.tournament,
     "commands": commands.commands,
     "tenfold": commands.tenfold,
+    "floods": limits.floods,
+    "soak": limits.soak,
 }
 PEER_NAMES = [peer.name for peer in PEERS]
 

@@ -13,31 +13,32 @@ from benchmarks.race import run_lap
 from benchmarks.workloads import shared_log, short_sessions
 
 HTTP_BATCH = 500
+CROWD_PREFIX = 50_000
 
 
 def kafka(bench):
-    return _beside_peers(bench, shared_log(), goal=2)
+    return _beside(bench, bench.peers, shared_log(), goal=2)
 
 
 def short(bench):
-    return _beside_peers(bench, short_sessions(users=75, warm_up_days=10, days=70), goal=0.5)
+    return _beside(bench, bench.peers, short_sessions(users=75, warm_up_days=10, days=70), goal=0.5)
 
 
 def crowd(bench):
-    """One run, since most of its time goes into enrolling the users."""
-    return _beside_peers(bench, short_sessions(users=10_000, warm_up_days=2, days=1), runs=1)
+    """One run, since enrolling the users takes most of it. The peers slow down as keys add up, so all get a prefix."""
+    peers = [peer._replace(limit=peer.limit or CROWD_PREFIX) for peer in bench.peers]
+    return _beside(bench, peers, short_sessions(users=10_000, warm_up_days=2, days=0.5), runs=1)
 
 
-def _beside_peers(bench, workload, goal=None, runs=None):
-    rates = bench.rates([bench.clickprint, *bench.peers], workload, runs)
-    title, ours = workload.name.capitalize(), rates[bench.clickprint]
-    for contender, rate in rates.items():
-        yield Row(f"{title}: {contender.name}", str(rate))
-    if python_peers := [peer for peer in PYTHON_PEERS if peer in rates]:
-        fastest = max(python_peers, key=rates.get)
-        yield _ratio(f"{title}: clickprint to {fastest.name}, the fastest Python peer", ours, rates[fastest], goal)
-    if KAFKA_STREAMS in rates:
-        yield _ratio(f"{title}: clickprint to {KAFKA_STREAMS.name}", ours, rates[KAFKA_STREAMS])
+def _beside(bench, peers, workload, goal=None, runs=None):
+    rates = {one.name: rate for one, rate in bench.rates([bench.clickprint, *peers], workload, runs).items()}
+    title, ours = workload.name.capitalize(), rates[bench.clickprint.name]
+    for name, rate in rates.items():
+        yield Row(f"{title}: {name}", str(rate))
+    if fastest := max((peer.name for peer in PYTHON_PEERS if peer.name in rates), key=rates.get, default=None):
+        yield _ratio(f"{title}: clickprint to {fastest}, the fastest Python peer", ours, rates[fastest], goal)
+    if (java := KAFKA_STREAMS.name) in rates:
+        yield _ratio(f"{title}: clickprint to {java}", ours, rates[java])
 
 
 def _ratio(measure, ours, theirs, goal=None):
