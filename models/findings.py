@@ -24,7 +24,7 @@ class Findings:
         self.shelf, self.hold, self.shadow = shelf, hold, shadow
         stored = sorted((decode_finding(value) for _, value in shelf.scan("findings")), key=lambda one: one.updated)
         self.open = {finding.owner: finding for finding in stored}  # The longest untouched comes first.
-        self.published: list[Finding] = []
+        self._published: dict[tuple[str, int], Finding] = {}
         self._writes: Writes = {}
 
     def report(self, owner: str, session: Session, judgement: Judgement, now: int, *, early: bool, muted: bool) -> str:
@@ -103,7 +103,7 @@ class Findings:
     def erase(self, key: str) -> None:
         """Delete the findings on the user with this key, and take the name out of all others."""
         self.open = {owner: kept for owner, one in self.open.items() if (kept := _without(one, key))}
-        self.published = [kept for one in self.published if (kept := _without(one, key))]
+        self._published = {at: kept for at, one in self._published.items() if (kept := _without(one, key))}
         for table in ("findings", "resolved", "deliveries"):
             writes = self._writes.setdefault(table, {})
             stored: dict[str, Entry | None] = {name: Entry(value) for name, value in self.shelf.scan(table)}
@@ -112,8 +112,8 @@ class Findings:
                     writes[name] = Entry(msgpack.encode(kept), kept.updated) if kept else None
 
     def drain(self) -> tuple[list[Finding], Writes]:
-        drained = self.published, self._writes
-        self.published, self._writes = [], {}
+        drained = list(self._published.values()), self._writes
+        self._published, self._writes = {}, {}
         return drained
 
     def _resolved(self, wanted: str) -> Finding | None:
@@ -132,7 +132,8 @@ class Findings:
     def _file(self, table: Table, finding: Finding, *, publish: bool) -> None:
         if publish and not self.shadow:
             finding.published = True
-            self.published.append(replace(finding))
+            # In a flood of sessions, a step's last revision stands for the others.
+            self._published[finding.id, min(finding.revision, MOST_SESSIONS)] = replace(finding)
         self._writes.setdefault(table, {})[finding.id] = Entry(msgpack.encode(finding), finding.updated)
 
 
