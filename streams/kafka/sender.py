@@ -50,7 +50,7 @@ class Sender:
                 producer = AIOKafkaProducer(
                     **connection(self._settings),
                     enable_idempotence=True,
-                    compression_type="lz4",
+                    compression_type="snappy",  # aiokafka runs lz4 at its slowest level.
                     max_batch_size=RECORD_BYTES,
                 )
                 try:
