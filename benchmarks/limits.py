@@ -6,7 +6,7 @@ import time
 import msgspec
 
 from benchmarks.bench import Row
-from benchmarks.processes import BenchmarkError, resident_bytes
+from benchmarks.processes import BenchmarkError, family, resident_bytes
 from benchmarks.race import run_lap
 from benchmarks.workloads import GAP, Lap, shared_events
 from clickprint.models.records import DAY, SECOND
@@ -53,7 +53,9 @@ def _flood(bench, title, fields):
             waits.append(time.perf_counter() - began)
             peak = max(peak, resident_bytes(worker))
     longest = max(waits[1:])  # The first includes the worker's warming up.
-    return Row(title, f"{peak / 1e6:,.0f} MB at most; another user waited {longest:.1f} s at most", "under 2 GB", True)
+    return Row(
+        title, f"{peak / 1e6:,.0f} MB at most; another user waited {longest:.1f} s at most", "under 2 GB", peak < CAP
+    )
 
 
 def soak(bench):
@@ -71,5 +73,6 @@ def soak(bench):
 
 
 def _capped(service):
-    resource.prlimit(service.processes[0].pid, resource.RLIMIT_DATA, (CAP, CAP))
+    for pid in family(service.processes[0]):
+        resource.prlimit(pid, resource.RLIMIT_DATA, (CAP, CAP))
     return service.processes[0]

@@ -21,14 +21,24 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} CPU s, {self.peak_bytes / 1e6:,.0f} MB at most"
 
 
+def family(process):
+    """The /proc/PID/stat fields, from the state on, of a process and its children: a worker's intake is one."""
+    found = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            pid, fields = int(path.parent.name), path.read_text().rpartition(")")[2].split()
+            if process.pid in (pid, int(fields[1])):
+                found[pid] = fields
+    return found
+
+
 def cpu_seconds(process):
-    """User and system time of all its threads, and of its children that have ended."""
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    """User and system time of all its threads and children."""
+    return sum(int(ticks) for fields in family(process).values() for ticks in fields[11:15]) / os.sysconf("SC_CLK_TCK")
 
 
 def resident_bytes(process):
-    return int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return sum(int(fields[21]) for fields in family(process).values()) * os.sysconf("SC_PAGE_SIZE")
 
 
 @contextlib.contextmanager
@@ -58,7 +68,7 @@ def cost_of(command, folder):
     with running(command, folder / "command.log") as process:
         while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             peak = max(peak, resident_bytes(process))
-            time.sleep(0.005)
+            time.sleep(0.02)
         cost = Cost(time.perf_counter() - began, cpu_seconds(process), peak)
         if process.wait():
             raise BenchmarkError(f"{' '.join(map(str, command))} failed.")

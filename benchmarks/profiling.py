@@ -23,7 +23,7 @@ def py_spy():
 def profiling(process, path, log):
     """Write collapsed stacks, which speedscope and flamegraph.pl read, and print the busiest functions."""
     options = ["--rate", "250", "--threads", "--nolineno", "--nonblocking", "--format", "raw", "--output", path]
-    with running([py_spy(), "record", "--pid", str(process.pid), *options], log) as sampler:
+    with running([py_spy(), "record", "--subprocesses", "--pid", str(process.pid), *options], log) as sampler:
         yield
         sampler.send_signal(signal.SIGINT)
         if sampler.wait():

@@ -8,8 +8,9 @@ from time import monotonic
 
 from clickprint.streams.outputs import STREAMS, Records, as_lines
 from clickprint.streams.packs import Load, Pack, Section, Sources
-from clickprint.streams.service import Overloaded, Service, Trouble, Unavailable
+from clickprint.streams.service import Overloaded, Service, Unavailable
 from clickprint.streams.stores.base import Fenced, StoreHeld, StoreUnavailable
+from clickprint.streams.trouble import Trouble
 
 MOST_WAITING = 250_000
 """Events that may wait for a step. Past that, requests are turned away."""

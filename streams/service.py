@@ -1,7 +1,6 @@
 """A running worker, as HTTP and the webhook see it. It runs by itself, or on Kafka."""
 
 import asyncio
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,10 +22,9 @@ from clickprint.streams.settings import Settings
 from clickprint.streams.stores.base import Store, StoreUnavailable
 from clickprint.streams.stores.layout import settle_layout
 from clickprint.streams.stores.reader import Reader
+from clickprint.streams.trouble import log
 
 T = TypeVar("T")
-
-log = logging.getLogger("clickprint")
 
 
 class Overloaded(ClickprintError):
@@ -35,24 +33,6 @@ class Overloaded(ClickprintError):
 
 class Unavailable(ClickprintError):
     """Kafka or the store failed. The caller should try again."""
-
-
-class Trouble:
-    """What keeps one part of the worker from working. It is logged when it changes, not each time it is met."""
-
-    def __init__(self, sentence: str | None = None) -> None:
-        self.sentence, self._logged = sentence, False
-
-    def report(self, error: Exception) -> None:
-        sentence = str(error) if isinstance(error, ClickprintError) else f"Kafka failed with {type(error).__name__}."
-        if sentence != self.sentence:
-            log.error("%s Trying again.", sentence)
-        self.sentence, self._logged = sentence, True
-
-    def clear(self) -> None:
-        if self._logged:
-            log.info("Working again.")
-        self.sentence, self._logged = None, False
 
 
 class Service(ABC):

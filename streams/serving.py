@@ -1,11 +1,7 @@
 """Starting a worker with all its parts, and stopping it."""
 
 import asyncio
-import logging
-import os
 import signal
-import sys
-import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import closing
 from typing import Any
@@ -13,10 +9,11 @@ from typing import Any
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.clock import Clock, wall_clock
 from clickprint.streams.embedded import EmbeddedService
-from clickprint.streams.process import collect_rarely
-from clickprint.streams.service import Service, log
+from clickprint.streams.process import collect_rarely, exit_within
+from clickprint.streams.service import Service
 from clickprint.streams.settings import Settings
 from clickprint.streams.stores.layout import open_store
+from clickprint.streams.trouble import log, start_logging
 from clickprint.streams.web.server import check_address, listening
 
 _STOP_SECONDS = 8
@@ -29,7 +26,7 @@ def run_service(settings: Settings, clock: Clock = wall_clock, companion: Compan
     if bool(settings.kafka) != bool(settings.redis):
         raise ClickprintError("--kafka and --redis go together. Without them, --state DIR runs the service by itself.")
     check_address(settings)
-    _log_our_own()
+    start_logging()
     kind: type[Service] = EmbeddedService
     if settings.kafka:
         from clickprint.streams.kafka.service import KafkaService
@@ -49,7 +46,7 @@ async def _serve(service: Service, companion: Companion | None) -> None:
 
     def on_signal() -> None:
         stop.set()
-        _exit_soon(0)
+        exit_within(_STOP_SECONDS)
 
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, on_signal)
@@ -65,27 +62,9 @@ async def _serve(service: Service, companion: Companion | None) -> None:
             for task in done:
                 task.result()
     except ClickprintError as error:
-        _exit_soon(1, f"Error: {error}\n")
+        exit_within(_STOP_SECONDS, f"Error: {error}\n")
         raise
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def _log_our_own() -> None:
-    """The libraries' messages can quote records and addresses, so their failures are told in our own words."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.CRITICAL + 1)
-    logging.getLogger("clickprint").setLevel(logging.INFO)
-
-
-def _exit_soon(status: int, last_words: str = "") -> None:
-    """Each step is atomic, so a server that keeps us from a tidy end need not be waited for."""
-
-    def leave() -> None:
-        sys.stderr.write(last_words)
-        os._exit(status)
-
-    timer = threading.Timer(_STOP_SECONDS, leave)
-    timer.daemon = True
-    timer.start()

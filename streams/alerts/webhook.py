@@ -1,7 +1,6 @@
 """Delivers queued alerts at least once, beside the pipeline. Each finding has one task, which keeps its order."""
 
 import asyncio
-import logging
 import random
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from aiohttp import ClientSession
 from clickprint.models.records import DAY, MINUTE, SECOND, Finding
 from clickprint.streams.alerts.backlog import Backlog, Delivery, patiently
 from clickprint.streams.alerts.endpoint import Endpoint, Failure
+from clickprint.streams.trouble import log
 
 if TYPE_CHECKING:
     from clickprint.streams.service import Service
@@ -19,8 +19,6 @@ LONGEST_WAIT = 5 * MINUTE
 AT_ONCE = 16
 
 _POLL_SECONDS = 0.2
-
-log = logging.getLogger("clickprint")
 
 
 class Webhook:

@@ -6,43 +6,54 @@ for tools that show lag.
 """
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.client import AIOKafkaClient
 from aiokafka.errors import NoOffsetForPartitionError
+from msgspec import Struct
 from msgspec.structs import replace
 
-from clickprint.models.errors import ClickprintError
-from clickprint.models.records import Rejected
-from clickprint.streams.feedback import read_feedback
+from clickprint.streams.clock import wall_clock
 from clickprint.streams.kafka.clients import connection
+from clickprint.streams.kafka.loader import Loader
 from clickprint.streams.kafka.reading import Reading
 from clickprint.streams.kafka.sender import FAILURES, Sender
 from clickprint.streams.kafka.topic_ids import TopicState, describe
 from clickprint.streams.kafka.topics import groups, topics
 from clickprint.streams.outputs import Record
-from clickprint.streams.packs import Load, Section, Sources, decode_load, encode_pack
-from clickprint.streams.service import Service, Trouble
-from clickprint.streams.stores.base import StoreUnavailable
-from clickprint.streams.stores.head import Head
+from clickprint.streams.packs import Section, Sources, encode_pack
+from clickprint.streams.settings import Settings
+from clickprint.streams.stores.base import Store, StoreUnavailable
+from clickprint.streams.stores.head import read_heads
+from clickprint.streams.trouble import Trouble
 
 _LOOK_SECONDS = 0.25  # How often the topics, their ends and the store's cursors are looked up.
 _ROUND_SECONDS = 0.04  # Each round costs every partition a commit, so they come no faster than this.
 _FETCH_WAIT_MS = 50
 
 
+class Status(Struct):
+    """`posted` is how far the store has the `posted` topic, and `alarm` says that most records are rejected."""
+
+    trouble: str | None = "Intake has not joined its consumer group yet."
+    alarm: str | None = None
+    lag: int = 0
+    rewinds: int = 0
+    posted: int = 0
+    fatal: str | None = None
+
+
 class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, service: Service, sender: Sender) -> None:
-        self.service, self.sender, self.settings = service, sender, service.settings
-        self.names = {role: topic.name for role, topic in topics(self.settings).items()}
+    def __init__(self, settings: Settings, store: Store, partitions: int) -> None:
+        self.settings, self.store, self.partitions = settings, store, partitions
+        self.sender, self.loader = Sender(settings), Loader(settings)
+        self.names = {role: topic.name for role, topic in topics(settings).items()}
         self.subscribed = [self.names[role] for role in ("input", "posted", "feedback")]
-        self.trouble = Trouble("Intake has not joined its consumer group yet.")
         self.topics: dict[str, TopicState] = {}
-        self.heads: list[Head] = []
+        self._status = Status()
+        self._trouble = Trouble(self._status.trouble)
         self._readings: dict[TopicPartition, Reading] = {}
         self._ends: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
@@ -56,8 +67,8 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
     def on_partitions_assigned(self, assigned: object) -> None:
         self._assigned, self._readings, self._committed, self._looked = True, {}, {}, 0.0
 
-    def source(self, topic: str, partition: int) -> str | None:
-        return f"{topic}/{partition}#{self.topics[topic].id}" if topic in self.topics else None
+    def status(self) -> Status:
+        return replace(self._status, trouble=self._trouble.sentence, alarm=self.loader.tally.alarm)
 
     async def run(self) -> None:
         self._consumer = AIOKafkaConsumer(
@@ -81,13 +92,14 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 try:
                     await self._round()
                 except (*FAILURES, StoreUnavailable) as error:
-                    self.trouble.report(error)
+                    self._trouble.report(error)
                     self._readings, self._looked = {}, 0.0
                     await asyncio.sleep(0.5)
                 await asyncio.sleep(started + _ROUND_SECONDS - monotonic())
         finally:
             await self._consumer.stop()
             await self._client.close()
+            await self.sender.close()
 
     async def _round(self) -> None:
         if not self._assigned:
@@ -105,10 +117,10 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if fetched and await describe(self._client, self.subscribed) != self.topics:
             self._readings, self._looked = {}, 0.0  # The records may be those of a new topic of the same name.
             return
-        count, wall = self.service.layout.partitions, self.service.clock()
+        count, wall = self.partitions, wall_clock()
         shares: list[list[Section]] = [[] for _ in range(count)]
         for partition, reading in readings.items():
-            load, end = self._parse(partition, fetched.get(partition, ()), wall), positions[partition]
+            load, end = self.loader.load(partition, fetched.get(partition, ()), wall), positions[partition]
             reading.progress = load.mark_old(reading.progress, wall)
             progress = reading.progress if load.pageviews else 0
             drained = self._sources.listed if end >= self._ends.get(partition, end + 1) else 0
@@ -119,17 +131,17 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if readings:
             packs = [[Record(None, pack) for pack in encode_pack(self._sources, sections)] for sections in shares]
             await asyncio.gather(*(self.sender.send(self.names["packed"], *lane) for lane in enumerate(packs)))
-        self.trouble.clear()
+        self._trouble.clear()
 
     async def _look(self) -> None:
         """Take the ends of the sources, and resume each partition that has no sound reading."""
-        consumer, readings, wall = self._consumer, self._readings, self.service.clock()
+        consumer, readings, wall = self._consumer, self._readings, wall_clock()
         self.topics = await describe(self._client, self.subscribed)
-        self.heads = heads = await asyncio.to_thread(self.service.reader.heads)
+        heads = await asyncio.to_thread(read_heads, self.store, self.partitions)
         sources = {
             partition: source
             for partition in consumer.assignment()
-            if (source := self.source(*partition)) and partition.partition < self.topics[partition.topic].partitions
+            if (source := self._source(*partition)) and partition.partition < self.topics[partition.topic].partitions
         }
         stable = await consumer.end_offsets(list(sources)) if sources else {}
         if readings is not self._readings or not self._assigned:
@@ -142,7 +154,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         for partition, reading in list(readings.items()):
             if reading.source != sources.get(partition) or reading.broken(heads):
                 del readings[partition]
-                self.service.metrics.rewinds.inc()
+                self._status.rewinds += 1
         if missing := [partition for partition in sources if partition not in readings]:
             oldest = await consumer.beginning_offsets(missing)
             if readings is not self._readings or not self._assigned:
@@ -158,7 +170,8 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             room = partition in readings and readings[partition].has_room(heads)
             (consumer.resume if room else consumer.pause)(partition)
         lag = (stable[one] - offset for one, offset in stored.items() if one.topic == self.names["input"])
-        self.service.metrics.consumer_lag.set(sum(lag))
+        posted = self._source(self.names["posted"], 0) or ""
+        self._status.lag, self._status.posted = sum(lag), min(head.cursors.get(posted, 0) for head in heads)
         if stored != self._committed:
             with suppress(*FAILURES):
                 await consumer.commit(stored)
@@ -167,26 +180,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def _sources_of(self, role: str) -> list[str]:
         topic = self.topics.get(name := self.names[role])
-        return [source for number in range(topic.partitions if topic else 0) if (source := self.source(name, number))]
+        return [source for number in range(topic.partitions if topic else 0) if (source := self._source(name, number))]
 
-    def _parse(self, partition: TopicPartition, records: Sequence[Any], wall: int) -> Load:
-        load, name = Load(), f"{partition.topic}/{partition.partition}"
-        if records and partition.topic == self.names["input"]:
-            offsets = [record.offset for record in records]
-            parsed = self.service.parser.records([record.value for record in records], offsets, name, wall)
-            self.service.tally.add(parsed)
-            return Load.of(parsed, offsets)
-        for record in records:
-            try:
-                if partition.topic == self.names["posted"]:
-                    load.extend(decode_load(record.value), record.offset)
-                else:
-                    feedback = read_feedback(record.value or b"")
-                    user = feedback.user and self.service.user_named(feedback.user)
-                    load.controls.append((record.offset, replace(feedback, user=user)))
-            except (ClickprintError, ValueError, TypeError) as error:
-                detail = (
-                    str(error) if isinstance(error, ClickprintError) else "Only clickprint may write to this topic."
-                )
-                load.rejected.append((record.offset, Rejected("bad_control", detail, name, record.offset, "")))
-        return load
+    def _source(self, topic: str, partition: int) -> str | None:
+        return f"{topic}/{partition}#{self.topics[topic].id}" if topic in self.topics else None

@@ -1,4 +1,4 @@
-"""A worker on Kafka and Redis: intake and the Faust agent in one process, around one engine."""
+"""A worker on Kafka and Redis: the Faust agent around the engine, and intake beside it."""
 
 import asyncio
 from collections.abc import Iterable
@@ -10,13 +10,15 @@ import msgspec
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.kafka.agent import make_app
 from clickprint.streams.kafka.clients import explained
-from clickprint.streams.kafka.intake import Intake
+from clickprint.streams.kafka.intake import Status
+from clickprint.streams.kafka.intake_process import run_intake
 from clickprint.streams.kafka.sender import FAILURES, Sender
 from clickprint.streams.kafka.topics import check_access, ensure_topics, topics
 from clickprint.streams.outputs import Record, Records
 from clickprint.streams.packs import Load, decode_pack, encode_load
-from clickprint.streams.service import Overloaded, Service, Trouble, Unavailable, log
+from clickprint.streams.service import Overloaded, Service, Unavailable
 from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, StoreUnavailable
+from clickprint.streams.trouble import Trouble, log
 
 MOST_POSTED = 2000
 """Requests that may wait in the `posted` topic. Past that, more are turned away."""
@@ -28,14 +30,14 @@ class KafkaService(Service):
         await ensure_topics(self.settings, self._topics.values())
         await check_access(self.settings, self._topics["packed"])
         self._sender = Sender(self.settings)
-        self._intake = Intake(self, self._sender)
+        self._intake = Status()
         self._assigned: set[int] | None = None
         self._trouble = Trouble()
         self._posted = 0
         self._fatal: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     def trouble(self) -> str | None:
-        if sentence := self._trouble.sentence or self._intake.trouble.sentence:
+        if sentence := self._trouble.sentence or self._intake.trouble:
             return sentence
         if self._assigned is None:
             return "The worker is waiting for Kafka to assign its partitions."
@@ -44,8 +46,7 @@ class KafkaService(Service):
         return None
 
     async def take(self, load: Load) -> None:
-        name, heads = self._topics["posted"].name, self._intake.heads
-        stored = min((head.cursors.get(self._intake.source(name, 0) or "", 0) for head in heads), default=0)
+        name, stored = self._topics["posted"].name, self._intake.posted
         if load.pageviews and stored and self._posted - stored > MOST_POSTED:
             raise Overloaded("Too many events are waiting. Try again in a second.")
         try:
@@ -56,7 +57,7 @@ class KafkaService(Service):
     async def run(self) -> None:
         await self.on_engine(self.engine.load)
         app = make_app(self.settings, self._process, self._assign)
-        intake = asyncio.ensure_future(self._intake.run())
+        intake = asyncio.ensure_future(run_intake(self.settings, self.layout.partitions, self._on_intake))
         try:
             with explained(self.settings):
                 await app.start()
@@ -71,6 +72,13 @@ class KafkaService(Service):
             await self._assign(None)
             await asyncio.gather(intake, app.stop(), return_exceptions=True)
             await self._sender.close()
+
+    def _on_intake(self, status: Status) -> None:
+        self.metrics.consumer_lag.set(status.lag)
+        self.metrics.rewinds.inc(max(0, status.rewinds - self._intake.rewinds))
+        if status.alarm != self._intake.alarm:
+            self.tally.alarm = status.alarm
+        self._intake = status
 
     async def _assign(self, partitions: Iterable[int] | None) -> None:
         self._assigned = None if partitions is None else set(partitions)
