@@ -1,6 +1,8 @@
 """A worker on Kafka, with the producers and the backlogs that it will meet."""
 
 import json
+import os
+import select
 import signal
 import time
 
@@ -9,6 +11,7 @@ import redis
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
+from benchmarks.processes import family
 from deploy.local.kafka import run_tool
 from deploy.local.server import free_port
 from tests.workers import Worker, clickprint, consume, eventually, produce
@@ -155,3 +158,17 @@ def test_an_open_transaction_is_waited_for(on_kafka, tmp_path):
         producer.commit_transaction()
         finish(worker, 1)
     assert sizes(on_kafka) == [("ann", 2)]
+
+
+def test_a_worker_and_its_intake_process_end_together(on_kafka, tmp_path):
+    def intake_of(worker):
+        [pid] = set(family(worker.process)) - {worker.process.pid}
+        return os.pidfd_open(pid)
+
+    with Worker(tmp_path, **on_kafka) as worker:
+        signal.pidfd_send_signal(intake_of(worker), signal.SIGKILL)
+        assert worker.process.wait(120) == 1
+        assert "The intake process has ended" in worker.log.read_text()
+        intake = intake_of(worker.start())
+        worker.kill()
+        assert select.select([intake], [], [], 120)[0]
