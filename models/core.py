@@ -239,8 +239,10 @@ class Core:
             return ()
         visits = self.accounts.get(owner_key(session.user)).visits[-_NEARBY_CLIENTS:]
         nearby: list[OpenSession | Visit] = [*self.sessions.of(session.user, _NEARBY_CLIENTS), *visits]
-        overlapping = (one.client for one in nearby if one.start <= end and one.end >= session.start)
-        return tuple(client for client in dict.fromkeys(overlapping) if client != session.client)
+        start, client = session.start, session.client
+        return tuple(
+            {one.client: 0 for one in nearby if one.client != client and one.start <= end and one.end >= start}
+        )
 
 
 def _split(run: list[Pageview], spans: Sequence[Span]) -> tuple[list[Pageview], list[Pageview]]:
