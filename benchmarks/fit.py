@@ -20,7 +20,6 @@ from clickprint.models.days import Calendar
 from clickprint.models.ensemble import claims
 from clickprint.models.ensemble.energies import ENERGIES
 from clickprint.models.ensemble.memory import Ensemble
-from clickprint.models.judge.dossier import in_incident
 from clickprint.models.records import Session
 from clickprint.models.traffic import Traffic
 from tests.judge.play import Court, generated, regulars
@@ -47,8 +46,8 @@ _GENERATED_WEIGHT = 0.12
 _ELSEWHERE = 0.08
 _LONGEST_TAKEOVER = 5
 _INSIDERS = 0.005  # The chance that an enrolled user's session begins a takeover of another's account.
-# Takeovers are rarer than here, and a session matters little when it could only add to a finding.
-_WEIGHTS = {"owner": 1.0, "alerted owner": 0.2, "victim": 0.1, "intruder": 0.33, "intruder again": 0.35, "caught": 0.05}
+# Takeovers are rarer than here, and a session matters little during one, or once it is caught.
+_WEIGHTS = {"owner": 1.0, "victim": 0.3, "intruder": 0.18, "intruder again": 0.24, "caught": 0.03}
 _FIRST_VERIFIER = {"bias": -4.5, "owner": -0.7, "returning": -0.5, "suspect": 0.4, "latest.owner": -0.3}
 
 
@@ -145,10 +144,10 @@ def claim_examples(deployment, memory):
         if length:
             caught = any(held.id in theirs for held in dossier.held)
             weight = _WEIGHTS["caught" if caught else "intruder again" if theirs else "intruder"]
-        elif any(takeover.victim == person for takeover in takeovers.values()):
-            weight = _WEIGHTS["victim"]
         else:
-            weight = _WEIGHTS["alerted owner" if in_incident(dossier.suspects) else "owner"]
+            weight = _WEIGHTS[
+                "victim" if any(takeover.victim == person for takeover in takeovers.values()) else "owner"
+            ]
         if court.judge(replace(session, user=victim)).risk is not None and rng.random() < wanted:
             back = [account.chain[-1].id in theirs for account in memory.latest.returns]
             yield Example(memory.latest.accounts().T.copy(), np.array([length > 0 and not any(back), *back]), weight)
@@ -172,7 +171,7 @@ def fit_verifier(sources, fusion):
     weights = {"fusion": fusion, "verifier": linear(claims.INPUTS, _FIRST_VERIFIER)}
     for seed in range(1, _ROUNDS + 1):
         examples = [example for one in sources.deployments(seed) for example in claim_examples(one, Watched(weights))]
-        verifier = train(examples, 1, units=24, decay=7e-4, direct_decay=1e-4, steps=700 * seed, batch=512)
+        verifier = train(examples, 1, units=32, decay=4e-4, direct_decay=1e-4, steps=500 * seed, batch=768)
         weights = {"fusion": fusion, "verifier": verifier}
     return weights
 

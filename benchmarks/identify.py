@@ -1,6 +1,6 @@
 """One identification among many users: its cost, and what the shortlist loses. `python -m benchmarks.identify`.
 
-Each user is a variation on one from the shared log, with that user's first 50 sessions. A feature that many real users
+Each made user is a variation on one from the shared log, with that user's first 50 sessions. A feature that many real users
 have stays as it is. A rarer one splits into variants, more of them the rarer it is, and each made user gets one. So
 features per user are the log's, and the number of users who share a feature grows with the population.
 """
@@ -56,8 +56,8 @@ class Crowd:
         """The stored memory of a user. Learning five million sessions one by one would take too long."""
         known, keys, variants, slots, _ = self._models[user % len(self._models)]
         entries = np.sort(self._vary(user, keys, variants) << np.uint64(engram.SLOT_BITS) | slots)
-        for_two = np.flatnonzero(entries[1:] == entries[:-1])
-        entries = np.delete(entries, for_two) if len(for_two) else entries
+        twice = np.flatnonzero(entries[1:] == entries[:-1])
+        entries = np.delete(entries, twice) if len(twice) else entries
         new = np.zeros(len(engram.EMPTY) + len(entries), np.uint32)
         new[: engram.DIRECTORY], new[engram.ENTRIES :][: len(entries)] = known[: engram.DIRECTORY], entries
         sizes = np.bincount((entries >> _KEY).astype(np.int64), minlength=engram.BUCKETS)

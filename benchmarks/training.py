@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_SEEDS = 2
+_SEEDS = 4
 
 
 class Example(NamedTuple):

@@ -11,8 +11,8 @@ import numpy as np
 from clickprint.models.ensemble.native import Floats, compiled, f32
 
 STRANGERS = 0.2  # The share of anonymous sessions that we suppose are by nobody enrolled.
-_RATE = 0.001
-_RETURN = 0.0002  # With each step, the output layer goes this much of the way back to the shipped one.
+_RATE = 0.0003
+_RETURN = 0.00005  # With each step, the output layer goes this much of the way back to the shipped one.
 
 
 class Network:

@@ -1,54 +1,54 @@
 """Thresholds of doubt that follow from a rate of false alerts.
 
 Nobody says which sessions were genuine, so a threshold is a quantile of the doubts of recent claimed sessions.
-Intruders are among those, and must not raise it. So doubts above the threshold are rationed: only a little more than
-the budgeted share is recorded as above it, and each as only a little above. A wave then barely moves the threshold.
-When ordinary traffic changes, the bulk of the doubts moves, and the threshold follows that.
+Intruders are among those, and must not raise it, while a change in ordinary traffic must. The two differ in that
+intruders mostly pass it clearly, and a drift passes it narrowly:
+
+- Alerts are rationed to a little more than the budget, and each is recorded as only just above the threshold.
+- Past the ration, a clear alert is not recorded. A narrow one is, and makes the past fade faster.
+- During a sudden wave of clear alerts, almost nothing is recorded.
+- A wave that goes on too long is a change after all, and is recorded as it is.
 """
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
 
-_LOWEST, _WIDTH, _BINS = -20.0, 0.1, 320
+_LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 
 # Before any traffic: the doubt that 1% of genuine sessions pass, and the rise that makes that e times rarer.
-_AT_ONE_PERCENT, _SLOPE = 0.4, 0.7
+_AT_ONE_PERCENT, _SLOPE = 0.0, 1.05
 _PRIOR_ALERTS = 2  # The prior weighs as much as the sessions that would raise this many.
 
-_RATION = 1.25  # Times the budget.
-_BURST = 4.0
-_STEP = 1.0
+_CLEAR = 0.5  # This far past the threshold.
+_RATION, _BURST = 1.1, 3.0  # Times the budget, and alerts.
+_HASTE = 5  # A narrow alert past the ration ages the past by this many alerts.
 
-# The bulk is read at these two shares, and extended as the tail of a normal distribution, but not all the way.
-_UPPER, _LOWER, _CAUTION = 0.05, 0.2, 0.75
-_deviations = NormalDist().inv_cdf
+_WAVE_EXCESS, _WAVE_RATE = 2.5, 2  # A wave is on while clear alerts are this many ahead of this many times the budget.
+_WAVE_HEED = 0.03
+_WAVE_SESSIONS, _WAVE_DAYS = 1000, 3  # It may last for the longer of these,
+_FIRST_CALM = 50  # but for no more sessions than came before it, and these.
 
-# A wave is on while alerts are this many ahead of this many times the budget. All doubts then count for less.
-_WAVE_EXCESS, _WAVE_RATE, _WAVE_HEED = 3, 1.5, 0.15
-_WAVE_MARGIN = 0.5  # Only those this far past the threshold count: a drift in ordinary traffic barely crosses it.
-_SETTLED = 1000  # Before this many sessions, many alerts are likelier to mean that the prior is wrong.
-
-# Old doubts fade over whichever is longer, and faster at first.
-_MEMORY_ALERTS = 20
-_MEMORY_DAYS = 2
+_MEMORY_ALERTS, _MEMORY_DAYS = 14, 2  # Old doubts fade over the longer of these, and faster at first.
 
 
 class Threshold(Struct, array_like=True):
     """
-    >>> threshold = Threshold.at(0.01)
-    >>> for number in range(20_000):
-    ...     threshold.observe(NormalDist(-6).inv_cdf((number * 37 % 1000 + 0.5) / 1000), rate=0.01, daily=100)
-    >>> round(threshold.level, 1)
-    -3.7
+    >>> threshold, doubts = Threshold.at(0.01), np.random.default_rng(0).normal(-6, 1, 50_000)
+    >>> alerts = 0
+    >>> for doubt in doubts.tolist():
+    ...     alerts += doubt > threshold.level
+    ...     threshold.observe(doubt, rate=0.01, daily=100)
+    >>> round(alerts / len(doubts), 2)
+    0.01
     """
 
     level: float
     counts: list[float]
     ration: float = _BURST
     excess: float = 0.0
+    wave: int = 0  # Its length so far.
     seen: int = 0
     pending: float = 0.0  # Sessions since the level was settled.
 
@@ -57,39 +57,45 @@ class Threshold(Struct, array_like=True):
         level = _AT_ONE_PERCENT + _SLOPE * math.log(0.01 / rate)
         edges = _LOWEST + _WIDTH * np.arange(_BINS + 1)
         above = np.minimum(np.exp((level - edges) / _SLOPE), 1 / rate) * _PRIOR_ALERTS
-        return cls(level, (-np.diff(above)).tolist())
+        return cls(level, (above[:-1] - above[1:]).tolist())
 
     def observe(self, doubt: float, rate: float, daily: float, weight: float = 1.0) -> None:
         """Take a session's doubt. `daily` is the number of sessions in a day, and an alert counts for `weight`."""
-        above = doubt > self.level
-        self.excess = min(
-            max(self.excess + (doubt > self.level + _WAVE_MARGIN) - _WAVE_RATE * rate, 0), 2 * _WAVE_EXCESS
-        )
-        heed = _WAVE_HEED if self.excess > _WAVE_EXCESS and self.seen > _SETTLED else 1.0
+        clear = doubt > self.level + _CLEAR
+        wave, lasting = self._follow_wave(clear, rate, daily) if clear or self.excess or self.wave else (False, False)
+        heed = _WAVE_HEED if wave and not lasting else 1.0
         self.seen, self.pending = self.seen + 1, self.pending + heed
         if self.ration < _BURST:
             self.ration += _RATION * rate
-        if not above:
+        if doubt <= self.level or lasting:
             self._record(doubt, heed)
         elif self.ration >= weight:
             self.ration -= weight
-            self._record(min(doubt, self.level + _STEP), heed * weight)
-        elif weight == 1:
-            self._record(self.level - _WIDTH, heed)
-        if self.pending * rate > 0.3:
+            self._record(min(doubt, self.level + _CLEAR), heed * weight)
+        elif not clear and not wave:
+            self._record(doubt, weight)
+            self.pending += weight * _HASTE / rate
+        if self.pending * rate > 0.3 and self.pending > 10:
             memory = min(max(_MEMORY_ALERTS / rate, daily * _MEMORY_DAYS), _PRIOR_ALERTS / rate + 0.7 * self.seen)
-            fade = math.exp(-self.pending / memory)
-            self.counts, self.pending = [count * fade for count in self.counts], 0.0
+            fade = math.exp(-min(self.pending / memory, 0.25))
+            self.counts, self.pending = (np.array(self.counts) * fade).tolist(), 0.0
             self.settle(rate)
 
     def settle(self, rate: float) -> None:
-        """Put the level where `rate` of the recorded doubts are above it, or where their bulk points if higher."""
+        """Put the level where `rate` of the recorded doubts are above it."""
         above = np.cumsum([0, *reversed(self.counts)])
-        shares = np.array([rate, _UPPER, _LOWER]) * above[-1]
-        level, upper, lower = (_LOWEST + _WIDTH * (_BINS - np.interp(shares, above, np.arange(_BINS + 1)))).tolist()
-        reach = (_deviations(_UPPER) - _deviations(rate)) / (_deviations(_LOWER) - _deviations(_UPPER))
-        bulk = upper + _CAUTION * reach * (upper - lower) if rate < _UPPER else level
-        self.level = max(level, bulk if self.ration < 1 else min(bulk, self.level))  # Only too many alerts raise it.
+        self.level = _LOWEST + _WIDTH * (_BINS - float(np.interp(rate * above[-1], above, np.arange(_BINS + 1))))
+
+    def _follow_wave(self, clear: bool, rate: float, daily: float) -> tuple[bool, bool]:
+        """Whether a wave is on, and whether it has gone on too long to be one."""
+        self.excess = min(max(self.excess + clear - _WAVE_RATE * rate, 0.0), _WAVE_EXCESS + 1.5)
+        if self.excess <= _WAVE_EXCESS:
+            self.wave = max(self.wave - 1, 0)
+            return False, False
+        longest = max(_WAVE_SESSIONS, int(daily * _WAVE_DAYS))
+        self.wave = min(self.wave + 1, 2 * longest)
+        return True, self.wave > min(longest, self.seen - self.wave + _FIRST_CALM)
 
     def _record(self, doubt: float, weight: float) -> None:
-        self.counts[min(max(int((doubt - _LOWEST) / _WIDTH), 0), _BINS - 1)] += weight
+        place = int((doubt - _LOWEST) / _WIDTH)
+        self.counts[0 if place < 0 else place if place < _BINS else -1] += weight

@@ -14,7 +14,7 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
-_FURTHER_ALERT = 0.5
+_FURTHER_ALERT = 0.6
 
 
 class Calibration(Struct):

@@ -1,7 +1,7 @@
 """Signs apart from behaviour: a client, network or browser new to the user, and two clients at once.
 
 A sign counts by how seldom this user shows it, so a phone whose address changes daily is no news. Signs only ever
-strengthen what behaviour already says, and at most double it: a new laptop alone is no alert.
+add to behaviour that is odd already: a new laptop alone is no alert.
 """
 
 import math
@@ -28,7 +28,7 @@ class Devices(Struct, array_like=True):
     rates: list[float] = field(default_factory=lambda: [0.1] * len(SIGNS))
 
     def weigh(self, marks: Marks, surprise: float) -> dict[str, float]:
-        """What each sign adds to the doubt, given what behaviour added."""
+        """What each sign adds to the doubt, which is in all no more than the `surprise` of behaviour."""
         if surprise <= 0:
             return {}
         weights = {

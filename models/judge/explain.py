@@ -11,6 +11,7 @@ from clickprint.models.memory import Recall
 from clickprint.models.records import Evidence, Session
 
 _LEAST_WEIGHT = 0.05
+_TELLING = ("resembles", "habits")  # When these have something to name, they are given whatever their weight.
 _NAMED = 5
 _CLAUSES = 3
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -48,8 +49,8 @@ class Explanation(Struct):
         found: list[Evidence] = []
         for kind, weight in sorted(causes.items(), key=lambda cause: -cause[1]):
             wording = wordings[kind]() if kind in wordings else (_PLAIN[kind], ())
-            if wording and (weight >= _LEAST_WEIGHT or not found):
-                found.append(Evidence(kind, round(weight, 2), *wording))
+            if wording and (weight >= _LEAST_WEIGHT or not found or (kind in _TELLING and wording[1])):
+                found.append(Evidence(kind, round(max(weight, 0.0), 2), *wording))
         return found
 
     def _sites(self) -> _Wording:
@@ -75,7 +76,7 @@ class Explanation(Struct):
 
     def _resembles(self) -> _Wording:
         best = self.recall.candidates[:1]
-        if not best or best[0].user == self.session.user or best[0].probability < 0.2:
+        if not best or best[0].user == self.session.user or best[0].probability < 0.3:
             return None
         return f"it resembles {best[0].user} ({best[0].probability:.0%})", (best[0].user,)
 

@@ -18,6 +18,7 @@ from clickprint.models.records import MINUTE, Judgement, Session
 CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open session gets a glance.
 ENROLMENT = 5  # Sessions learned before an account's are judged.
 
+_ODD = 2.0  # Devices count only when behaviour alone comes this near the threshold.
 _PLAINLY = 1.0  # How far past the threshold an open session must be.
 _UNFAMILIAR = 0.4  # An open session is scored only if this share of its pages is new to the user, or doubt remains.
 _EARLY = 8
@@ -119,7 +120,7 @@ class Identifier:
         trace, marks = self.memory.trace(session), marks_of(session)
         suspects = dossier.suspects_for(marks, session.start)
         recall = self.memory.recall(trace, user, suspects)
-        signs = dossier.devices.weigh(marks, recall.doubt - PRIOR)
+        signs = dossier.devices.weigh(marks, recall.doubt - max(self._calibration.alert.level - _ODD, PRIOR))
         doubt = recall.doubt + sum(signs.values())
         return _Hearing(user, session, trace, marks, suspects, recall, signs, doubt, in_incident(suspects))
 

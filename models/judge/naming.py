@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 _BINS = 50
-_FLOOR = 0.74  # Calibrated probabilities above this are right a little over nine times in ten, strangers included.
+_FLOOR = 0.78  # Calibrated probabilities above this are right a little over nine times in ten, strangers included.
 _PRECISION = 0.93  # Asked of claimed sessions, which have no strangers among them.
 _PRIOR = 10.0  # Sessions, all named rightly.
 _MEMORY = 500

@@ -30,13 +30,13 @@ def generated(traffic):
     """Each session of some traffic with who really browsed, in order of its end."""
     events = defaultdict(list)
     for pageview in traffic.pageviews():
-        events[pageview.user, pageview.client].append((pageview.time, pageview.page))
+        events[pageview.user, pageview.client].append((pageview.time, pageview.page, pageview.tags))
     streams, sessions = {key: iter(stream) for key, stream in events.items()}, []
     for number, visit in enumerate(traffic.visits()):
         stream = streams[visit.user, visit.client]
-        times, pages = map(list, zip(*(next(stream) for _ in range(visit.pageviews)), strict=True))
+        times, pages, own = map(list, zip(*(next(stream) for _ in range(visit.pageviews)), strict=True))
         shown = str(number), visit.user, visit.client, visit.start, visit.end, visit.pageviews
-        tags = dict.fromkeys(pages, ())
+        tags = dict(zip(pages, own, strict=True))
         sessions.append((Session(*shown, times, pages, tags, visit.ip, visit.user_agent), visit.owner))
     return sorted(sessions, key=lambda pair: pair[0].end)
 
