@@ -1,12 +1,14 @@
 """One identification among many users: its cost, and what the shortlist loses. `python -m benchmarks.identify`.
 
-Each made user is a variation on one from the shared log, with that user's first 50 sessions. A feature that many real users
+Each made user is a variation on the first 50 sessions of one from the shared log. A feature that many real users
 have stays as it is. A rarer one splits into variants, more of them the rarer it is, and each made user gets one. So
 features per user are the log's, and the number of users who share a feature grows with the population.
 """
 
 import argparse
 import json
+import mmap
+from pathlib import Path
 from time import thread_time
 
 import numpy as np
@@ -71,20 +73,31 @@ class Crowd:
         return np.append(trace[0], np.sort(features)).tobytes()
 
 
+def _resident():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
 def measure_crowd(users, probes, exhaustive):
     """Times are CPU times. The first `exhaustive` of the probes are also scored against every user."""
     crowd, memory, loading, stored = Crowd(users), Ensemble(Calendar()), 0, 0
+    warm = Ensemble(Calendar(), cohort=1)  # Compiles the index.
+    for user in range(2):
+        warm.mirror(str(user), crowd.blob(user))
+    before = _resident()
     for user in range(users):
         blob, began = crowd.blob(user), thread_time()
         memory.mirror(str(user), blob)
         loading, stored = loading + thread_time() - began, stored + len(blob)
+    resident = _resident() - before
     owners = np.random.default_rng(0).choice(users, probes, replace=False).tolist()
     traces = [(str(owner), crowd.next_trace(owner)) for owner in owners]
 
     def identify(owner, trace):
         began = thread_time()
         best = memory.recall(trace, owner).candidates
-        return 1000 * (thread_time() - began), bool(best) and best[0].user == owner
+        spent = 1000 * (thread_time() - began)
+        tied = len(best) > 1 and best[0].probability < 1.0001 * best[1].probability  # Variations can be identical.
+        return spent, bool(best) and best[0].user == owner and not tied
 
     identify(*traces[0])
     milliseconds, right = np.array([identify(*probe) for probe in traces]).T
@@ -101,6 +114,7 @@ def measure_crowd(users, probes, exhaustive):
         "top1": round(right[:exhaustive].mean(), 3),
         "exhaustive_top1": round(np.mean(right_of_all), 3),
         "mirror_s": round(loading, 1),
+        "worker_kb": round(resident / users / 1000, 1),
         "stored_kb": round(stored / users / 1000, 1),
     }
 

@@ -1,7 +1,7 @@
 """Hebbian memories, one for each view: fading counts of each feature for each user, read against everyone's.
 
 The first `voters` engrams stand for everyone. Any after them are scored, but change nobody else's energies. When the
-voters are only some of the users, `popularity` says how many users have each feature, and the rest are taken to have
+voters are only some of the users, `held_by` says how many users have each feature, and the rest are taken to have
 it as often as the voters who do.
 """
 
@@ -16,7 +16,6 @@ from clickprint.models.ensemble.native import (
     Floats,
     Integers,
     Trace,
-    Words,
     carray,
     compiled,
     f32,
@@ -27,7 +26,6 @@ from clickprint.models.ensemble.native import (
     u64,
     within,
 )
-from clickprint.models.ensemble.shortlist import POPULARITY_SHIFT
 from clickprint.models.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES
 
 # A user's counts are smoothed by everyone's, as if the user had also had 1 / this many average sessions.
@@ -41,7 +39,7 @@ def read_hebbian(
     addresses: Integers,
     voters: int,
     users: int,
-    popularity: Words,
+    held_by: Floats,
     pulls: Floats,
     totals: Floats,
     out: Floats,
@@ -64,8 +62,8 @@ def read_hebbian(
         odds, cautious, lately = out[first + row_of.ODDS], out[first + row_of.CAUTIOUS], out[first + row_of.LATELY]
         personal, cover, had = out[first + row_of.PERSONAL], out[first + row_of.COVER], out[row_of.NEW]
         size = known = rarities = f32(0)
-        for feature in trace[1:]:
-            key, weight = i64(feature >> 32), f32((feature & FULL_WEIGHT) / FULL_WEIGHT)
+        for number in range(1, len(trace)):
+            key, weight = i64(trace[number] >> 32), f32((trace[number] & FULL_WEIGHT) / FULL_WEIGHT)
             if key % MAX_VIEWS != view:
                 continue
             found = votes = 0
@@ -87,7 +85,7 @@ def read_hebbian(
                     fast_mass + fast[row],
                 )
             if users > voters:
-                unseen = f32(min(max(popularity[key >> POPULARITY_SHIFT] - holders, 0), users - voters))
+                unseen = f32(min(max(held_by[number] - holders, 0), users - voters))
             spread = _ONE + unseen / max(holders, _ONE)
             slow_mass, fast_mass = slow_mass * spread, fast_mass * spread
             rarity = weight * log(f32(users + 1) / (holders + unseen + f32(0.5)))

@@ -54,7 +54,7 @@ class Ensemble(Memory):
 
     def recall(self, trace: bytes, claimed: str | None = None, suspects: Sequence[Suspect] = ()) -> Reading:
         features, population = np.frombuffer(trace, np.uint64), self.population
-        rows, addresses = population.cohort_for(features)
+        rows, addresses, held_by = population.cohort_for(features)
         voters, accounts = len(rows), []
         claimed_row = None if claimed is None else population.row(claimed)
         if claimed is not None and claimed_row is not None:
@@ -62,7 +62,7 @@ class Ensemble(Memory):
             accounts = claims.returns(known, suspects)
             extra = [known, *(memory for account in accounts for memory in (account.owner, account.suspect))]
             addresses = np.concatenate((addresses, list(map(engram.address, extra))))
-        found = self._energies(features, addresses, voters)
+        found = self._energies(features, addresses, voters, held_by)
         units = self._fusion.run(found)
         logits = units[-1, :voters]
         if crowding := self.crowding:
@@ -118,11 +118,10 @@ class Ensemble(Memory):
         if calibration.startswith(self._edition):
             self._fusion.output[:] = np.frombuffer(calibration.removeprefix(self._edition), np.float32)
 
-    def _energies(self, trace: Trace, addresses: Integers, voters: int) -> Floats:
+    def _energies(self, trace: Trace, addresses: Integers, voters: int, held_by: Floats) -> Floats:
         out, now = np.zeros((len(self._fusion.mean), len(addresses)), np.float32), trace.item(0) & 0xFFFFFFFF
-        users, popularity = len(self.population.names), self.population.popularity
         pulls, totals = fade(now, addresses, (len(out) - FIRST_VIEW) // PER_VIEW, out)
-        overlaps, norm = read_hebbian(trace, addresses, voters, users, popularity, pulls, totals, out)
+        overlaps, norm = read_hebbian(trace, addresses, voters, len(self.population.names), held_by, pulls, totals, out)
         read_dense(now, addresses, overlaps, norm, pulls, out)
         return out
 

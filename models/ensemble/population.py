@@ -6,12 +6,12 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from clickprint.models.ensemble import engram
-from clickprint.models.ensemble.native import Integers, Trace, Words
+from clickprint.models.ensemble.native import Floats, Integers, Trace, Words
 from clickprint.models.ensemble.shortlist import MAX_ROWS, Shortlist
 from clickprint.models.errors import ClickprintError
 
 COHORT = 96
-_UNCOUNTED = np.zeros(0, np.uint32)
+_UNCOUNTED = np.zeros(0, np.float32)
 
 
 class Population:
@@ -25,10 +25,6 @@ class Population:
         self._engrams: list[Words] = []
         self._rows: dict[str, int] = {}
         self._shortlist: Shortlist | None = None
-
-    @property
-    def popularity(self) -> Words:
-        return self._shortlist.popularity if self._shortlist else _UNCOUNTED
 
     def row(self, user: str) -> int | None:
         return self._rows.get(user)
@@ -45,13 +41,13 @@ class Population:
         elif row is not None:
             self._remove(user, row)
 
-    def cohort_for(self, trace: Trace) -> tuple[Sequence[int], Integers]:
-        """The rows to score, and the addresses of their engrams."""
+    def cohort_for(self, trace: Trace) -> tuple[Sequence[int], Integers, Floats]:
+        """The rows to score, the addresses of their engrams and, if some are left out, the users of each feature."""
         users = len(self.names)
         if self._shortlist is None or users <= self.cohort:
-            return range(users), self._addresses[:users]
-        rows = self._shortlist.best(trace, self._lots[:users], users, self.cohort)
-        return rows.tolist(), self._addresses[rows]
+            return range(users), self._addresses[:users], _UNCOUNTED
+        rows, held_by = self._shortlist.best(trace, self._lots[:users], self.cohort)
+        return rows.tolist(), self._addresses[rows], held_by
 
     def _set(self, row: int, new: Words) -> None:
         if self._shortlist:

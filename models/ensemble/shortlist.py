@@ -1,98 +1,114 @@
-"""Among many users, the few worth scoring: an inverted index from places to the users who visit them.
+"""Among many users, the few worth scoring: an inverted index from features to the users who have them.
 
 Each bucket of keys has a chain of 16-word blocks. A block's first word is the next block, and each other word is
-0 or a posting: eight more bits of the key, the user's row, and in how many sessions they had the feature.
+0 or a posting: eight more bits of the key, the user's row, and roughly in how many sessions they had the feature.
 """
 
 import numpy as np
 
 from clickprint.models.ensemble.engram import BUCKETS, DIRECTORY, ENTRIES, LOW_BITS, MAX_ENTRIES, SLOT_BITS
-from clickprint.models.ensemble.native import LANES, Floats, Integers, Trace, Words, compiled, i64
-from clickprint.models.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES
+from clickprint.models.ensemble.native import LANES, Floats, Integers, Trace, Words, compiled, i64, u64
+from clickprint.models.ensemble.views import FULL_WEIGHT
 
 MAX_ROWS = 1 << 21
-POPULARITY_SHIFT = 8  # Keys that differ in only this many low bits share a count.
-_COMMON = 4000  # A feature that more users have than this is too dear to follow, and says too little.
+_COMMON = 3000  # A bucket with more users than this is too dear to follow, and its feature says too little.
 _BLOCK = 16
+_BUCKET_SHIFT, _TAG_SHIFT = 11, 3  # Where in a key its bucket begins, and its eight more bits.
 _COUNTS = (0, 1, 2, 3, 5, 8, 14, 30)  # What a posting's last three bits stand for.
 
 
 class Shortlist:
     def __init__(self) -> None:
-        self.popularity = np.zeros(
-            1 << 32 - POPULARITY_SHIFT, np.uint32
-        )  # Users with each feature, but for collisions.
-        self._heads = np.zeros(1 << 20, np.uint32)
+        self._heads = np.zeros((1 << 32 - _BUCKET_SHIFT, 2), np.uint32)  # The first block, and the users of its keys.
         self._blocks = np.zeros((4 * MAX_ENTRIES, _BLOCK), np.uint32)
         self._used = 1  # Block 0 ends every chain, and its first word begins the chain of free blocks.
 
     def replace(self, row: int, old: Words, new: Words) -> None:
         """Follow a change of one user's engram."""
         if self._used + MAX_ENTRIES > len(self._blocks):
-            self._blocks.resize((len(self._blocks) * 5 // 4 + MAX_ENTRIES, _BLOCK), refcheck=False)
-        self._used = _replace(row, old, new, self.popularity, self._heads, self._blocks, self._used)
+            self._blocks.resize((len(self._blocks) * 9 // 8 + MAX_ENTRIES, _BLOCK), refcheck=False)
+        changes = _changes(_levels(old), _levels(new))
+        _fetch(changes, self._heads, self._blocks)
+        self._used = _apply(changes, row, self._heads, self._blocks, self._used)
 
-    def best(self, trace: Trace, lots: Floats, users: int, size: int) -> Integers:
-        """The rows of up to `size` users who share the session's rarer places. Each row's lot breaks its ties."""
-        rows, scores = _score(trace, lots, users, self.popularity, self._heads, self._blocks)
+    def best(self, trace: Trace, lots: Floats, size: int) -> tuple[Integers, Floats]:
+        """The rows of up to `size` users who share the session's rarer features, and how many users have each feature.
+
+        Each row's lot breaks its ties.
+        """
+        rows, scores, holders = _score(trace, lots, self._heads, self._blocks)
         if len(rows) > size:
             rows = rows[np.argpartition(scores, -size)[-size:]]
-        return rows[np.argsort(lots[rows])]
+        return rows[np.argsort(lots[rows])], holders
 
 
 @compiled
-def _score(
-    trace: Trace, lots: Floats, users: int, popularity: Words, heads: Words, blocks: Words
-) -> tuple[Integers, Floats]:
-    totals, rows = np.zeros(len(lots), np.float32), np.empty(len(lots) + 1, np.int64)
-    gains, found = np.zeros(len(_COUNTS), np.float32), 0
-    for feature in trace[1:]:
-        key = i64(feature >> 32)
-        holders = popularity[key >> POPULARITY_SHIFT]
-        if not _indexed(key) or not 0 < holders <= _COMMON:
+def _score(trace: Trace, lots: Floats, heads: Words, blocks: Words) -> tuple[Integers, Floats, Floats]:
+    totals, rows, found = np.zeros(len(lots), np.float32), np.empty(len(lots) + 1, np.int64), 0
+    holders, gains = np.zeros(len(trace), np.float32), np.zeros(len(_COUNTS), np.float32)
+    postings = np.empty(_COMMON + 1, np.uint32)
+    for number in range(1, len(trace)):
+        key, weight = i64(trace[number] >> 32), (trace[number] & FULL_WEIGHT) / FULL_WEIGHT
+        block, holders[number], count = heads[key >> _BUCKET_SHIFT, 0], heads[key >> _BUCKET_SHIFT, 1], 0
+        if holders[number] > _COMMON:
             continue
-        for level, count in enumerate(_COUNTS):
-            gains[level] = (feature & FULL_WEIGHT) / FULL_WEIGHT * np.log1p(0.1 * count * users / holders)
-        block = heads[key >> 12]
         while block:
             for at in range(1, _BLOCK):
-                posting = blocks[block, at]
-                if posting and posting >> 24 == key >> 4 & 255:
-                    row = (posting >> 3) % MAX_ROWS
-                    rows[found] = row
-                    found += totals[row] == 0
-                    totals[row] += gains[posting & 7]
+                postings[u64(count)] = blocks[block, at]
+                count += (
+                    (blocks[block, at] >> 24 == key >> _TAG_SHIFT & 255) & (blocks[block, at] > 0) & (count < _COMMON)
+                )
             block = blocks[block, 0]
+        holders[number] = count
+        for level in range(len(_COUNTS)):
+            gains[level] = weight * np.log1p(0.1 * _COUNTS[level] * len(lots) / max(count, 1))
+        for posting in postings[:count]:
+            row = (posting >> 3) % MAX_ROWS
+            rows[found] = row
+            found += totals[row] == 0
+            totals[row] += gains[posting & 7]
     scores = np.zeros(found, np.float32)
     for at in range(found):
         scores[at] = totals[rows[at]] + lots[rows[at]] / 100
-    return rows[:found], scores
+    return rows[:found], scores, holders
 
 
 @compiled
-def _replace(row: int, old: Words, new: Words, popularity: Words, heads: Words, blocks: Words, used: int) -> int:
-    before, after = _levels(old), _levels(new)
-    left = right = 0
+def _changes(before: Integers, after: Integers) -> Integers:
+    """Each key whose level differs, followed by three bits for the old level and three for the new."""
+    changes = np.empty(len(before) + len(after), np.int64)
+    left = right = count = 0
     while left < len(before) - 1 or right < len(after) - 1:
         key = min(before[left], after[right]) >> 3
-        was = before[left] & 7 if before[left] >> 3 == key else 0
-        now = after[right] & 7 if after[right] >> 3 == key else 0
-        left, right = left + (was > 0), right + (now > 0)
-        if was == now:
-            continue
-        popularity[key >> POPULARITY_SHIFT] += (now > 0) - (was > 0)
-        if _indexed(key):
-            posting = (key >> 4 & 255) << 24 | row << 3
-            if was:
-                _remove(posting | was, key >> 12, heads, blocks)
-            if now and popularity[key >> POPULARITY_SHIFT] <= _COMMON:
-                used = _insert(posting | now, key >> 12, heads, blocks, used)
-    return used
+        was, now = (before[left] & 7) * (before[left] >> 3 == key), (after[right] & 7) * (after[right] >> 3 == key)
+        changes[count] = key << 6 | was << 3 | now
+        left, right, count = left + (was > 0), right + (now > 0), count + (was != now)
+    return changes[:count]
 
 
 @compiled
-def _indexed(key: int) -> bool:
-    return key % MAX_VIEWS == PLACES
+def _fetch(changes: Integers, heads: Words, blocks: Words) -> int:
+    """Read what `_apply` will need. With no branch between them, the cache misses overlap."""
+    total = 0
+    for change in changes:
+        total += heads[u64(change >> 6 + _BUCKET_SHIFT), 0]
+    for change in changes:
+        block = heads[u64(change >> 6 + _BUCKET_SHIFT), 0]
+        total += blocks[block, 0] + blocks[block, _BLOCK - 1]
+    return total
+
+
+@compiled
+def _apply(changes: Integers, row: int, heads: Words, blocks: Words, used: int) -> int:
+    for change in changes:
+        key, was, now = change >> 6, change >> 3 & 7, change & 7
+        bucket, posting = key >> _BUCKET_SHIFT, (key >> _TAG_SHIFT & 255) << 24 | row << 3
+        heads[bucket, 1] += (now > 0) - (was > 0)
+        if was:
+            _remove(posting | was, bucket, heads, blocks)
+        if now and heads[bucket, 1] <= _COMMON:
+            used = _insert(posting | now, bucket, heads, blocks, used)
+    return used
 
 
 @compiled
@@ -118,14 +134,14 @@ def _levels(engram: Words) -> Integers:
 @compiled
 def _insert(posting: int, bucket: int, heads: Words, blocks: Words, used: int) -> int:
     """Only a chain's first block is ever part full."""
-    block = heads[bucket]
+    block = heads[bucket, 0]
     if not block or blocks[block, _BLOCK - 1]:
         block = blocks[0, 0]
         if block:
             blocks[0, 0] = blocks[block, 0]
         else:
             block, used = np.uint32(used), used + 1
-        blocks[block, 0], heads[bucket] = heads[bucket], block
+        blocks[block, 0], heads[bucket, 0] = heads[bucket, 0], block
     blocks[block, _filled(blocks, block) + 1] = posting
     return used
 
@@ -133,7 +149,7 @@ def _insert(posting: int, bucket: int, heads: Words, blocks: Words, used: int) -
 @compiled
 def _remove(posting: int, bucket: int, heads: Words, blocks: Words) -> None:
     """The chain's newest posting takes its place."""
-    block = first = heads[bucket]
+    block = first = heads[bucket, 0]
     while block:
         for at in range(1, _BLOCK):
             if blocks[block, at] == posting:
@@ -141,7 +157,7 @@ def _remove(posting: int, bucket: int, heads: Words, blocks: Words) -> None:
                 blocks[block, at] = blocks[first, last]
                 blocks[first, last] = 0
                 if last == 1:
-                    heads[bucket], blocks[first, 0], blocks[0, 0] = blocks[first, 0], blocks[0, 0], first
+                    heads[bucket, 0], blocks[first, 0], blocks[0, 0] = blocks[first, 0], blocks[0, 0], first
                 return
         block = blocks[block, 0]
 

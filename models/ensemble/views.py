@@ -91,7 +91,7 @@ def _put(found: Integers, sizes: Integers, view: int, value: int, weight: float)
 
 
 @compiled
-def _features(pages: Words, times: Integers, first_hour, last_hour) -> Trace:
+def _features(pages: Words, times: Integers, first_hour: int, last_hour: int) -> Trace:
     found, sizes = np.zeros(_CELLS, np.int64), np.zeros(MAX_VIEWS, np.int64)
     seen, distinct = np.zeros(_CELLS, np.int64), np.zeros(MAX_VIEWS, np.int64)
     firsts = np.zeros(_CAPS[PLACES], np.int64)  # Where each page is first visited.

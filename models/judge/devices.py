@@ -47,7 +47,7 @@ class Devices(Struct, array_like=True):
                 rate + (shown - rate) / 12 for rate, shown in zip(self.rates, self._shown(marks), strict=True)
             ]
         for mark in filter(None, marks[:3]):
-            self.known[mark] = self.known.pop(mark, None) or _hash(session_id)
+            self.known[mark] = self.known.pop(mark, 0) or _hash(session_id)
         while len(self.known) > _KEPT:
             del self.known[next(iter(self.known))]
 

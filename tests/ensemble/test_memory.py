@@ -77,7 +77,6 @@ def test_an_erased_user_leaves_no_trace(cohort):
         memory.mirror(user, None)
     never = taught([session for session in history if session.user not in erased], cohort)
     assert same(memory, never, probes) and memory.drain() == never.drain()
-    assert np.array_equal(memory.population.popularity, never.population.popularity)
 
 
 @COHORTS
