@@ -23,7 +23,7 @@ from clickprint.models.ensemble.views import FULL_WEIGHT, VIEWS, key_of
 from clickprint.models.interests.domains import registered_domain
 from clickprint.models.interests.profile import Interests
 from clickprint.models.interests.rules import PATTERNS
-from clickprint.models.records import HOUR, SECOND
+from clickprint.models.records import DAY, HOUR, SECOND
 from tests.judge.play import Court, tagger
 
 GROUPS = [("as logged", 75, 4, 1.0)]
@@ -31,7 +31,7 @@ GROUPS = [("as logged", 75, 4, 1.0)]
 REMOVALS = {
     **{f"the {view} view": (f"{view}.",) for view in VIEWS},
     "the dense memories": ("dense",),
-    "all timing": ("when.", "hour", "week"),
+    "all timing": ("hour", "week"),
     "activity and idle time": ("activity", "idle"),
     "the user's own rate of new places": ("explores", "new", "strays"),
     **{f"the {reading} readings": (f".{reading}",) for reading in READINGS},
@@ -71,6 +71,7 @@ FURTHER_VIEWS = {
         for time, page in zip(session.times, session.pages, strict=True)
         for tag in tagger().tags(page)
     ),
+    "weekday and hours": lambda session: [session.start // DAY % 7 - 7, *(time // HOUR % 24 for time in session.times)],
     "session length": lambda session: [_scale(session.pageviews), -1 - _scale((session.end - session.start) / SECOND)],
     "lengths of pauses": _pause_shares,
     "burstiness": _burstiness,

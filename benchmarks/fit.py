@@ -47,7 +47,7 @@ _ELSEWHERE = 0.08
 _LONGEST_TAKEOVER = 5
 _INSIDERS = 0.005  # The chance that an enrolled user's session begins a takeover of another's account.
 # Takeovers are rarer than here, and a session matters little during one, or once it is caught.
-_WEIGHTS = {"owner": 1.0, "victim": 0.3, "intruder": 0.18, "intruder again": 0.24, "caught": 0.03}
+_WEIGHTS = {"owner": 1.0, "victim": 0.3, "intruder": 0.22, "intruder again": 0.21, "caught": 0.03}
 _FIRST_VERIFIER = {"bias": -4.5, "owner": -0.7, "returning": -0.5, "suspect": 0.4, "latest.owner": -0.3}
 
 

@@ -32,11 +32,9 @@ CROWD = 60
 # The Hebbian readings of each view.
 READINGS = (
     "odds",  # Log-odds of the features for this user against everyone.
-    "cautious",  # The same, with stronger smoothing.
     "lately",  # The same, from the last few days.
     "personal",  # The user's largest share of any one feature.
-    "cover",  # How much of the session, by rarity, the user has ever done.
 )
-ODDS, CAUTIOUS, LATELY, PERSONAL, COVER, PER_VIEW = range(len(READINGS) + 1)
+ODDS, LATELY, PERSONAL, PER_VIEW = range(len(READINGS) + 1)
 
 ENERGIES = (*GENERAL, *(f"{view}.{reading}" for view in VIEWS for reading in READINGS))

@@ -16,6 +16,7 @@ from clickprint.models.ensemble.native import (
     Floats,
     Integers,
     Trace,
+    Words,
     carray,
     compiled,
     f32,
@@ -29,7 +30,7 @@ from clickprint.models.ensemble.native import (
 from clickprint.models.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES
 
 # A user's counts are smoothed by everyone's, as if the user had also had 1 / this many average sessions.
-_ODDS, _CAUTIOUS, _LATELY = f32(0.1), f32(0.02), f32(0.3)
+_ODDS, _LATELY = f32(0.1), f32(0.3)
 _ONE = f32(1)
 
 
@@ -54,77 +55,71 @@ def read_hebbian(
             everyone[FAST, view] += scale * totals[FAST, view, row]
     all_slow, all_fast = everyone[SLOW, views] + _ONE, everyone[FAST, views] + _ONE
 
-    hits, overlaps = np.empty(rows * SLOTS, np.uint32), np.zeros(rows * SLOTS, f32)
-    runs = np.empty((rows * (SLOTS // LANES + 1) + 1, 3), np.int64)
-    slow, fast, norm = np.zeros(rows, f32), np.zeros(rows, f32), f32(0)
+    runs, hits = np.empty((rows * (SLOTS // LANES + 1) + 1, 3), np.int64), np.empty(rows * SLOTS, np.uint32)
+    slow, fast, overlaps, norm = np.zeros(rows, f32), np.zeros(rows, f32), np.zeros(rows * SLOTS, f32), f32(0)
     for view in range(views):
         first = row_of.FIRST_VIEW + view * row_of.PER_VIEW
-        odds, cautious, lately = out[first + row_of.ODDS], out[first + row_of.CAUTIOUS], out[first + row_of.LATELY]
-        personal, cover, had = out[first + row_of.PERSONAL], out[first + row_of.COVER], out[row_of.NEW]
-        size = known = rarities = f32(0)
+        odds, lately, personal = out[first + row_of.ODDS], out[first + row_of.LATELY], out[first + row_of.PERSONAL]
+        size = known = f32(0)
         for number in range(1, len(trace)):
             key, weight = i64(trace[number] >> 32), f32((trace[number] & FULL_WEIGHT) / FULL_WEIGHT)
             if key % MAX_VIEWS != view:
                 continue
-            found = votes = 0
-            for run in range(_find(key, addresses, runs)):
-                row, entries, bits = runs[run, 0], carray(pointer(runs[run, 1]), LANES, np.uint32), runs[run, 2]
-                slow_sum, fast_sum = slow[u64(row)], fast[u64(row)]
-                while bits:
-                    hit = u64(row * SLOTS + entries[u64(lowest_bit(bits))] % SLOTS)
-                    slow_sum, fast_sum, bits = slow_sum + pulls[SLOW, hit], fast_sum + pulls[FAST, hit], bits & bits - 1
-                    hits[u64(found)], found, votes = hit, found + 1, votes + (row < voters)
-                slow[u64(row)], fast[u64(row)] = slow_sum, fast_sum
-            for row in range(rows):
-                slow[row] = np.sqrt(slow[row] * np.sqrt(slow[row]))  # Repeats are not independent.
-            holders = slow_mass = fast_mass = unseen = f32(0)
+            found, votes = _count(runs, _find(key, addresses, runs), voters, pulls, hits, slow, fast)
+            holders = slow_mass = fast_mass = f32(0)
             for row in range(voters):
-                holders, slow_mass, fast_mass = (
-                    holders + f32(slow[row] > 0),
-                    slow_mass + slow[row],
-                    fast_mass + fast[row],
-                )
-            if users > voters:
-                unseen = f32(min(max(held_by[number] - holders, 0), users - voters))
+                holders += f32(slow[row] > 0)
+                slow_mass, fast_mass = slow_mass + slow[row], fast_mass + fast[row]
+            unseen = f32(min(max(held_by[number] - holders, 0), users - voters) if users > voters else 0)
             spread = _ONE + unseen / max(holders, _ONE)
             slow_mass, fast_mass = slow_mass * spread, fast_mass * spread
-            rarity = weight * log(f32(users + 1) / (holders + unseen + f32(0.5)))
-            size, rarities, known = size + weight, rarities + rarity, known + weight * f32(holders + unseen > 0)
+            size, known = size + weight, known + weight * f32(holders + unseen > 0)
 
             if view == PLACES:
-                rare = max(_ONE - log(f32(votes) * spread + _ONE) / log(stored), f32(0))
-                pull = rare * np.sqrt(rare) * weight
+                rarity = max(_ONE - log(f32(votes) * spread + _ONE) / log(stored), f32(0))
+                pull = rarity * np.sqrt(rarity) * weight
                 norm += pull * weight
                 for hit in hits[:found]:
                     overlaps[hit] += pull
                 for row in range(rows):
-                    had[row] += weight * f32(slow[row] > 0)
-            if not found:
-                continue
-            for row in range(rows):
-                share = slow[row] / (max(slow_mass, slow[row]) + f32(0.3))
-                odds[row] += weight * log(_ONE + share * all_slow * _ODDS)
-                cautious[row] += weight * log(_ONE + share * all_slow * _CAUTIOUS)
-            for row in range(rows):
-                share = fast[row] / (max(fast_mass, fast[row]) + f32(0.3))
-                lately[row] += weight * log(_ONE + share * all_fast * _LATELY)
-                fast[row] = 0
-            for row in range(rows):
-                personal[row] = max(personal[row], slow[row] / (max(slow_mass, slow[row]) + f32(0.5)))
-                cover[row] += rarity * f32(slow[row] > 0)
-                slow[row] = 0
+                    out[row_of.NEW, row] += weight * f32(slow[row] == 0)
+            if found:
+                for row in range(rows):
+                    mass = max(slow_mass, slow[row])
+                    odds[row] += weight * log(_ONE + slow[row] / (mass + f32(0.3)) * all_slow * _ODDS)
+                    personal[row], slow[row] = max(personal[row], slow[row] / (mass + f32(0.5))), 0
+                for row in range(rows):
+                    mass = max(fast_mass, fast[row])
+                    lately[row] += weight * log(_ONE + fast[row] / (mass + f32(0.3)) * all_fast * _LATELY)
+                    fast[row] = 0
 
         # A user who does much is likelier to have done any one thing.
         per_session, root = all_slow / (everyone[SLOW, view] + _ONE), np.sqrt(size + f32(3))
         for row in range(rows):
-            busy, busy_lately = totals[SLOW, view, row] * per_session, totals[FAST, view, row] * per_session
-            odds[row] = (odds[row] - known * log(_ONE + busy * _ODDS)) / root
-            cautious[row] = (cautious[row] - known * log(_ONE + busy * _CAUTIOUS)) / root
-            lately[row] = (lately[row] - known * log(_ONE + busy_lately * _LATELY)) / root
-            cover[row] /= rarities + _ONE
+            odds[row] = (odds[row] - known * log(_ONE + totals[SLOW, view, row] * per_session * _ODDS)) / root
+            lately[row] = (lately[row] - known * log(_ONE + totals[FAST, view, row] * per_session * _LATELY)) / root
         if view == PLACES:
             _describe(size, known, f32(trace[0] >> 32), users, out)
     return overlaps, norm
+
+
+@compiled
+def _count(
+    runs: Integers, length: int, voters: int, pulls: Floats, hits: Words, slow: Floats, fast: Floats
+) -> tuple[int, int]:
+    """Fill in each row's faded counts, and list the sessions in `hits`. Return their number, and that of voters'."""
+    found = votes = 0
+    for run in range(length):
+        row, entries, bits = runs[run, 0], carray(pointer(runs[run, 1]), LANES, np.uint32), runs[run, 2]
+        slow_sum, fast_sum = slow[u64(row)], fast[u64(row)]
+        while bits:
+            hit = u64(row * SLOTS + entries[u64(lowest_bit(bits))] % SLOTS)
+            slow_sum, fast_sum, bits = slow_sum + pulls[SLOW, hit], fast_sum + pulls[FAST, hit], bits & bits - 1
+            hits[u64(found)], found, votes = hit, found + 1, votes + (row < voters)
+        slow[u64(row)], fast[u64(row)] = slow_sum, fast_sum
+    for row in range(len(slow)):
+        slow[row] = np.sqrt(slow[row] * np.sqrt(slow[row]))  # Repeats are not independent.
+    return found, votes
 
 
 @compiled
@@ -133,10 +128,8 @@ def _find(key: int, addresses: Integers, runs: Integers) -> int:
     bucket, least, found = u64(key >> LOW_BITS), np.uint32(key << SLOT_BITS), u64(0)
     for row in range(len(addresses)):
         directory = carray(pointer(addresses[row] + 4 * DIRECTORY), UNBOUNDED, np.uint16)
-        address, left = (
-            addresses[row] + 4 * (ENTRIES + i64(directory[bucket])),
-            i64(directory[bucket + u64(1)]) - i64(directory[bucket]),
-        )
+        begin, end = i64(directory[bucket]), i64(directory[bucket + u64(1)])
+        address, left = addresses[row] + 4 * (ENTRIES + begin), end - begin
         while True:
             bits = within(address, least, SLOTS) & (1 << min(left, LANES)) - 1
             runs[found, 0], runs[found, 1], runs[found, 2] = row, address, bits
@@ -149,9 +142,9 @@ def _find(key: int, addresses: Integers, runs: Integers) -> int:
 
 @compiled
 def _describe(size: float, known: float, pageviews: float, users: int, out: Floats) -> None:
-    """The energies that follow from the session's weight of places. NEW comes in as the weight that users have."""
+    """The energies that follow from the session's weight of places. NEW comes in as a weight, not a share."""
     for row in range(out.shape[1]):
-        expected, new = out[row_of.EXPLORES, row], max(size - out[row_of.NEW, row], 0)
+        expected, new = out[row_of.EXPLORES, row], out[row_of.NEW, row]
         spread = np.sqrt((size + 3) * (expected * (1 - expected) + 0.05))
         out[row_of.NEW, row], out[row_of.STRAYS, row] = new / size, (new - expected * size) / spread
         out[row_of.SIZE, row], out[row_of.PAGEVIEWS, row] = log(size + _ONE), log(pageviews + _ONE)

@@ -16,7 +16,7 @@ _KINDS = {
     "habits": ("dense", "hour_dense", "week_dense"),
     "sites": ("places.", "leads.", "new", "strays"),
     "order": ("steps.", "opening.", "closing.", "returns."),
-    "hour": ("when.", "hour", "week"),
+    "hour": ("hour", "week"),
     "dormant": ("activity", "idle"),
 }
 _KIND_OF = [next((kind for kind, starts in _KINDS.items() if name.startswith(starts)), None) for name in ENERGIES]

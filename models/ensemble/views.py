@@ -22,7 +22,6 @@ VIEWS = {
     "opening": 12,  # The first moves, each with the length of its pause.
     "closing": 4,  # The last pages.
     "returns": 24,  # Pages that follow a long pause, each with its length.
-    "when": 16,  # The weekday, the quarter of that day, and each hour.
 }
 PLACES = 0
 MAX_VIEWS = 8
@@ -38,12 +37,7 @@ _CELLS = 1024
 
 def trace_of(session: Session, calendar: Calendar) -> Trace:
     pages = np.frombuffer(b"".join(map(_hashes, session.pages)), np.uint32).reshape(-1, _LEVELS)
-    trace = _features(
-        pages,
-        np.fromiter(session.times, np.int64, len(session.times)),
-        calendar.hour(session.start),
-        calendar.hour(session.end),
-    )
+    trace = _features(pages, np.fromiter(session.times, np.int64, len(session.times)))
     minute = calendar.hour(session.start) * 60 + session.start // MINUTE % 60
     trace[0] = min(session.pageviews, 0xFFFF) << 32 | minute % 2**32
     trace[1:].sort()
@@ -91,11 +85,11 @@ def _put(found: Integers, sizes: Integers, view: int, value: int, weight: float)
 
 
 @compiled
-def _features(pages: Words, times: Integers, first_hour: int, last_hour: int) -> Trace:
+def _features(pages: Words, times: Integers) -> Trace:
     found, sizes = np.zeros(_CELLS, np.int64), np.zeros(MAX_VIEWS, np.int64)
     seen, distinct = np.zeros(_CELLS, np.int64), np.zeros(MAX_VIEWS, np.int64)
     firsts = np.zeros(_CAPS[PLACES], np.int64)  # Where each page is first visited.
-    places, steps, leads, opening, closing, returns, when = range(len(_CAPS))  # Not literals, so `_put` compiles once.
+    places, steps, leads, opening, closing, returns = range(len(_CAPS))  # Not literals, so `_put` compiles once.
     page = i64(0)
     for at in range(len(times)):
         before, page = page, i64(pages[at, _PAGE])
@@ -122,10 +116,6 @@ def _features(pages: Words, times: Integers, first_hour: int, last_hour: int) ->
             _put(found, sizes, places, i64(pages[at, level]), 1 / np.sqrt((high - low) * (1 + rank / 16)))
         before, page = page, i64(pages[at, _PAGE])
         _put(found, sizes, steps, _pair(before, page), 1.0)
-    _put(found, sizes, when, 200 + first_hour // 6 % 28, 1.0)
-    _put(found, sizes, when, 100 + first_hour // 24 % 7, 1.0)
-    for hour in range(first_hour, min(last_hour, first_hour + 12) + 1):
-        _put(found, sizes, when, hour % 24, 0.5)
 
     trace, size = np.zeros(_FEATURES + 2, np.uint64), 1
     for feature in found:

@@ -18,7 +18,7 @@ from msgspec import Struct
 _LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 
 # Before any traffic: the doubt that 1% of genuine sessions pass, and the rise that makes that e times rarer.
-_AT_ONE_PERCENT, _SLOPE = 0.0, 1.05
+_AT_ONE_PERCENT, _SLOPE = 0.1, 1.05
 _PRIOR_ALERTS = 2  # The prior weighs as much as the sessions that would raise this many.
 
 _CLEAR = 0.5  # This far past the threshold.

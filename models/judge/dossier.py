@@ -40,7 +40,7 @@ class Dossier(Struct):
     held: list[Doubted] = []
     suspects: list[Doubted] = []  # Oldest first, whether learned or held.
     devices: Devices = field(default_factory=Devices)
-    early: list[str] = []  # Open sessions that have raised an alert.
+    early: dict[str, float] = {}  # Open sessions that have raised an alert, with the doubt that it stood for.
 
     @property
     def held_count(self) -> int:

@@ -19,7 +19,7 @@ CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open
 ENROLMENT = 5  # Sessions learned before an account's are judged.
 
 _ODD = 2.0  # Devices count only when behaviour alone comes this near the threshold.
-_PLAINLY = 1.0  # How far past the threshold an open session must be.
+_PLAINLY = 1.0  # Taken off the doubt in an open session, since only part of it is seen, and several times.
 _UNFAMILIAR = 0.4  # An open session is scored only if this share of its pages is new to the user, or doubt remains.
 _EARLY = 8
 
@@ -80,9 +80,10 @@ class Identifier:
         if familiar and familiar.count(False) < _UNFAMILIAR * len(familiar) and not in_incident(dossier.suspects):
             return None
         hearing = self._hear(session.user, session, dossier)
-        if hearing.doubt <= self._calibration.alert.level + _PLAINLY:
+        hearing.doubt -= _PLAINLY
+        if hearing.doubt <= self._calibration.alert.level:
             return None
-        dossier.early = [*dossier.early, session.id][-_EARLY:]
+        dossier.early = dict([*dossier.early.items(), (session.id, hearing.doubt)][-_EARLY:])
         return self._mismatch(hearing, interests)
 
     def confirm(self, user: str, dossier: Dossier, session_ids: Collection[str]) -> None:
@@ -157,10 +158,8 @@ class Identifier:
         dossier.move_on(hearing.suspects, doubted, session.start)
 
     def _calibrate(self, hearing: _Hearing, dossier: Dossier) -> None:
-        calibration, doubt = self._calibration, hearing.doubt
-        if hearing.session.id in dossier.early:
-            dossier.early.remove(hearing.session.id)
-            doubt = max(doubt, calibration.alert.level + _PLAINLY)
+        calibration = self._calibration
+        doubt = max(hearing.doubt, dossier.early.pop(hearing.session.id, hearing.doubt))
         calibration.observe(hearing.session.end, doubt, self.policy, hearing.incident)
         if best := hearing.recall.candidates:
             calibration.naming.observe(best[0].probability, best[0].user == hearing.user)
