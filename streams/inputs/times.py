@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from msgspec import convert
+
 from clickprint.models.records import DAY, MINUTE, SECOND
 from clickprint.streams.inputs.limits import Refusal
 from clickprint.streams.inputs.memo import Memo
@@ -76,7 +78,7 @@ class Times:
         """When an event happened by the server's clock: its arrival, less the time that it waited on the client."""
         arrival = self._lenient(received)
         if arrival is None:
-            return self.read(stamp or created)
+            return self.read(convert(stamp or created, Stamp))
         claimed = self._lenient(stamp)
         if claimed and abs(claimed - arrival) <= _AGREEMENT:
             return claimed
