@@ -10,7 +10,6 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 from xxhash import xxh32_intdigest
 
 from benchmarks.fit import Sources, Watched, fit_fusion, gather_naming
@@ -176,4 +175,5 @@ def identifier_table(log):
 if __name__ == "__main__":
     shared = accuracy().read_sessions(LOG)
     for table in fusion_table, identifier_table:
-        print(pd.DataFrame(dict(table(shared))).T.round(3).to_string(), flush=True)
+        for variant, figures in table(shared):
+            print(f"{variant:48}", *(f"{name} {value:.3f}" for name, value in figures.items()), sep="  ", flush=True)

@@ -1,0 +1,1 @@
+"""The default memory: Hopfield networks over several views of a session."""

@@ -19,6 +19,7 @@ _FURTHER_ALERT = 0.6
 
 class Calibration(Struct):
     alert: Threshold
+    policy: Policy  # The one that `alert` was last settled for.
     severities: list[Threshold] = field(default_factory=lambda: list(map(Threshold.at, RARITY.values())))
     naming: Naming = field(default_factory=Naming)
     sessions: float = 0.0  # Judged in the last `days`, both fading.
@@ -28,7 +29,13 @@ class Calibration(Struct):
 
     @classmethod
     def start(cls, policy: Policy) -> "Calibration":
-        return cls(Threshold.at(_bounded(policy.budget)))
+        return cls(Threshold.at(_bounded(policy.budget)), policy)
+
+    def adopt(self, policy: Policy) -> None:
+        """A new budget takes effect at once."""
+        if policy != self.policy:
+            self.policy = policy
+            self.alert.settle(self.rate(policy))
 
     @property
     def daily(self) -> float:
@@ -41,8 +48,8 @@ class Calibration(Struct):
         return _bounded(policy.findings_per_day / (self.daily + 20 * policy.findings_per_day / (1 + self.days) + 1))
 
     def risk(self, doubt: float) -> float:
-        """From 0 to 1, where one genuine session in a hundred passes a half."""
-        return 1 / (1 + math.exp(min(self.severities[0].level - doubt, 1000) / 2))
+        """From 0 to 1, where a half is the threshold for an alert."""
+        return 1 / (1 + math.exp(min(self.alert.level - doubt, 1000) / 2))
 
     def severity(self, doubt: float) -> Severity:
         reached: Severity = "low"

@@ -114,7 +114,7 @@ class Identifier:
 
     def restore(self, blob: bytes) -> None:
         self._calibration = msgpack.decode(blob, type=Calibration)
-        self._calibration.alert.settle(self._calibration.rate(self.policy))
+        self._calibration.adopt(self.policy)
         self.memory.restore(self._calibration.memory)
 
     def _hear(self, user: str, session: Session, dossier: Dossier) -> _Hearing:

@@ -105,12 +105,11 @@ def test_an_early_alert_spends_the_budget_even_if_the_session_turns_out_well():
     levels = []
     for early in False, True:
         court, usual = enrolled()
-        for number in range(4):
-            start = NOW + number * DAY
-            assert not early or court.glance(session("u0", start, STRANGE, "laptop"))
+        for number in range(40):
+            start = NOW + number * 3 * HOUR
+            assert not early or number % 10 or court.glance(session("u0", start, STRANGE, "laptop"))
             assert court.judge(session("u0", start, usual, "laptop")).verdict == "match"
-        court.identifier.restore(court.identifier.calibration())
-        levels.append(court.judge(session("u0", NOW + 5 * DAY, STRANGE, "laptop")).risk)
+        levels.append(court.judge(session("u0", NOW + 6 * DAY, STRANGE, "laptop")).risk)
     assert levels[1] < levels[0]
 
 
@@ -170,6 +169,17 @@ def test_a_restart_gives_the_same_answers():
         restarted.dossiers[user] = msgpack.decode(msgpack.encode(court.dossiers[user]), type=Dossier)
     restarted.identifier.restore(court.identifier.calibration())
     assert [restarted.judge(one) for one in sessions[-150:]] == [court.judge(one) for one in sessions[-150:]]
+
+
+def test_a_new_budget_takes_effect_at_a_restart():
+    court, strict, lax = enrolled()[0], Court(budget=0.001), Court(budget=0.1)
+    blobs = court.identifier.drain()
+    for restarted in strict, lax:
+        restarted.identifier.mirror("u0", blobs["u0"])
+        restarted.identifier.restore(court.identifier.calibration())
+        restarted.dossiers["u0"].learned = ENROLMENT
+    odd = session("u0", NOW, STRANGE[:2])
+    assert strict.judge(odd).risk < lax.judge(odd).risk
 
 
 def test_a_plain_ranking_gets_verdicts_within_the_budget():
