@@ -1,8 +1,10 @@
 """The Faust application: one agent, which takes packs in batches and acknowledges them after their step."""
 
+import asyncio
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import faust
@@ -10,10 +12,12 @@ import mode
 from faust.auth import SASLCredentials, SSLCredentials
 
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, tls_context
+from clickprint.streams.kafka.sender import FAILURES
 from clickprint.streams.kafka.topics import groups, topics
 from clickprint.streams.settings import Settings
 
 _BATCH, _WITHIN_SECONDS = 64, 0.01
+_SILENT_SECONDS = 5
 
 
 class _App(faust.App):
@@ -52,15 +56,33 @@ def make_app(
     )
     packed = app.topic(topics(settings)["packed"].name, key_serializer="raw", value_serializer="raw")
 
+    silence, working = Counter[int](), asyncio.Lock()
+
     @app.agent(packed)
     async def step(stream: Any) -> None:
         async for events in stream.noack_take(_BATCH, within=_WITHIN_SECONDS):
             packs = defaultdict(list)
             for event in events:
                 packs[event.message.partition].append(event.value)
-            await process(packs)
+                silence[event.message.partition] = 0
+            async with working:
+                await process(packs)
             for event in events:
                 await stream.ack(event)
+
+    async def skip_to_the_end() -> None:
+        """Intake writes to every partition several times a second, so a silent one is being misread.
+
+        Faust drops records below the offset that it remembers, which can be that of a deleted topic.
+        """
+        async with working:
+            assignment = set() if app.rebalancing else app.consumer.assignment()
+            silence.update(one.partition for one in assignment)
+        for one in assignment:
+            if silence[one.partition] > _SILENT_SECONDS:
+                silence[one.partition] = 0
+                with suppress(*FAILURES):
+                    await app.consumer.seek_wait(await app.consumer.highwaters(one))
 
     async def revoked(*_: Any, **__: Any) -> None:
         await assign(None)
@@ -68,6 +90,7 @@ def make_app(
     async def assigned(_: Any, /, *partitions: Any, **__: Any) -> None:
         await assign([partition.partition for partition in partitions[0]])
 
+    app.timer(1)(skip_to_the_end)
     app.on_partitions_revoked.connect(revoked)
     app.on_partitions_assigned.connect(assigned)
     return app

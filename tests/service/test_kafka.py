@@ -8,7 +8,7 @@ import time
 
 import pytest
 import redis
-from confluent_kafka import Producer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from benchmarks.processes import family
@@ -172,3 +172,13 @@ def test_a_worker_and_its_intake_process_end_together(on_kafka, tmp_path):
         intake = intake_of(worker.start())
         worker.kill()
         assert select.select([intake], [], [], 120)[0]
+
+
+def test_an_offset_left_from_an_earlier_packed_topic_stalls_nothing(on_kafka, tmp_path):
+    address, packed = make_topic(on_kafka | {"topic": f"{on_kafka['topic_prefix']}.packed"}, 1)
+    consumer = Consumer({"bootstrap.servers": address, "group.id": f"{on_kafka['group']}.agents"})
+    consumer.commit(offsets=[TopicPartition(packed, 0, 10**9)], asynchronous=False)
+    consumer.close()
+    with Worker(tmp_path, **on_kafka, partitions=1) as worker:
+        produce(address, on_kafka["topic"], [event("ann", T0)] * 3)
+        assert eventually(lambda: worker.metric("events_total")) == 3
