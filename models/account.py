@@ -15,6 +15,11 @@ FEWEST_VISITS, MOST_VISITS = 50, 2000
 Span = tuple[int, int]
 
 
+def widened(span: Span | None, start: int, end: int) -> Span:
+    first, last = span or (start, end)
+    return min(first, start), max(last, end)
+
+
 class Visit(Struct, array_like=True, gc=False):
     """A closed session. `hours` counts its pageviews by local hour and tag."""
 
@@ -54,8 +59,7 @@ class Account(Struct, omit_defaults=True):
             del self.closed[0]
 
     def serve(self, start: int, end: int) -> None:
-        first, last = self.served or (start, end)
-        self.served = min(first, start), max(last, end)
+        self.served = widened(self.served, start, end)
 
     def record(self, visit: Visit, today: int) -> None:
         self.visits.append(visit)

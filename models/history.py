@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from clickprint.models.account import Account, Span
+from clickprint.models.account import Account, Span, widened
 from clickprint.models.core import Core, Outputs, Rules, decode_session
 from clickprint.models.judge.identifier import Identifier
 from clickprint.models.keys import owner_key
@@ -81,8 +81,7 @@ class History(Core):
 
     def _remember(self, key: str, account: Account, session: OpenSession, now: int) -> None:
         if self._enrolling:
-            first, last = self._fed.get(key, (session.start, session.end))
-            self._fed[key] = min(first, session.start), max(last, session.end)
+            self._fed[key] = widened(self._fed.get(key), session.start, session.end)
         if self._enrolling or session.user is not None:
             self.touch(key, account, session.user)
 

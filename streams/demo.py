@@ -23,6 +23,7 @@ from clickprint.models.traffic import START, Takeover, Traffic, as_record
 from clickprint.streams.assembly import make_identifier, make_rules, make_tagger
 from clickprint.streams.clock import wall_clock
 from clickprint.streams.enrolment import enrolling
+from clickprint.streams.remote import authorization
 from clickprint.streams.service import Service
 from clickprint.streams.serving import run_service
 from clickprint.streams.settings import Settings
@@ -70,7 +71,7 @@ def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> 
         if open_browser:
             Thread(target=webbrowser.open, args=[url], daemon=True).start()
         narrator = Narrator(service, settings.console_url or url)
-        headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
+        headers = authorization(settings)
         async with ClientSession(url, headers=headers) as http:
             while not (exit_after_alert and narrator.caught):
                 clock.leap(LEAP)

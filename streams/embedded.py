@@ -26,7 +26,7 @@ class EmbeddedService(Service):
 
     async def prepare(self) -> None:
         if self.store.claim(0) is None:
-            raise StoreHeld(f"Another clickprint process is using {self.store.name}. Stop it first.")
+            raise StoreHeld(self.store)
         self._waiting: list[tuple[Load, asyncio.Future[None]]] = []
         self._arrived = asyncio.Event()
         self._trouble, self._began = Trouble(), 0.0

@@ -17,7 +17,7 @@ def ask_service(settings: Settings, method: str, path: str, query: Mapping[str, 
     """The JSON answer. Any failure is a sentence that holds no credential."""
     if settings.state or settings.redis:
         raise ClickprintError("Give only one of --state, --redis and --to.")
-    return asyncio.run(_ask(method, service_url(settings, path).with_query(query), settings.token))
+    return asyncio.run(_ask(method, service_url(settings, path).with_query(query), authorization(settings)))
 
 
 def service_url(settings: Settings, path: str) -> URL:
@@ -30,8 +30,12 @@ def service_url(settings: Settings, path: str) -> URL:
     raise ClickprintError("--to needs an address such as http://127.0.0.1:8080. A token goes in --token.")
 
 
-async def _ask(method: str, url: URL, token: str | None) -> dict[str, Any]:
-    service, headers = url.origin(), {"Authorization": f"Bearer {token.strip()}"} if token else {}
+def authorization(settings: Settings) -> dict[str, str]:
+    return {"Authorization": f"Bearer {settings.token.strip()}"} if settings.token else {}
+
+
+async def _ask(method: str, url: URL, headers: dict[str, str]) -> dict[str, Any]:
+    service = url.origin()
     try:
         async with aiohttp.request(method, url, headers=headers, allow_redirects=False, timeout=_TIMEOUT) as response:
             answer = await response.json()

@@ -12,7 +12,7 @@ from msgspec import Struct
 from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Pageview
 from clickprint.streams.inputs.limits import MIB
-from clickprint.streams.remote import service_url
+from clickprint.streams.remote import authorization, service_url
 from clickprint.streams.sending import encoded
 from clickprint.streams.settings import Settings
 
@@ -41,9 +41,7 @@ class ToService:
         self._reasons: set[str] = set()
         self._url, self._note = service_url(settings, "/v1/pageviews"), note
         self._name = f"The service at {self._url.origin()}"
-        self._headers = {"Content-Type": "application/x-ndjson"}
-        if settings.token:
-            self._headers["Authorization"] = f"Bearer {settings.token.strip()}"
+        self._headers = {"Content-Type": "application/x-ndjson", **authorization(settings)}
 
     async def open(self) -> None:
         """A wrong address shows now, and not after all the input has been read."""

@@ -22,7 +22,8 @@ class StoreUnavailable(ClickprintError):
 
 
 class StoreHeld(ClickprintError):
-    """Another process writes to the store."""
+    def __init__(self, store: "Store") -> None:
+        super().__init__(f"Another clickprint process is using {store.name}. Stop it first.")
 
 
 class Fenced(ClickprintError):
@@ -114,7 +115,7 @@ class Store(ABC):
         try:
             for partition in range(partitions):
                 if (token := self.claim(partition)) is None:
-                    raise StoreHeld(f"Another clickprint process is using {self.name}. Stop it first.")
+                    raise StoreHeld(self)
                 tokens.append(token)
             Thread(target=keep_holding, daemon=True).start()
             yield tokens
