@@ -24,13 +24,11 @@ chaos: .venv/has-test ## Run the long fault suite
 bench: .venv/has-test .venv/has-accuracy ## Measure every speed figure beside its peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lint: .venv/has-test ## Check style and types
+lint: .venv/has-test ## Check style, types and the import rule
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	@# mypy must see models/ and streams/ under the names that they are installed with.
-	@mkdir -p build/typecheck/clickprint
-	@ln -sfn ../../../models ../../../streams build/typecheck/clickprint/
-	$(BIN)/mypy -p clickprint.models -p clickprint.streams -p deploy
+	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -14,16 +14,15 @@ from xxhash import xxh32_intdigest
 
 from benchmarks.fit import Sources, Watched, fit_fusion, gather_naming
 from benchmarks.labelled import LOG, accuracy, answer, as_sessions
-from clickprint.models.days import Calendar
-from clickprint.models.ensemble.energies import ENERGIES, READINGS
-from clickprint.models.ensemble.memory import Ensemble
-from clickprint.models.ensemble.network import Network, log_total
-from clickprint.models.ensemble.views import FULL_WEIGHT, VIEWS, key_of
-from clickprint.models.interests.domains import registered_domain
+from clickprint.models.identification.ensemble.energies import ENERGIES, READINGS
+from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.ensemble.network import Network, log_total
+from clickprint.models.identification.ensemble.views import FULL_WEIGHT, VIEWS, key_of
+from clickprint.models.interests.classes import PATTERNS
 from clickprint.models.interests.profile import Interests
-from clickprint.models.interests.rules import PATTERNS
-from clickprint.models.records import DAY, HOUR, SECOND
-from tests.judge.play import Court, tagger
+from clickprint.models.interests.tagging.domains import registered_domain
+from clickprint.models.time import DAY, HOUR, SECOND, Calendar
+from tests.models.alerting.play import Court, tagger
 
 GROUPS = [("as logged", 75, 4, 1.0)]
 

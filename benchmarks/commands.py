@@ -12,7 +12,7 @@ from benchmarks.processes import BenchmarkError, Cost, cost_of
 from benchmarks.race import Reported
 from benchmarks.topics import Topics
 from benchmarks.workloads import sessions_of, shared_events, shared_file
-from clickprint.models.records import SECOND
+from clickprint.models.time import SECOND
 from deploy.local.worker import CLICKPRINT, Worker
 
 REPLAY_GOAL = 3

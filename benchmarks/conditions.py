@@ -8,11 +8,11 @@ from collections import Counter
 
 import numpy as np
 
-from clickprint.models.core import Rules
-from clickprint.models.history import History
-from clickprint.models.records import DAY
-from clickprint.models.traffic import START, Takeover, Traffic
-from tests.judge.play import Court
+from clickprint.models.pipeline.config import PipelineConfig
+from clickprint.models.pipeline.replay import Replay
+from clickprint.models.simulation.traffic import START, Takeover, Traffic
+from clickprint.models.time import DAY
+from tests.models.alerting.play import Court
 
 # Each has its traffic, its number of victims, and the days over which their takeovers begin.
 CONDITIONS = {
@@ -32,14 +32,14 @@ def play(options, victims, days, seed):
     traffic = Traffic(**{"clients": False} | options, seed=seed, takeovers=takeovers)
     intrusions = {(visit.user, visit.start) for visit in traffic.visits() if visit.intruder}
     taken, counts, verdicts, findings = {takeover.victim for takeover in takeovers}, Counter(), {}, {}
-    for out in History(Rules(), Court().identifier, wall=1 << 62).run(traffic.batches()):
+    for out in Replay(PipelineConfig(), Court().scorer, wall=1 << 62).run(traffic.batches()):
         for finding in out.findings:
             findings.setdefault(finding.id, []).append(finding)
-        for session, judgement in out.identifications:
+        for session, assessment in out.identifications:
             if (session.user, session.start) in intrusions:
-                verdicts.setdefault(session.user, []).append(judgement.verdict == "mismatch")
-            elif session.start > scored and session.user not in taken and judgement.risk is not None:
-                counts.update(genuine=1, mismatch=judgement.verdict == "mismatch")
+                verdicts.setdefault(session.user, []).append(assessment.verdict == "mismatch")
+            elif session.start > scored and session.user not in taken and assessment.risk is not None:
+                counts.update(genuine=1, mismatch=assessment.verdict == "mismatch")
     for first, *later in findings.values():
         if first.created > scored and first.user not in taken:
             counts.update(findings=1, high=any(one.severity in ("high", "critical") for one in (first, *later)))

@@ -16,13 +16,13 @@ from msgspec.structs import replace
 
 from benchmarks.labelled import LOG, SHAPES, accuracy, as_sessions
 from benchmarks.training import Example, linear, train
-from clickprint.models.days import Calendar
-from clickprint.models.ensemble import claims
-from clickprint.models.ensemble.energies import ENERGIES
-from clickprint.models.ensemble.memory import Ensemble
+from clickprint.models.identification.ensemble import claims
+from clickprint.models.identification.ensemble.energies import ENERGIES
+from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.records import Session
-from clickprint.models.traffic import Traffic
-from tests.judge.play import Court, generated, regulars
+from clickprint.models.simulation.traffic import Traffic
+from clickprint.models.time import Calendar
+from tests.models.alerting.play import Court, generated, regulars
 
 # A shape of the log, the number of people, how many such groups to draw, and their weight.
 FROM_LOG = [
@@ -135,14 +135,16 @@ def claim_examples(deployment, memory):
         person = session.user
         if person not in takeovers and (person in deployment.outsiders or rng.random() < _INSIDERS):
             taken = {person, *(takeover.victim for takeover in takeovers.values())}
-            free = [user for user, dossier in court.dossiers.items() if dossier.learned >= 6 and user not in taken]
+            free = [
+                user for user, risk_state in court.dossiers.items() if risk_state.learned >= 6 and user not in taken
+            ]
             if not free:
                 continue
             takeovers[person] = _Takeover(free[rng.integers(len(free))], rng.integers(_LONGEST_TAKEOVER) + 1, [])
         victim, length, theirs = takeovers.get(person, (person, 0, []))
-        dossier = court.dossiers[victim]
+        risk_state = court.dossiers[victim]
         if length:
-            caught = any(held.id in theirs for held in dossier.held)
+            caught = any(held.id in theirs for held in risk_state.held)
             weight = _WEIGHTS["caught" if caught else "intruder again" if theirs else "intruder"]
         else:
             weight = _WEIGHTS[
@@ -153,7 +155,7 @@ def claim_examples(deployment, memory):
             yield Example(memory.latest.accounts().T.copy(), np.array([length > 0 and not any(back), *back]), weight)
         theirs.append(session.id)
         if len(theirs) == length:
-            court.identifier.disown(victim, dossier, theirs)
+            court.scorer.mark_intruder(victim, risk_state, theirs)
             del takeovers[person]
 
 
@@ -179,7 +181,7 @@ def fit_verifier(sources, fusion):
 def main():
     sources = Sources(accuracy().read_sessions(LOG))
     weights = fit_verifier(sources, fit_fusion(gather_naming(sources)))
-    files("clickprint.models.ensemble").joinpath("weights.json").write_text(json.dumps(weights) + "\n")
+    files("clickprint.models.identification.ensemble").joinpath("weights.json").write_text(json.dumps(weights) + "\n")
 
 
 if __name__ == "__main__":

@@ -14,10 +14,10 @@ from time import thread_time
 import numpy as np
 
 from benchmarks.labelled import LOG, accuracy, as_sessions
-from clickprint.models.days import Calendar
-from clickprint.models.ensemble import engram
-from clickprint.models.ensemble.memory import Ensemble
-from clickprint.models.ensemble.views import MAX_VIEWS
+from clickprint.models.identification.ensemble import engram
+from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.ensemble.views import MAX_VIEWS
+from clickprint.models.time import Calendar
 
 SESSIONS = 50
 _WEEK = 7 * 1440

@@ -8,7 +8,8 @@ import pandas as pd
 from msgspec.structs import replace
 
 from benchmarks.workloads import SHARED
-from clickprint.models.records import SECOND, Session
+from clickprint.models.records import Session
+from clickprint.models.time import SECOND
 
 LOG = SHARED / "data" / "proxy75.csv.gz"
 

@@ -11,7 +11,7 @@ from benchmarks.bench import Row
 from benchmarks.processes import BenchmarkError
 from benchmarks.race import Referee, Reported, run_lap
 from benchmarks.workloads import GAP, shared_log
-from clickprint.streams.settings import Settings
+from clickprint.streams.config.settings import Settings
 
 TARGET_MS = 250
 TICK = 0.005

@@ -9,9 +9,9 @@ from benchmarks.bench import Row
 from benchmarks.processes import BenchmarkError, family, resident_bytes
 from benchmarks.race import run_lap
 from benchmarks.workloads import GAP, Lap, shared_events
-from clickprint.models.records import DAY, SECOND
-from clickprint.models.traffic import START
-from clickprint.streams.settings import Settings
+from clickprint.models.simulation.traffic import START
+from clickprint.models.time import DAY, SECOND
+from clickprint.streams.config.settings import Settings
 
 CAP = 2 * 10**9
 MILLION, CHUNK = 10**6, 10_000

@@ -12,10 +12,10 @@ from benchmarks.commands import log_file
 from benchmarks.processes import BenchmarkError, cost_of, resident_bytes
 from benchmarks.topics import Topics
 from benchmarks.workloads import shared_events
-from clickprint.models.keys import owner_key
-from clickprint.models.records import SECOND
-from clickprint.models.traffic import START
-from clickprint.streams.settings import DEFAULT_PARTITIONS
+from clickprint.models.ids import owner_key
+from clickprint.models.simulation.traffic import START
+from clickprint.models.time import SECOND
+from clickprint.streams.config.servers import DEFAULT_PARTITIONS
 from clickprint.streams.stores.redis import RedisStore
 from deploy.local.redis import Redis
 from deploy.local.worker import CLICKPRINT

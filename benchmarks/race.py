@@ -45,17 +45,17 @@ class Referee:
     def __init__(self, lap, topics, service):
         self.lap, self.topics, self.service = lap, topics, service
         self.awaited = set(lap.sessions)
-        self.heard = time.monotonic()
+        self.arrival = time.monotonic()
 
     def listen(self, timeout=0.01):
         """Check what has come out, and return it."""
         outputs = self.topics.receive(timeout)
         for topic, value, _ in outputs:
             if topic == self.topics.sink:
-                self.heard = time.monotonic()
+                self.arrival = time.monotonic()
                 self._check(msgspec.json.decode(value, type=Reported).session())
         ended = any(process.poll() is not None for process in self.service.processes)
-        if ended or time.monotonic() - self.heard > STALL_TIMEOUT:
+        if ended or time.monotonic() - self.arrival > STALL_TIMEOUT:
             raise BenchmarkError(f"It stopped with {len(self.awaited)} of {len(self.lap.sessions)} sessions missing.")
         return outputs
 

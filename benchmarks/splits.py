@@ -9,21 +9,21 @@ from collections import defaultdict
 
 import numpy as np
 
-from clickprint.models.evaluation import FEWEST_SESSIONS
-from clickprint.models.history import History
-from clickprint.models.paper.contests import nearest
-from clickprint.models.paper.patterns import NEURONS, pattern, pooled, trace_of
-from clickprint.streams.assembly import make_identifier, make_parser, make_rules, make_tagger
+from clickprint.models.evaluation.report import FEWEST_SESSIONS
+from clickprint.models.identification.paper.patterns import NEURONS, pattern, pooled, trace_of
+from clickprint.models.identification.paper.ranking import nearest
+from clickprint.models.pipeline.replay import Replay
 from clickprint.streams.clock import wall_clock
+from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
+from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.files import read_files
 from clickprint.streams.inputs.sorting import in_time_order
-from clickprint.streams.settings import Settings
 
 
 def read_histories(files: list[str]) -> list[list[bytes]]:
     settings = Settings(method="hamming")
     tagger, traces = make_tagger(settings), defaultdict(list)
-    history = History(make_rules(settings), make_identifier(settings, tagger), 0)
+    history = Replay(make_config(settings), make_scorer(settings, tagger), 0)
     blocks = read_files(files, make_parser(settings, tagger), wall_clock)
     for out in history.run(in_time_order(block.pageviews for block in blocks)):
         for session, _ in out.identifications:

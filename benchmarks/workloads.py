@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from clickprint.models.days import rfc3339
-from clickprint.models.records import DAY, MINUTE, SECOND
-from clickprint.models.traffic import START, Traffic, as_record
+from clickprint.models.simulation.traffic import START, Traffic, as_record
+from clickprint.models.time import DAY, MINUTE, SECOND, rfc3339
 from deploy.local.programs import UnavailableError
 
 SHARED = Path(__file__).parents[2] / "shared"

@@ -1,1 +1,6 @@
-"""The service: readers, agents, stores, sinks, HTTP and the command line."""
+"""Everything that touches the outside world.
+
+    inputs -> kafka -> worker -> stores -> outputs -> webhook
+
+Around them are `config`, `monitoring`, `web`, `jobs` and `cli`.
+"""

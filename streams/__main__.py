@@ -1,3 +1,3 @@
-from clickprint.streams.cli import main
+from clickprint.streams.cli.main import main
 
 main()

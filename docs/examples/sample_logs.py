@@ -4,8 +4,9 @@ import json
 import sys
 import time
 
-from clickprint.models.records import DAY, HOUR, SECOND, Pageview
-from clickprint.models.traffic import Takeover, Traffic, as_record
+from clickprint.models.records import Pageview
+from clickprint.models.simulation.traffic import Takeover, Traffic, as_record
+from clickprint.models.time import DAY, HOUR, SECOND
 
 
 def squid(view: Pageview) -> str:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clickprint.models.interests.rules import PERIOD
-from clickprint.models.interests.trace import Trace
+from clickprint.models.interests.classes import PERIOD
+from clickprint.models.interests.day_set import DaySet
 
 WIDTH = PERIOD + 6  # A curve may start as late as the Sunday of week zero.
 _TRIALS = 10
@@ -26,10 +26,10 @@ class _Split(NamedTuple):
     halves: list[Members]
 
 
-def aligned(trace: Trace) -> int:
+def aligned(trace: DaySet) -> int:
     """A tag's curve, moved by whole weeks so that it starts in week zero. Bit 0 is that week's Monday.
 
-    >>> bin(aligned(Trace(7 * 30 + 1, bits=0b101)))  # A Tuesday and a Thursday.
+    >>> bin(aligned(DaySet(7 * 30 + 1, bits=0b101)))  # A Tuesday and a Thursday.
     '0b1010'
     """
     return trace.curve << trace.first % 7

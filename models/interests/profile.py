@@ -5,14 +5,24 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from clickprint.models.interests.rules import CONSTANT, HABITS, PERIOD, classify, without_habit
-from clickprint.models.interests.trace import Trace
+from clickprint.models.interests.classes import CONSTANT, HABITS, PERIOD, classify, without_habit
+from clickprint.models.interests.day_set import DaySet
 
 MAX_TAGS = 2000
 CARRIED_TAGS = 1500  # Into a new day, so that there is always room for that day's new tags.
 
 Change = tuple[str, str | None, str | None]  # A tag, its class, and its class before.
 _Touched = dict[str, str | None]  # Tags to classify again, with the classes that they had.
+
+
+class InterestChange(Struct, frozen=True):
+    """A change of a tag's class. `pattern` is None once the tag has left the logging period."""
+
+    user: str
+    tag: str
+    pattern: str | None
+    previous: str | None
+    time: int
 
 
 class Interests(Struct, array_like=True):
@@ -22,8 +32,8 @@ class Interests(Struct, array_like=True):
     ([('sport', 'C1', None)], None, [('sport', 'C7', 'C1')])
     """
 
-    active: Trace | None = None  # The user's active days. Its ends are those of the logging period.
-    tags: dict[str, Trace] = {}
+    active: DaySet | None = None  # The user's active days. Its ends are those of the logging period.
+    tags: dict[str, DaySet] = {}
     habits: dict[str, str] = {}  # The C2, C3 and C4 tags. Any other class follows from the curve alone.
     were_constant: list[str] | None = None  # As the last active day began. None once an earlier day has changed.
 
@@ -36,7 +46,7 @@ class Interests(Struct, array_like=True):
         trace = self.tags.get(tag)
         return None if trace is None else self.habits.get(tag) or without_habit(trace.curve)
 
-    def classified(self) -> Iterator[tuple[str, Trace, str]]:
+    def classified(self) -> Iterator[tuple[str, DaySet, str]]:
         """Each tag, with its days and its class."""
         for tag, trace in self.tags.items():
             yield tag, trace, self.habits.get(tag) or without_habit(trace.curve)
@@ -137,7 +147,7 @@ class Interests(Struct, array_like=True):
     def _activate(self, day: int, touched: _Touched) -> bool:
         """Return whether the day is new. It may lengthen the period, which can end any habit."""
         if self.active is None:
-            self.active = Trace(day)
+            self.active = DaySet(day)
         elif not self.active.add(day):
             return False
         touched.update(self.habits)
@@ -153,7 +163,7 @@ class Interests(Struct, array_like=True):
             tags = [tag for tag in winners if tag not in rivals]
         for tag in tags:
             touched.setdefault(tag, None)
-            self.tags[tag] = Trace(day)
+            self.tags[tag] = DaySet(day)
 
     def _drop(self, tags: list[str], touched: _Touched) -> None:
         for tag in tags:

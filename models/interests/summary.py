@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clickprint.models.days import Calendar
 from clickprint.models.errors import ClickprintError
+from clickprint.models.interests.classes import HISTORY, PATTERNS
 from clickprint.models.interests.clustering import aligned, as_rows, directions, repeated_bisection
-from clickprint.models.interests.due import due_day
+from clickprint.models.interests.forecast import due_day
 from clickprint.models.interests.profile import Interests
-from clickprint.models.interests.rules import HISTORY, PATTERNS
-from clickprint.models.interests.tagger import Tagger
+from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.time import Calendar
 
 MAX_CLUSTERS = 30
 MAX_CLUSTERED = 100_000  # Curves. Where there are more, a random sample is clustered.

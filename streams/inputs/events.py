@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from clickprint.streams.inputs.limits import Refusal
+from clickprint.streams.inputs.limits import InvalidRecord
 
 Name = str | int | float | None
 
@@ -33,7 +33,7 @@ class Nothing(Enum):
 
 
 # What one record holds. A list is a batch of events.
-Reading = Event | Nothing | Refusal | list["Reading"]
+DecodedRecord = Event | Nothing | InvalidRecord | list["DecodedRecord"]
 
 
 def located(url: str | None, host: object) -> str | None:

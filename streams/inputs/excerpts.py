@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import msgspec
 
-from clickprint.models.days import rfc3339
-from clickprint.models.interests.tagger import Tagger
+from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.records import Pageview
+from clickprint.models.time import rfc3339
 from clickprint.streams.inputs.limits import EXCERPT_BYTES
 from clickprint.streams.inputs.pages import to_page
 from clickprint.streams.inputs.tables import SEPARATORS, Table

@@ -49,19 +49,19 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
-class Refusal(ValueError):
+class InvalidRecord(ValueError):
     """Why one record is rejected. `detail` holds none of the input; `value` is shown once it is made safe."""
 
     def __init__(self, reason: Reason, detail: str, value: object = None) -> None:
         self.reason, self.detail, self.value = reason, detail, value
 
 
-def too_long(what: str, limit: int, unit: str = "characters") -> Refusal:
-    return Refusal("too_large", f"The {what} is longer than the limit of {limit:,} {unit}.")
+def too_long(what: str, limit: int, unit: str = "characters") -> InvalidRecord:
+    return InvalidRecord("too_large", f"The {what} is longer than the limit of {limit:,} {unit}.")
 
 
 def check_nesting(json: bytes) -> None:
     if json.count(b"[") + json.count(b"{") > NESTING:
         brackets = _STRING.sub(b"", json).translate(None, _NOT_BRACKETS)
         if max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > NESTING:
-            raise Refusal("too_deep", f"The JSON is nested deeper than the limit of {NESTING} levels.")
+            raise InvalidRecord("too_deep", f"The JSON is nested deeper than the limit of {NESTING} levels.")

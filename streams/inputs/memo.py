@@ -9,10 +9,10 @@ Value = TypeVar("Value")
 _KEY_CHARS = 256
 
 
-class Memo(dict[Key, Value]):
+class BoundedCache(dict[Key, Value]):
     """It starts afresh when it is full, and keeps no long text as a key.
 
-    >>> doubles = Memo(lambda n: 2 * n, size=2)
+    >>> doubles = BoundedCache(lambda n: 2 * n, size=2)
     >>> doubles[1], doubles[2], doubles[3], len(doubles)
     (2, 4, 6, 1)
     """

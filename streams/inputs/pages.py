@@ -5,8 +5,8 @@ from ipaddress import IPv6Address
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from clickprint.streams.inputs.limits import Refusal
-from clickprint.streams.inputs.memo import Memo
+from clickprint.streams.inputs.limits import InvalidRecord
+from clickprint.streams.inputs.memo import BoundedCache
 
 SECTIONS = 4
 _SECTION_CHARS = 80
@@ -97,7 +97,7 @@ def _host(authority: str) -> str:
             return host
     except ValueError:
         pass
-    raise Refusal("bad_url", "The URL has no valid host name or address.")
+    raise InvalidRecord("bad_url", "The URL has no valid host name or address.")
 
 
 def _punycode(name: str) -> str:
@@ -133,6 +133,6 @@ def _mixes_case(part: str) -> bool:
 
 
 _ID_SECTION = "/*", False
-_hosts = Memo(_host)
-_folders = Memo(_walk)
-_sections = Memo(_section)
+_hosts = BoundedCache(_host)
+_folders = BoundedCache(_walk)
+_sections = BoundedCache(_section)

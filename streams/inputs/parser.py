@@ -5,18 +5,19 @@ from itertools import repeat
 
 from msgspec import Struct, structs
 
-from clickprint.models.interests.tagger import Tagger
-from clickprint.models.records import MINUTE, Pageview, Rejected
+from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.records import Pageview, Rejected
+from clickprint.models.time import MINUTE
 from clickprint.streams.inputs import limits
-from clickprint.streams.inputs.events import Event, Nothing, Reading, located
+from clickprint.streams.inputs.events import DecodedRecord, Event, Nothing, located
 from clickprint.streams.inputs.excerpts import Excerpts
 from clickprint.streams.inputs.formats import format_named
 from clickprint.streams.inputs.framing import blocks, chunked
 from clickprint.streams.inputs.hints import hint
-from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, Refusal, too_long
-from clickprint.streams.inputs.memo import Memo
+from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, InvalidRecord, too_long
+from clickprint.streams.inputs.memo import BoundedCache
 from clickprint.streams.inputs.options import InputOptions
-from clickprint.streams.inputs.reader import Reader
+from clickprint.streams.inputs.reader import RecordDecoder
 from clickprint.streams.inputs.times import Times
 from clickprint.streams.inputs.values import IGNORED, Values, name, no_url
 
@@ -42,7 +43,7 @@ class Parser:
         self._values = Values(options, format_named(options.format, options.field_map).requests)
         self._times = Times(options.timezone, options.date_order)
         self._excerpts = Excerpts(tagger)
-        self._readers: Memo[str, Reader] = Memo(lambda _: Reader(options, document=False))
+        self._readers: BoundedCache[str, RecordDecoder] = BoundedCache(lambda _: RecordDecoder(options, document=False))
 
     def records(self, values: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int) -> Parsed:
         """Kafka's records, in bulk. A header among them counts as skipped."""
@@ -65,12 +66,12 @@ class Parser:
             whole.skipped += parsed.skipped
             if len(whole.rejected) > limits.BODY_REJECTS:
                 detail = f"The body has over {limits.BODY_REJECTS:,} bad records. The first: {whole.rejected[0].detail}"
-                return self._refused(Refusal("too_large", detail))
+                return self._refused(InvalidRecord("too_large", detail))
         return whole
 
     def stream(self, chunks: Iterable[bytes], source: str, clock: Iterator[int]) -> Iterator[Parsed]:
         """A file or a body, as its bytes come. `clock` gives the present for each block."""
-        reader = Reader(self.options, document=True)
+        reader = RecordDecoder(self.options, document=True)
         for records, numbers in blocks(chunks, source, self.options.format not in _UNQUOTED):
             if records:
                 yield self._parse(reader, records, numbers, source, next(clock))
@@ -80,7 +81,7 @@ class Parser:
         return self._excerpts.of_pageview(pageview)
 
     def _parse(
-        self, reader: Reader, records: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int
+        self, reader: RecordDecoder, records: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int
     ) -> Parsed:
         parsed = Parsed()
         refused = self._check(reader.read(records), offsets, now + FUTURE, parsed, not reader.document)
@@ -90,17 +91,17 @@ class Parser:
         return parsed
 
     def _check(
-        self, readings: Iterable[Reading], offsets: Iterable[int], latest: int, parsed: Parsed, count_layout: bool
-    ) -> list[tuple[Refusal, int]]:
+        self, readings: Iterable[DecodedRecord], offsets: Iterable[int], latest: int, parsed: Parsed, count_layout: bool
+    ) -> list[tuple[InvalidRecord, int]]:
         """The hottest loop of the product: all that can be is looked up in a cache."""
         pages, users, clients, tags = self._values.pages, self._values.users, self._values.clients, self._values.tags
         read_time, accept = self._times.read, parsed.pageviews.append
-        refused: list[tuple[Refusal, int]] = []
+        refused: list[tuple[InvalidRecord, int]] = []
         stamp: object = refused  # Equal to no timestamp.
         time = 0
         for event, offset in zip(readings, offsets, strict=False):
             if type(event) is not Event:
-                if isinstance(event, Refusal):
+                if isinstance(event, InvalidRecord):
                     refused.append((event, offset))
                 elif isinstance(event, list):
                     refused += self._check(event, repeat(offset), latest, parsed, count_layout)
@@ -124,10 +125,10 @@ class Parser:
                 client = None if event.client is None else clients[event.client]
                 if user is None and client is None:
                     detail = "The record has no user and no client: name one with --field-map user=FIELD."
-                    raise Refusal("no_identity", detail)
+                    raise InvalidRecord("no_identity", detail)
                 if time > latest:
                     detail = "The timestamp is over ten minutes in the future: check its clock, or --timezone."
-                    raise Refusal("future", detail, stamp)
+                    raise InvalidRecord("future", detail, stamp)
                 accept(
                     Pageview(
                         time,
@@ -141,12 +142,16 @@ class Parser:
                         event.user_agent[:USER_AGENT_CHARS].strip() or None if event.user_agent else None,
                     )
                 )
-            except Refusal as refusal:
+            except InvalidRecord as refusal:
                 refused.append((refusal.with_traceback(None), offset))
         return refused
 
     def _rejected(
-        self, refused: list[tuple[Refusal, int]], records: dict[int, bytes | None], reader: Reader, source: str
+        self,
+        refused: list[tuple[InvalidRecord, int]],
+        records: dict[int, bytes | None],
+        reader: RecordDecoder,
+        source: str,
     ) -> list[Rejected]:
         rejected, previous, excerpt, advice = [], None, "", None
         header = ",".join(reader.table.names).encode() if reader.table else b""
@@ -165,5 +170,5 @@ class Parser:
         return rejected
 
     @staticmethod
-    def _refused(refusal: Refusal) -> Parsed:
+    def _refused(refusal: InvalidRecord) -> Parsed:
         return Parsed(rejected=[Rejected(refusal.reason, refusal.detail, "http", 1, "")])

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from clickprint.streams.inputs import weblogs
-from clickprint.streams.inputs.events import SENT, Event, Nothing, Reading
+from clickprint.streams.inputs.events import SENT, DecodedRecord, Event, Nothing
 from clickprint.streams.inputs.formats import find, format_named
-from clickprint.streams.inputs.limits import RECORD_BYTES, SHALLOW_BYTES, Refusal, check_nesting, too_long
+from clickprint.streams.inputs.limits import RECORD_BYTES, SHALLOW_BYTES, InvalidRecord, check_nesting, too_long
 from clickprint.streams.inputs.options import InputOptions
 from clickprint.streams.inputs.tables import SEPARATORS, Table
 
@@ -21,7 +21,7 @@ _CONTRACT = msgspec.json.Decoder(Event).decode
 _FAULTS = (ValueError, msgspec.MsgspecError, RecursionError)
 
 
-class Reader:
+class RecordDecoder:
     """A `document` is a file or a body. Elsewhere each record stands for an event, so a blank one is a fault."""
 
     def __init__(self, options: InputOptions, document: bool) -> None:
@@ -33,7 +33,7 @@ class Reader:
         self._records_read = 0
         self.table = Table.snowplow(self._format) if options.format == "snowplow" and not options.columns else None
 
-    def read(self, records: Sequence[bytes | None]) -> Sequence[Reading]:
+    def read(self, records: Sequence[bytes | None]) -> Sequence[DecodedRecord]:
         """What each record holds."""
         first, self._records_read = not self._records_read, self._records_read + len(records)
         if not (self._format.json or self.table):
@@ -46,7 +46,7 @@ class Reader:
             _excuse_title(readings, records)
         return readings
 
-    def _read(self, record: bytes | None) -> Reading:
+    def _read(self, record: bytes | None) -> DecodedRecord:
         try:
             if not record:
                 return self._blank()
@@ -60,10 +60,10 @@ class Reader:
         except _FAULTS as error:
             return _refusal(error, record or b"")
 
-    def _blank(self) -> Reading:
-        return Nothing.LAYOUT if self.document else Refusal("empty", "The record's value is null or empty.")
+    def _blank(self) -> DecodedRecord:
+        return Nothing.LAYOUT if self.document else InvalidRecord("empty", "The record's value is null or empty.")
 
-    def _json(self, record: bytes) -> Reading:
+    def _json(self, record: bytes) -> DecodedRecord:
         check_nesting(record)
         if not self._format.json or record.startswith(SENT):
             return _CONTRACT(record)
@@ -74,15 +74,15 @@ class Reader:
             return _CONTRACT(record)
         return self._fields(document, None)
 
-    def _batched(self, message: Any, envelope: Any) -> Reading:
+    def _batched(self, message: Any, envelope: Any) -> DecodedRecord:
         try:
             if not isinstance(message, dict):
-                raise Refusal("wrong_type", "A message of the batch is not a JSON object.")
+                raise InvalidRecord("wrong_type", "A message of the batch is not a JSON object.")
             return self._fields(message, envelope)
         except _FAULTS as error:
             return _refusal(error)
 
-    def _fields(self, document: Any, envelope: Any) -> Reading:
+    def _fields(self, document: Any, envelope: Any) -> DecodedRecord:
         fields = {}
         for source in (envelope, document) if envelope else (document,):
             for field, paths in self._paths.items():
@@ -93,7 +93,7 @@ class Reader:
                         break
         return self._format.build(fields)
 
-    def _text(self, line: str) -> Reading:
+    def _text(self, line: str) -> DecodedRecord:
         if line.lstrip().startswith("{"):  # After a byte-order mark.
             return self._json(line.lstrip().encode())
         if _BLANK.fullmatch(line):
@@ -114,11 +114,11 @@ class Reader:
                 raise self._no_header()
         check_nesting(line.encode())
         msgspec.json.decode(line)
-        raise Refusal("wrong_type", "The record is JSON, but not an object.")
+        raise InvalidRecord("wrong_type", "The record is JSON, but not an object.")
 
-    def _no_header(self) -> Refusal:
+    def _no_header(self) -> InvalidRecord:
         time, url = (self._paths[field][0] for field in ("timestamp", "url"))
-        return Refusal(
+        return InvalidRecord(
             "no_header",
             f"No header with the columns {time} and {url} came before this row: name other columns with "
             "--field-map timestamp=COLUMN,url=COLUMN,user=COLUMN, or their order with --columns.",
@@ -129,20 +129,20 @@ def _is_contract(document: dict[str, Any]) -> bool:
     return "timestamp" in document and "url" in document and ("user" in document or "client" in document)
 
 
-def _excuse_title(readings: list[Reading], records: Sequence[bytes | None]) -> None:
+def _excuse_title(readings: list[DecodedRecord], records: Sequence[bytes | None]) -> None:
     """The few lines above a header are a title, and no rows."""
     for position, reading in enumerate(readings[:_TITLE_LINES]):
         if reading is Nothing.LAYOUT and not _BLANK.fullmatch((records[position] or b"").decode(errors="replace")):
-            readings[:position] = [Nothing.SKIPPED if isinstance(r, Refusal) else r for r in readings[:position]]
-        if not isinstance(reading, Refusal) and reading is not Nothing.LAYOUT:
+            readings[:position] = [Nothing.SKIPPED if isinstance(r, InvalidRecord) else r for r in readings[:position]]
+        if not isinstance(reading, InvalidRecord) and reading is not Nothing.LAYOUT:
             return
 
 
-def _refusal(error: Exception, record: bytes = b"") -> Refusal:
-    if isinstance(error, Refusal):
+def _refusal(error: Exception, record: bytes = b"") -> InvalidRecord:
+    if isinstance(error, InvalidRecord):
         return error.with_traceback(None)
     if isinstance(error, UnicodeError) or record.decode(errors="ignore").encode() != record:
-        return Refusal("bad_encoding", "The record is not UTF-8 text: save or convert the input as UTF-8.")
+        return InvalidRecord("bad_encoding", "The record is not UTF-8 text: save or convert the input as UTF-8.")
     if isinstance(error, msgspec.ValidationError):
-        return Refusal("wrong_type", f"A value has the wrong type: {error}.")
-    return Refusal("bad_json", f"The record is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}.")
+        return InvalidRecord("wrong_type", f"A value has the wrong type: {error}.")
+    return InvalidRecord("bad_json", f"The record is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}.")

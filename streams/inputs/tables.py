@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from clickprint.streams.inputs.events import Event, Nothing
 from clickprint.streams.inputs.formats import Format, plain
-from clickprint.streams.inputs.limits import COLUMNS, Refusal
+from clickprint.streams.inputs.limits import COLUMNS, InvalidRecord
 
 SEPARATORS = ",\t;|"
 
@@ -69,7 +69,7 @@ class Table:
         letters = _key(line)
         if any(_key(path) in letters for field in _TIMES for path in format.paths.get(field, "").split("|") if path):
             for separator in SEPARATORS:
-                with suppress(Refusal):
+                with suppress(InvalidRecord):
                     if 0 < line.count(separator) < COLUMNS:
                         table = cls(format, _cells(line, separator), separator)
                         if len(table.columns) >= 2 and table.columns.keys() & _TIMES:
@@ -83,7 +83,7 @@ class Table:
             table = cls(format, names, separator, raw)
             if len(table.cells(row)) == len(names):
                 return table
-        raise Refusal("bad_line", f"The row does not have the {len(names)} columns of --columns.")
+        raise InvalidRecord("bad_line", f"The row does not have the {len(names)} columns of --columns.")
 
     @classmethod
     def snowplow(cls, format: Format) -> "Table":
@@ -99,7 +99,7 @@ class Table:
             if not sure:
                 return None
             if len(cells) > self._width or self._raw:
-                raise Refusal("bad_line", f"The row has {len(cells)} columns where {self._width} are expected.")
+                raise InvalidRecord("bad_line", f"The row has {len(cells)} columns where {self._width} are expected.")
             cells += [""] * (self._width - len(cells))
         if not (sure or "0" <= cells[self._time] < ":"):
             return None
@@ -121,11 +121,11 @@ def _key(name: str) -> str:
 
 def _cells(line: str, separator: str) -> list[str]:
     if line.count('"') % 2 and re.search(rf'(?:^|[{separator}]) *"', line):
-        raise Refusal("bad_line", "The row has a quotation mark that is never closed.")
+        raise InvalidRecord("bad_line", "The row has a quotation mark that is never closed.")
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise Refusal("bad_line", f"The row is not valid CSV: {str(error).partition(' - ')[0]}.") from None
+        raise InvalidRecord("bad_line", f"The row is not valid CSV: {str(error).partition(' - ')[0]}.") from None
 
 
 def _unescaped(cell: str) -> str:

@@ -10,7 +10,7 @@ from clickprint.streams.inputs.parser import Parsed
 _ENOUGH = 20  # Records from which to judge.
 
 
-class Tally:
+class InputStats:
     """It calls `warn` as soon as most of the latest records are rejected, and again only after a recovery."""
 
     def __init__(self, warn: Callable[[str], object]) -> None:

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from msgspec import convert
 
-from clickprint.models.records import DAY, MINUTE, SECOND
-from clickprint.streams.inputs.limits import Refusal
-from clickprint.streams.inputs.memo import Memo
+from clickprint.models.time import DAY, MINUTE, SECOND
+from clickprint.streams.inputs.limits import InvalidRecord
+from clickprint.streams.inputs.memo import BoundedCache
 
 Stamp = int | float | str | None
 
@@ -41,7 +41,7 @@ class Times:
 
     def __init__(self, timezone: str = "UTC", date_order: str | None = None) -> None:
         self._zone, self._date_order = ZoneInfo(timezone), date_order
-        self._offsets = Memo(self._look_up)
+        self._offsets = BoundedCache(self._look_up)
         self._previous = 0
 
     def read(self, stamp: Stamp) -> int:
@@ -71,7 +71,9 @@ class Times:
         else:
             time = 0
         if time < EARLIEST:
-            raise Refusal("bad_time", "The timestamp is no time since 1990: give ISO 8601 or epoch seconds.", stamp)
+            raise InvalidRecord(
+                "bad_time", "The timestamp is no time since 1990: give ISO 8601 or epoch seconds.", stamp
+            )
         return time
 
     def corrected(self, stamp: Stamp, received: Stamp, created: Stamp, sent: Stamp) -> int:
@@ -88,7 +90,7 @@ class Times:
 
     def _lenient(self, stamp: Stamp) -> int | None:
         if isinstance(stamp, str | int | float):
-            with suppress(Refusal):
+            with suppress(InvalidRecord):
                 return self.read(stamp)
         return None
 
@@ -105,12 +107,12 @@ class Times:
                     hour = hour % 12 + 12 * (found["half"] == "pm")
                 zone = found["offset"] or ("Z" if found["utc"] or found[0].endswith("utc") else "")
                 return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{hour:02}{found['rest']}{zone}")
-        except Refusal:
+        except InvalidRecord:
             raise
         except ValueError:
             pass
         detail = "The timestamp is no date with a time of day: give ISO 8601, or epoch seconds or milliseconds."
-        raise Refusal("bad_time", detail, stamp)
+        raise InvalidRecord("bad_time", detail, stamp)
 
     def _date(self, stamp: str, a: str, mark: str, b: str, c: str) -> tuple[int, int, int]:
         if len(a) == 4 and a.isdigit():
@@ -121,7 +123,7 @@ class Times:
             day, month, year = a, b, c
         else:
             detail = "The date could have its day or its month first: use --date-order dmy or --date-order mdy."
-            raise Refusal("ambiguous_date", detail, stamp)
+            raise InvalidRecord("ambiguous_date", detail, stamp)
         number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
         return int(year) + 2000 * (len(year) == 2), number, int(day)
 
@@ -132,5 +134,5 @@ class Times:
         return round(first.total_seconds()) * SECOND, round(second.total_seconds()) * SECOND
 
 
-def _no_time() -> Refusal:
-    return Refusal("no_time", "The record has no timestamp: name its field with --field-map timestamp=FIELD.")
+def _no_time() -> InvalidRecord:
+    return InvalidRecord("no_time", "The record has no timestamp: name its field with --field-map timestamp=FIELD.")

@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.inputs.events import Name
-from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, Refusal, too_long
-from clickprint.streams.inputs.memo import Memo
+from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, InvalidRecord, too_long
+from clickprint.streams.inputs.memo import BoundedCache
 from clickprint.streams.inputs.options import InputOptions
 from clickprint.streams.inputs.pages import to_page
 
@@ -37,10 +37,10 @@ class Values:
         self._folds = options.fold_users or bool(options.fold_domains)
         self._domains = {domain.lower() for domain in options.fold_domains}
         self._ignores_user = _matcher(self._fold(_tidy(user)).lower() for user in options.ignore_users)
-        self.pages = Memo(self._page, 1 << 16)
-        self.users = Memo(self._user, 1 << 17)
-        self.clients = Memo(name, 1 << 17)
-        self._tags = Memo(_tag)
+        self.pages = BoundedCache(self._page, 1 << 16)
+        self.users = BoundedCache(self._user, 1 << 17)
+        self.clients = BoundedCache(name, 1 << 17)
+        self._tags = BoundedCache(_tag)
 
     def tags(self, given: tuple[str | int, ...] | str) -> tuple[str, ...]:
         """The first ten. In text they are separated by `,`, `;` or `|`, or written as a list."""
@@ -91,7 +91,7 @@ def name(given: Name) -> str | None:
     if given.isascii() and given.isprintable():
         given = given.strip()
     elif _CONTROL.search(given := _tidy(given)):
-        raise Refusal("bad_identity", "A user, client or id holds a control character, such as a line break.")
+        raise InvalidRecord("bad_identity", "A user, client or id holds a control character, such as a line break.")
     if "." in given and (number := _SAVED_NUMBER.fullmatch(given)):
         if not number[1]:
             raise _rounded()
@@ -99,12 +99,12 @@ def name(given: Name) -> str | None:
     return None if given in _ABSENT else given
 
 
-def _rounded() -> Refusal:
-    return Refusal("bad_identity", "A user, client or id is a fraction or a rounded number: save it as text.")
+def _rounded() -> InvalidRecord:
+    return InvalidRecord("bad_identity", "A user, client or id is a fraction or a rounded number: save it as text.")
 
 
-def no_url() -> Refusal:
-    return Refusal("no_url", "The record has no URL or host: name its field with --field-map url=FIELD.")
+def no_url() -> InvalidRecord:
+    return InvalidRecord("no_url", "The record has no URL or host: name its field with --field-map url=FIELD.")
 
 
 def _tag(given: str | int) -> str:
@@ -121,7 +121,7 @@ def _tidy(text: str) -> str:
 def _option_host(flag: str, given: str) -> str:
     try:
         host, _, path = to_page(given.lstrip(".")).partition("/")
-    except Refusal:
+    except InvalidRecord:
         host = path = ""
     if path or not host:
         raise ClickprintError(f"{flag} takes a host name with no path, such as example.com.")

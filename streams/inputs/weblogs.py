@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from clickprint.streams.inputs.formats import Fields
-from clickprint.streams.inputs.limits import Refusal
+from clickprint.streams.inputs.limits import InvalidRecord
 
 SQUID = re.compile(
     r"\s*+(?P<timestamp>\d++\.\d++) ++-?\d++ (?P<client>\S++) (?P<result>[A-Z_]++)/(?P<status>\d++) \d++ "
@@ -39,5 +39,5 @@ def combined(line: str) -> Fields:
 def _groups(pattern: re.Pattern[str], line: str, name: str) -> Fields:
     found = pattern.match(line)
     if not found:
-        raise Refusal("bad_line", f"The line is not in {name}.")
+        raise InvalidRecord("bad_line", f"The line is not in {name}.")
     return {field: text for field, text in found.groupdict().items() if text not in (None, "-", '""')}

@@ -11,10 +11,10 @@ import faust
 import mode
 from faust.auth import SASLCredentials, SSLCredentials
 
+from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, tls_context
-from clickprint.streams.kafka.sender import FAILURES
+from clickprint.streams.kafka.producer import FAILURES
 from clickprint.streams.kafka.topics import groups, topics
-from clickprint.streams.settings import Settings
 
 _BATCH, _WITHIN_SECONDS = 64, 0.01
 _SILENT_SECONDS = 5

@@ -13,7 +13,7 @@ from aiokafka.errors import (
 )
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.settings import Settings
+from clickprint.streams.config.settings import Settings
 
 REQUEST_SECONDS = 20
 DENIALS = (GroupAuthorizationFailedError, TopicAuthorizationFailedError)

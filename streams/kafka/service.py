@@ -10,15 +10,15 @@ import msgspec
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.kafka.agent import make_app
 from clickprint.streams.kafka.clients import explained
-from clickprint.streams.kafka.intake import Status
-from clickprint.streams.kafka.intake_process import run_intake
-from clickprint.streams.kafka.sender import FAILURES, Sender
+from clickprint.streams.kafka.intake.consumer import Status
+from clickprint.streams.kafka.intake.process import run_intake
+from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topics import check_access, ensure_topics, topics
-from clickprint.streams.outputs import Record, Records
-from clickprint.streams.packs import Load, decode_pack, encode_load
-from clickprint.streams.service import Overloaded, Service, Unavailable
+from clickprint.streams.monitoring.health import Health, log
+from clickprint.streams.outputs.records import Record, Records
 from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, StoreUnavailable
-from clickprint.streams.trouble import Trouble, log
+from clickprint.streams.worker.packs import Load, decode_pack, encode_load
+from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
 MOST_POSTED = 2000
 """Requests that may wait in the `posted` topic. Past that, more are turned away."""
@@ -29,10 +29,10 @@ class KafkaService(Service):
         self._topics = topics(self.settings, self.layout.partitions)
         await ensure_topics(self.settings, self._topics.values())
         await check_access(self.settings, self._topics["packed"])
-        self._sender = Sender(self.settings)
+        self._sender = Producer(self.settings)
         self._intake = Status()
         self._assigned: set[int] | None = None
-        self._trouble = Trouble()
+        self._trouble = Health()
         self._posted = 0
         self._fatal: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 

@@ -10,9 +10,10 @@ from aiokafka.client import AIOKafkaClient, CoordinationType
 from aiokafka.errors import GroupCoordinatorNotAvailableError, TopicAlreadyExistsError, for_code
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.config.servers import DEFAULT_PARTITIONS
+from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, connection, explained
 from clickprint.streams.kafka.topic_ids import describe
-from clickprint.streams.settings import DEFAULT_PARTITIONS, Settings
 
 _HOUR_MS = 3_600_000
 

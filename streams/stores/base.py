@@ -12,7 +12,7 @@ from threading import Event, Thread
 from typing import NamedTuple
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.tables import Entry, Table, Writes
+from clickprint.models.state import Entry, Table, Writes
 
 LEASE_SECONDS = 10
 
@@ -125,7 +125,7 @@ class Store(ABC):
                 self.release(partition)
 
 
-class PartitionShelf(NamedTuple):
+class PartitionReader(NamedTuple):
     """One partition, as the core reads it."""
 
     store: Store

@@ -11,7 +11,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.tables import Entry, Table, Writes
+from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, MemoryChange, Store, StoreUnavailable
 
 _SEQUENCE, _MEMORY, _CHANGES = "clickprint:sequence", "clickprint:memory", "clickprint:changes"

@@ -9,7 +9,7 @@ from secrets import token_hex
 from threading import RLock
 from typing import IO, Any
 
-from clickprint.models.tables import Entry, Table, Writes
+from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.stores.base import Fenced, MemoryChange, Store, StoreUnavailable
 
 FILE = "state.sqlite"

@@ -10,8 +10,8 @@ from io import BytesIO
 from aiohttp import web
 
 from clickprint.streams.inputs.limits import BODY_BYTES, KIB
-from clickprint.streams.service import Overloaded
 from clickprint.streams.web.exchange import Refused
+from clickprint.streams.worker.service import Overloaded
 
 HELD_BYTES = 4 * BODY_BYTES
 ORDER_BYTES = 16 * KIB  # Feedback, or a mute.

@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from clickprint.models.judge.identifier import ENROLMENT
-from clickprint.models.records import DAY, HOUR, MINUTE, SECOND
-from clickprint.streams.flags import show_duration
-from clickprint.streams.settings import Settings
-from clickprint.streams.stores.head import Head
+from clickprint.models.alerting.risk_scorer import ENROLMENT
+from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
+from clickprint.streams.config.flags import show_duration
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.stores.checkpoint import Checkpoint
 
 QUIET_AFTER = 15 * MINUTE
 UNTENDED_AFTER = 2 * MINUTE
@@ -26,11 +26,11 @@ class Reason(Struct, frozen=True):
 
 
 class Situation(Struct, frozen=True):
-    """`heads` speak for all workers, and the three troubles for the one that was asked."""
+    """`checkpoints` speak for all workers, and the three troubles for the one that was asked."""
 
     settings: Settings
     now: int
-    heads: list[Head]
+    checkpoints: list[Checkpoint]
     trouble: str | None = None
     input_trouble: str | None = None
     delivery_trouble: str | None = None
@@ -38,8 +38,8 @@ class Situation(Struct, frozen=True):
     def totals(self, kind: str) -> Counter[str]:
         """The counts named `kind` or `kind:label`, by label."""
         found: Counter[str] = Counter()
-        for head in self.heads:
-            for name, count in head.totals.items():
+        for checkpoint in self.checkpoints:
+            for name, count in checkpoint.totals.items():
                 if (parts := name.partition(":"))[0] == kind:
                     found[parts[2]] += count
         return +found
@@ -47,17 +47,19 @@ class Situation(Struct, frozen=True):
 
 def diagnose(situation: Situation) -> list[Reason]:
     """The gravest first. There is always one."""
-    rules = (_workers, _input, _event_time, _judging, _delivery) if situation.heads else (_workers,)
+    rules = (_workers, _input, _event_time, _judging, _delivery) if situation.checkpoints else (_workers,)
     return sorted((reason for rule in rules for reason in rule(situation)), key=lambda one: _LEVELS.index(one.level))
 
 
 def _workers(situation: Situation) -> Iterator[Reason]:
-    untended = [head for head in situation.heads if 0 < head.updated < situation.now - UNTENDED_AFTER]
+    untended = [
+        checkpoint for checkpoint in situation.checkpoints if 0 < checkpoint.updated < situation.now - UNTENDED_AFTER
+    ]
     if situation.trouble:
         yield Reason("not_ready", "problem", situation.trouble)
     elif untended and situation.settings.kafka:
-        since = _roughly(situation.now - min(head.updated for head in untended))
-        detail = f"No worker has written {len(untended)} of {len(situation.heads)} partitions for up to {since}."
+        since = _roughly(situation.now - min(checkpoint.updated for checkpoint in untended))
+        detail = f"No worker has written {len(untended)} of {len(situation.checkpoints)} partitions for up to {since}."
         yield Reason("untended", "problem", f"{detail} Their users are not judged: check the workers' logs.")
 
 
@@ -75,12 +77,12 @@ def _input(situation: Situation) -> Iterator[Reason]:
     elif not accepted:
         where = f"the topic {situation.settings.topic} or " if situation.settings.kafka else ""
         yield Reason("no_events", "problem", f"No event has arrived. Send some to {where}POST /v1/pageviews.")
-    elif (silence := situation.now - max(head.last_event for head in situation.heads)) > QUIET_AFTER:
+    elif (silence := situation.now - max(checkpoint.last_event for checkpoint in situation.checkpoints)) > QUIET_AFTER:
         yield Reason("quiet", "notice", f"No event has arrived for {_roughly(silence)}.")
 
 
 def _event_time(situation: Situation) -> Iterator[Reason]:
-    for clock in (head.clock for head in situation.heads if head.open_sessions):
+    for clock in (checkpoint.clock for checkpoint in situation.checkpoints if checkpoint.open_sessions):
         furthest = max((source.progress for source in clock.sources.values()), default=0)
         holding = {name: source for name, source in clock.sources.items() if not source.drained_since}
         if holding and furthest - clock.now > HELD_BACK_BY:
@@ -95,7 +97,7 @@ def _judging(situation: Situation) -> Iterator[Reason]:
     settings, verdicts = situation.settings, situation.totals("verdict")
     judged, enrolling = verdicts["match"] + verdicts["mismatch"], verdicts["enrolling"]
     if not verdicts and situation.totals("accepted"):
-        detail = f"No session has closed yet, and {sum(head.open_sessions for head in situation.heads):,} are open."
+        detail = f"No session has closed yet, and {sum(one.open_sessions for one in situation.checkpoints):,} are open."
         wait = show_duration(settings.gap + settings.grace)
         yield Reason("sessions_open", "notice", f"{detail} One gets its verdict {wait} after its last pageview.")
     if verdicts and not judged and not enrolling:

@@ -6,7 +6,7 @@ from aiohttp import web
 from msgspec import json
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.service import Service
+from clickprint.streams.worker.service import Service
 
 SERVICE = web.AppKey("service", Service)
 

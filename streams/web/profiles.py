@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from clickprint.models.account import Account, Visit
-from clickprint.models.days import rfc3339
-from clickprint.models.interests.genres import GENRES
+from clickprint.models.alerting.risk_scorer import ENROLMENT
+from clickprint.models.findings.records import Finding
 from clickprint.models.interests.summary import describe_user
-from clickprint.models.interests.tagger import Tagger
-from clickprint.models.judge.identifier import ENROLMENT
-from clickprint.models.records import Finding
-from clickprint.streams.service import Service
-from clickprint.streams.web.findings import describe_finding
+from clickprint.models.interests.tagging.genres import GENRES
+from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.pipeline.account import Account, SessionSummary
+from clickprint.models.time import rfc3339
+from clickprint.streams.web.routes.findings import describe_finding
+from clickprint.streams.worker.service import Service
 
 RECENT_SESSIONS = 50
 HEAT_ROWS = 16
@@ -21,7 +21,7 @@ HEAT_ROWS = 16
 def describe_risk(service: Service, user: str, account: Account | None) -> dict[str, Any]:
     account = account or Account()
     finding = service.reader.latest_finding(account)
-    state, risk = _state(account, finding), account.dossier.risk
+    state, risk = _state(account, finding), account.risk_state.risk
     if finding and state in ("alerted", "compromised"):
         risk = max(risk or 0, finding.risk)
     return {
@@ -29,7 +29,7 @@ def describe_risk(service: Service, user: str, account: Account | None) -> dict[
         "state": state,
         "risk": risk,
         "finding": finding and describe_finding(finding),
-        "enrolment": {"learned": account.dossier.learned, "needed": ENROLMENT},
+        "enrolment": {"learned": account.risk_state.learned, "needed": ENROLMENT},
         "last_session": rfc3339(max(visit.end for visit in account.visits)) if account.visits else None,
         "muted_until": rfc3339(account.muted_until) if account.muted_until > service.clock() else None,
     }
@@ -37,8 +37,8 @@ def describe_risk(service: Service, user: str, account: Account | None) -> dict[
 
 def describe_profile(service: Service, user: str, account: Account) -> dict[str, Any]:
     return describe_risk(service, user, account) | {
-        "held": account.dossier.held_count,
-        "refused": account.dossier.refused,
+        "held": account.risk_state.held_count,
+        "refused": account.risk_state.refused,
         "sessions": [_session(visit, service.tagger) for visit in account.visits[: -RECENT_SESSIONS - 1 : -1]],
         "heat_map": _heat_map(account.visits, service.tagger),
         "interests": describe_user(user, account.interests, service.tagger),
@@ -54,10 +54,10 @@ def _state(account: Account, finding: Finding | None) -> str:
         since = (visit for visit in account.visits if visit.start > finding.updated)
         if not any(visit.ruling == "user" or (visit.verdict == "match" and not visit.ruling) for visit in since):
             return "compromised"
-    return "enrolling" if account.dossier.learned < ENROLMENT else "normal"
+    return "enrolling" if account.risk_state.learned < ENROLMENT else "normal"
 
 
-def _session(visit: Visit, tagger: Tagger) -> dict[str, Any]:
+def _session(visit: SessionSummary, tagger: Tagger) -> dict[str, Any]:
     tags = sum(map(Counter, visit.hours.values()), Counter[str]())
     return {
         "session_id": visit.id,
@@ -72,7 +72,7 @@ def _session(visit: Visit, tagger: Tagger) -> dict[str, Any]:
     }
 
 
-def _heat_map(visits: Sequence[Visit], tagger: Tagger) -> list[dict[str, Any]]:
+def _heat_map(visits: Sequence[SessionSummary], tagger: Tagger) -> list[dict[str, Any]]:
     """Pageviews by hour of the day, for the busiest genres. Other tags fill the rows that are left."""
     rows: defaultdict[str, list[int]] = defaultdict(lambda: [0] * 24)
     for visit in visits:

@@ -12,14 +12,15 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.service import Overloaded, Service, Unavailable
-from clickprint.streams.settings import Settings
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.monitoring.health import log
 from clickprint.streams.stores.base import StoreUnavailable
-from clickprint.streams.trouble import log
-from clickprint.streams.web import console, findings, health, intake, status, users
+from clickprint.streams.web.auth import HEADERS, admit, is_loopback
 from clickprint.streams.web.bodies import ROOM, Room
 from clickprint.streams.web.exchange import SERVICE, Refused, answer
-from clickprint.streams.web.guard import HEADERS, admit, is_loopback
+from clickprint.streams.web.routes import console, findings, health, status, users
+from clickprint.streams.web.routes import pageviews as intake
+from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
 _LINE_BYTES = 16_384  # The longest user name, percent-encoded, with room to spare.
 

@@ -5,9 +5,9 @@ import random
 from collections import Counter, defaultdict
 from contextlib import closing
 
-from clickprint.models.traffic import Traffic, as_record
-from clickprint.streams.stores.layout import open_store
-from clickprint.streams.stores.reader import Reader
+from clickprint.models.simulation.traffic import Traffic, as_record
+from clickprint.streams.stores.queries import StateQueries
+from clickprint.streams.stores.schema import open_store
 from tests.workers import clickprint, final_interests, read_lines, sessions_of
 
 FLAWED = [b"{not json", b'{"user": "u1", "url": "a.example"}', b'{"timestamp": 1767600000, "url": "a.example"}']
@@ -36,9 +36,9 @@ def audit(values, outputs, settings, folder):
     for record in outputs["identifications"]:
         ids[record["user"], record["client"], record["start"]].add((record["session_id"], record["pageviews"]))
     with closing(open_store(settings)) as store:
-        reader = Reader(store)
-        totals = sum((Counter(head.totals) for head in reader.heads()), Counter())
-        dossiers = {account.user: account.dossier for account in reader.accounts()}
+        reader = StateQueries(store)
+        totals = sum((Counter(checkpoint.totals) for checkpoint in reader.checkpoints()), Counter())
+        dossiers = {account.user: account.risk_state for account in reader.accounts()}
     kept = {user: one.learned + one.held_count + one.refused for user, one in dossiers.items()}
     judged = Counter(user for user, *_ in expected.values() if user)
     counts = {

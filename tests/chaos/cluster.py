@@ -11,7 +11,7 @@ from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from clickprint.streams.stores.base import LEASE_SECONDS
-from clickprint.streams.stores.head import read_heads
+from clickprint.streams.stores.checkpoint import read_checkpoints
 from clickprint.streams.stores.redis import RedisStore
 from deploy.local.kafka import Kafka
 from deploy.local.redis import Redis
@@ -52,11 +52,16 @@ class Cluster:
         self.feed()
         time.sleep(self.chance.expovariate(1 / 0.15))
 
-    def heads(self):
-        return read_heads(RedisStore(self.redis.url), PARTITIONS)
+    def checkpoints(self):
+        return read_checkpoints(RedisStore(self.redis.url), PARTITIONS)
 
     def total(self, *kinds):
-        return sum(count for head in self.heads() for name, count in head.totals.items() if name.startswith(kinds))
+        return sum(
+            count
+            for checkpoint in self.checkpoints()
+            for name, count in checkpoint.totals.items()
+            if name.startswith(kinds)
+        )
 
     def settle(self):
         """Wait until the store accounts for all that was fed."""
@@ -64,7 +69,7 @@ class Cluster:
             eventually(lambda: self.both_ready() and self.total("accepted", "skipped", "rejected") >= self.fed, 180)
         except AssertionError as error:
             logs = "".join(worker.log.read_text()[-3000:] for worker in self.workers if worker.process)
-            raise AssertionError(f"{self.fed} were fed. {self.heads()}\n{logs}") from error
+            raise AssertionError(f"{self.fed} were fed. {self.checkpoints()}\n{logs}") from error
 
     def both_ready(self):
         return all(worker.ready() for worker in self.workers[:2])

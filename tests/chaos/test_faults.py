@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from clickprint.streams.settings import Settings
+from clickprint.streams.config.settings import Settings
 from tests.chaos.audit import FAREWELL, audit, flawed_input
 from tests.chaos.cluster import FAULTS, Cluster
 from tests.workers import consume, eventually
@@ -29,7 +29,7 @@ def test_nothing_is_lost_or_counted_twice(launch, tmp_path, capsys):
         while cluster.slices:
             cluster.feed()
         cluster.settle()
-        eventually(lambda: sum(head.open_sessions for head in cluster.heads()) == 1)
+        eventually(lambda: sum(checkpoint.open_sessions for checkpoint in cluster.checkpoints()) == 1)
         assert [worker.stop() for worker in cluster.workers[:2]] == [0, 0]
         assert not any("Traceback" in worker.log.read_text() for worker in cluster.workers)
     streams = "identifications", "interests", "rejected"

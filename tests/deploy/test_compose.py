@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from clickprint.streams.commands.serve import serve
+from clickprint.streams.cli.commands.serve import serve
 from deploy.local.kafka import POM
 from tests.needs import need_program
 

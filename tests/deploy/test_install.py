@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from clickprint.models.traffic import Traffic, as_record
+from clickprint.models.simulation.traffic import Traffic, as_record
 from deploy.local.worker import Worker
 from tests.needs import need_program
 
@@ -35,8 +35,10 @@ def pip(*arguments):
 def source(tmp_path_factory):
     """A copy of the working tree, since a build leaves files behind."""
     copy = tmp_path_factory.mktemp("source")
-    for package in PACKAGES:
-        shutil.copytree(ROOT / package, copy / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    for package in ["clickprint", *PACKAGES]:
+        shutil.copytree(
+            ROOT / package, copy / package, symlinks=True, ignore=shutil.ignore_patterns("__pycache__", ".*")
+        )
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     return copy
@@ -76,7 +78,9 @@ def test_the_wheel_holds_every_file_of_the_packages_under_one_name(source, wheel
     files = [path for package in PACKAGES for path in (source / package).rglob("*") if path.is_file()]
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
-    assert packed == {f"clickprint/{path.relative_to(source)}" for path in files}
+    assert packed == {
+        f"clickprint/{name}" for name in ("__init__.py", "py.typed", *(one.relative_to(source) for one in files))
+    }
 
 
 def test_replay_finds_every_session(clickprint, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 from prometheus_client import generate_latest
 
-from clickprint.streams.metrics import Metrics
+from clickprint.streams.monitoring.metrics import Metrics
 from tests.needs import need_program
 
 ROOT = Path(__file__).parents[2]

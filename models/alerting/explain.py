@@ -1,0 +1,96 @@
+"""Words for what raised an alert. The weights come from the model; this file only names what they point at."""
+
+from collections.abc import Callable, Mapping
+
+from msgspec import Struct
+
+from clickprint.models.alerting.records import Evidence
+from clickprint.models.identification.base import Recall
+from clickprint.models.interests.profile import Interests
+from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.records import Session
+from clickprint.models.time import Calendar
+
+_LEAST_WEIGHT = 0.05
+_TELLING = ("resembles", "habits")  # When these have something to name, they are given whatever their weight.
+_NAMED = 5
+_CLAUSES = 3
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_PLAIN = {
+    "order": "the order and pace of the pages are unlike this user's",
+    "dormant": "the account has been quieter than usual for someone who is browsing",
+    "client": "the client is new to this user",
+    "network": "the network is new to this user",
+    "user_agent": "the browser is new to this user",
+    "concurrent": "another of the user's clients was active at the same time",
+}
+
+_Wording = tuple[str, tuple[object, ...]] | None
+
+
+class Explanation(Struct):
+    """`unfamiliar` lists the session's pages that the user's memory lacks."""
+
+    session: Session
+    recall: Recall
+    unfamiliar: list[str]
+    interests: Interests | None
+    tagger: Tagger
+    calendar: Calendar
+
+    def evidence(self, causes: Mapping[str, float]) -> list[Evidence]:
+        """The causes that counted, weightiest first. The weightiest is there however little it weighs."""
+        wordings: dict[str, Callable[[], _Wording]] = {
+            "sites": self._sites,
+            "habits": self._habits,
+            "hour": self._hour,
+            "resembles": self._resembles,
+            "earlier": self._earlier,
+        }
+        found: list[Evidence] = []
+        for kind, weight in sorted(causes.items(), key=lambda cause: -cause[1]):
+            wording = wordings[kind]() if kind in wordings else (_PLAIN[kind], ())
+            if wording and (weight >= _LEAST_WEIGHT or not found or (kind in _TELLING and wording[1])):
+                found.append(Evidence(kind, round(max(weight, 0.0), 2), *wording))
+        return found
+
+    def _sites(self) -> _Wording:
+        tags = self.session.tags
+        if not self.unfamiliar:
+            return "the mix of sites is unlike this user's", ()
+        named = tuple(page for page in self.unfamiliar if self.tagger.may_name_site(page, tags.get(page, ())))[:_NAMED]
+        count, total = len(self.unfamiliar), len(set(self.session.pages))
+        places = f"{count} of {total} sites or pages" if total > 1 else "its one site or page"
+        examples = f" ({', '.join(named[:3])})" if named else ""
+        return f"{places} {'was' if count == 1 else 'were'} never seen for this user{examples}", named
+
+    def _habits(self) -> _Wording:
+        present = {tag for tags in self.session.tags.values() for tag in tags}
+        constant = self.interests.constant(self.calendar.day(self.session.start)) if self.interests else []
+        absent = tuple(tag for tag in constant if tag not in present and self.tagger.may_name_tag(tag))[:_NAMED]
+        lacks = f", and constant interests are absent ({', '.join(absent[:3])})" if absent else ""
+        return f"it is unlike the user's recent sessions{lacks}", absent
+
+    def _hour(self) -> _Wording:
+        day, hour = divmod(self.calendar.hour(self.session.start) % 168, 24)
+        return f"{_WEEKDAYS[day]} at {hour:02}:00 is an unusual time for this user", (_WEEKDAYS[day], hour)
+
+    def _resembles(self) -> _Wording:
+        best = self.recall.candidates[:1]
+        if not best or best[0].user == self.session.user or best[0].probability < 0.3:
+            return None
+        return f"it resembles {best[0].user} ({best[0].probability:.0%})", (best[0].user,)
+
+    def _earlier(self) -> _Wording:
+        count = len(self.recall.follows)
+        earlier = "an earlier doubtful session" if count == 1 else f"{count} earlier doubtful sessions"
+        return (f"it follows {earlier}", self.recall.follows) if count else None
+
+
+def summary(evidence: list[Evidence]) -> str:
+    """
+    >>> summary([Evidence("hour", 2.0, "the hour is odd"), Evidence("client", 1.0, "the client is new")])
+    'The hour is odd; the client is new.'
+    """
+    sentence = "; ".join(item.detail for item in evidence[:_CLAUSES])
+    return f"{sentence[:1].upper()}{sentence[1:]}."

@@ -1,0 +1,16 @@
+"""What the operator asks of the identifier."""
+
+from msgspec import Struct
+
+from clickprint.models.time import DAY
+
+
+class Policy(Struct, frozen=True):
+    """`budget` is the share of claimed sessions that may raise a false alert, unless `findings_per_day` is set.
+
+    `hold` is how long an alerted session stays unlearned, and its finding open.
+    """
+
+    budget: float = 0.01
+    findings_per_day: float | None = None
+    hold: int = 7 * DAY

@@ -1,0 +1,30 @@
+"""What the risk scorer says of a session."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from clickprint.models.identification.records import Candidate
+
+Verdict = Literal["enrolling", "match", "mismatch", "identified", "unknown"]
+Severity = Literal["low", "medium", "high", "critical"]
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """One thing that moved a verdict. `weight` is how much, and `detail` says it in a clause."""
+
+    kind: str
+    weight: float
+    detail: str
+    values: tuple[Any, ...] = ()
+
+
+class Assessment(Struct, frozen=True):
+    """What the risk scorer makes of a session. A mismatch has a severity, and a sentence in `summary`."""
+
+    verdict: Verdict
+    risk: float | None
+    candidates: list[Candidate]
+    evidence: list[Evidence] = []
+    severity: Severity | None = None
+    summary: str = ""

@@ -1,0 +1,162 @@
+"""How well clickprint would work on a labelled log. The result names no user and no site."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import get_args
+
+from msgspec import Struct
+
+from clickprint.models.alerting.records import Assessment, Severity
+from clickprint.models.alerting.risk_scorer import RiskScorer
+from clickprint.models.errors import ClickprintError
+from clickprint.models.evaluation.identification import IdentificationAccuracy, measure_naming
+from clickprint.models.evaluation.takeovers import Detection, measure_detection
+from clickprint.models.evaluation.trial import Trial, without_device
+from clickprint.models.findings.records import Finding
+from clickprint.models.pipeline.config import PipelineConfig
+from clickprint.models.pipeline.replay import Replay
+from clickprint.models.records import Pageview, Session
+from clickprint.models.time import MINUTE, Calendar
+
+FEWEST_USERS = 3
+FEWEST_SESSIONS = 20
+
+
+class Day(Struct):
+    """Claimed sessions that ended on a day, those that had enough history to be judged, and new findings."""
+
+    date: str
+    sessions: int = 0
+    judged: int = 0
+    alerts: int = 0
+
+
+class Operation(Struct):
+    """The log replayed as it is. All but `judged` and `days` are for the later half of the claimed sessions.
+
+    `alerts_per_day` counts findings, early ones too, over the days that have sessions. `agreement` is
+    the share of judged sessions whose first candidate was the claimed user.
+    """
+
+    judged: float
+    judged_later: float
+    agreement: float | None
+    alerts_per_day: float
+    alerts_per_day_by_severity: dict[str, float]
+    most_alerts_in_a_day: int
+    days: list[Day]
+
+
+class Evaluation(Struct):
+    """`users_compared` have enough sessions for `naming`. `takeovers` is by behaviour alone.
+
+    `takeovers_with_devices` shows each session's client, address and user agent, if the log has any.
+    """
+
+    pageviews: int
+    claimed_sessions: int
+    anonymous_sessions: int
+    users: int
+    users_compared: int
+    budget: float | None
+    naming: list[IdentificationAccuracy]
+    takeovers: Detection | None
+    takeovers_with_devices: Detection | None
+    operation: Operation
+
+
+def evaluate(
+    batches: Iterable[list[Pageview]],
+    rules: PipelineConfig,
+    new_scorer: Callable[[], RiskScorer],
+    announce: Callable[[str], object] = lambda stage: None,
+) -> Evaluation:
+    """`batches` are in time order. `announce` is told as each stage begins."""
+    announce("Replaying the log")
+    scorer, pageviews, anonymous = new_scorer(), 0, 0
+    judged: list[tuple[Session, Assessment]] = []
+    findings: dict[str, Finding] = {}
+    for out in Replay(PipelineConfig(gap=rules.gap, grace=rules.grace), scorer, wall=0).run(batches):
+        claimed = [pair for pair in out.identifications if pair[0].user is not None]
+        judged += claimed
+        anonymous += len(out.identifications) - len(claimed)
+        pageviews += sum(session.pageviews for session, _ in out.identifications)
+        findings |= {finding.id: finding for finding in out.findings}
+    judged.sort(key=lambda pair: pair[0].end)
+    sessions = [session for session, _ in judged]
+
+    histories: dict[str, list[Session]] = defaultdict(list)
+    for session in sorted(sessions, key=attrgetter("start")):
+        histories[str(session.user)].append(session)
+    compared = {user: history for user, history in histories.items() if len(history) >= FEWEST_SESSIONS}
+    if len(compared) < FEWEST_USERS:
+        raise ClickprintError(_too_little(sorted(map(len, histories.values()), reverse=True), anonymous, rules.gap))
+
+    announce("Comparing the methods")
+    naming = measure_naming(compared, new_scorer().memory, scorer.calendar)
+    announce("Planting takeovers")
+    bare = [without_device(session) for session in sessions]
+    takeovers = measure_detection(bare, Trial(new_scorer), rules.gap)
+    with_devices = measure_detection(sessions, Trial(new_scorer), rules.gap) if sessions != bare else None
+    return Evaluation(
+        pageviews=pageviews,
+        claimed_sessions=len(sessions),
+        anonymous_sessions=anonymous,
+        users=len(histories),
+        users_compared=len(compared),
+        budget=scorer.policy.budget if scorer.policy.findings_per_day is None else None,
+        naming=naming,
+        takeovers=takeovers,
+        takeovers_with_devices=with_devices,
+        operation=_operation(judged, findings.values(), scorer.calendar),
+    )
+
+
+def _operation(
+    sessions: Sequence[tuple[Session, Assessment]], findings: Iterable[Finding], calendar: Calendar
+) -> Operation:
+    days: dict[int, Day] = {}
+
+    def day_of(time: int) -> Day:
+        return days.setdefault(number := calendar.day(time), Day(calendar.date(number)))
+
+    for session, assessment in sessions:
+        day = day_of(session.end)
+        day.sessions += 1
+        day.judged += assessment.verdict != "enrolling"
+    later = sessions[len(sessions) // 2 :]
+    first_day = calendar.day(later[0][0].end)
+    busy_days = sum(number >= first_day for number in days)
+    severities: Counter[str] = Counter()
+    for finding in findings:
+        day_of(finding.created).alerts += 1
+        severities[finding.severity] += calendar.day(finding.created) >= first_day
+    agreed = [
+        [candidate.user for candidate in assessment.candidates[:1]] == [session.user]
+        for session, assessment in later
+        if assessment.verdict != "enrolling"
+    ]
+    return Operation(
+        judged=sum(day.judged for day in days.values()) / len(sessions),
+        judged_later=len(agreed) / len(later),
+        agreement=sum(agreed) / len(agreed) if agreed else None,
+        alerts_per_day=severities.total() / busy_days,
+        alerts_per_day_by_severity={severity: severities[severity] / busy_days for severity in get_args(Severity)},
+        most_alerts_in_a_day=max(day.alerts for number, day in days.items() if number >= first_day),
+        days=[days[number] for number in sorted(days)],
+    )
+
+
+def _too_little(counts: Sequence[int], anonymous: int, gap: int) -> str:
+    """`counts` are each user's sessions, largest first."""
+    needed = (
+        f"Too little data: evaluate needs at least {FEWEST_USERS} users with {FEWEST_SESSIONS} sessions each, "
+        f"where a session ends at a pause of more than {gap / MINUTE:g} minutes. "
+    )
+    if counts:
+        busiest = ", ".join(map(str, counts[:FEWEST_USERS]))
+        return needed + f"Users in this log: {len(counts):,}. Sessions of the busiest: {busiest}."
+    if anonymous:
+        return needed + "No event in this log has a user; if a field holds one, name it with --field-map."
+    return needed + "This log has no pageviews."

@@ -1,0 +1,6 @@
+"""Groups an account's alerts into findings, and follows each one until it is resolved."""
+
+from clickprint.models.findings.records import Feedback, Finding
+from clickprint.models.findings.tracker import FindingTracker
+
+__all__ = ["Feedback", "Finding", "FindingTracker"]

@@ -1,0 +1,67 @@
+"""A set of days as a bit mask, small when stored: a tag seen on one day takes about six bytes."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from clickprint.models.interests.classes import PERIOD
+
+
+class DaySet(Struct, array_like=True, gc=False):
+    """One or more days, less than a logging period apart, and the pageviews on them.
+
+    A long curve is kept as bytes: msgpack's integers stop at 64 bits, and past 32 they always take nine bytes.
+
+    >>> trace = DaySet(10)
+    >>> trace.add(13), trace.add(9), trace.add(10)
+    (True, True, False)
+    >>> trace.days(), bin(trace.curve)
+    ([9, 10, 13], '0b10011')
+    """
+
+    first: int
+    visits: int = 0
+    bits: int | bytes = 1
+
+    @property
+    def curve(self) -> int:
+        bits = self.bits
+        return bits if isinstance(bits, int) else int.from_bytes(bits)
+
+    @property
+    def last(self) -> int:
+        return self.first + self.curve.bit_length() - 1
+
+    def days(self) -> list[int]:
+        return [day for day, bit in enumerate(reversed(f"{self.curve:b}"), self.first) if bit == "1"]
+
+    def before(self, day: int) -> int:
+        """The part of the curve that is earlier than a day."""
+        return self.curve & ((1 << min(max(day - self.first, 0), PERIOD)) - 1)
+
+    def among(self, days: Iterable[int]) -> int:
+        """The part of the curve that falls on some days."""
+        return self.curve & sum({1 << (day - self.first) for day in days if 0 <= day - self.first < PERIOD})
+
+    def add(self, day: int) -> bool:
+        """Return whether the day is new."""
+        curve, offset = self.curve, day - self.first
+        if offset < 0:
+            self._set(day, curve << -offset | 1)
+        elif curve >> offset & 1:
+            return False
+        else:
+            self._set(self.first, curve | 1 << offset)
+        return True
+
+    def remove(self, part: int) -> bool:
+        """Take out a part of the curve. Return False if no day would be left: the trace must then be dropped."""
+        curve = self.curve & ~part
+        if curve:
+            skipped = (curve & -curve).bit_length() - 1
+            self._set(self.first + skipped, curve >> skipped)
+        return curve > 0
+
+    def _set(self, first: int, curve: int) -> None:
+        self.first = first
+        self.bits = curve if curve < 1 << 32 else curve.to_bytes((curve.bit_length() + 7) // 8)

@@ -1,1 +1,0 @@
-"""From what the memory recalls to a verdict, a risk and its explanation."""

@@ -1,0 +1,76 @@
+"""A partition's accounts: fetched when needed, cached while in use, written back when changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
+
+from cramjam import lz4
+from msgspec import msgpack
+
+from clickprint.models.pipeline.account import CLOSED_FOR, Account
+from clickprint.models.pipeline.step import Step
+from clickprint.models.state import Entry, StateReader, Table, Writes, table_of
+
+CACHED = 512
+
+_DECODER = msgpack.Decoder(Account)
+
+
+def decode_account(value: bytes) -> Account:
+    return _DECODER.decode(memoryview(lz4.decompress_block(value)))
+
+
+class AccountCache:
+    def __init__(self, state: StateReader, retention: int, step: Step) -> None:
+        self.state, self.retention, self._step = state, retention, step
+        self._cache: dict[str, Account] = {}  # The least recently used comes first.
+        self._changed: dict[str, Account] = {}
+
+    def load(self, keys: Iterable[str]) -> None:
+        """Fetch in one call what `get` would fetch one by one."""
+        missing: defaultdict[Table, list[str]] = defaultdict(list)
+        for key in dict.fromkeys(keys):
+            if key not in self._cache and key not in self._changed:
+                missing[table_of(key)].append(key)
+        for table, some in missing.items():
+            for key, value in zip(some, self.state.fetch(table, some), strict=True):
+                self._cache[key] = decode_account(value) if value else Account()
+
+    def get(self, key: str) -> Account:
+        if (account := self._changed.get(key)) is None:
+            if key not in self._cache:
+                self.load([key])
+            account = self._cache[key] = self._cache.pop(key)
+        return account
+
+    def put(self, key: str, account: Account) -> None:
+        self._changed[key] = self._cache[key] = account
+
+    def touch(self, key: str, account: Account, user: str | None) -> None:
+        """Write an account back as seen just now, which puts off its expiry."""
+        account.user, account.seen = user, self._step.wall
+        self.put(key, account)
+
+    def expired(self, wall: int, limit: int) -> list[str]:
+        """The keys of those that have been unseen for longer than they are kept."""
+        until: dict[Table, int] = {"users": wall - self.retention, "clients": wall - CLOSED_FOR}
+        keys = [key for table in until for key in self.state.oldest(table, until[table], limit)]
+        self.load(keys)
+        return [key for key in keys if 0 < self.get(key).seen <= until[table_of(key)]]
+
+    def trim(self) -> None:
+        for key in list(islice(self._cache, max(0, len(self._cache) - CACHED))):
+            del self._cache[key]
+
+    def drain(self) -> Writes:
+        writes: Writes = {"users": {}, "clients": {}}
+        for key, account in self._changed.items():
+            writes[table_of(key)][key] = _entry(account) if account.seen or account.erased_until else None
+        self._changed = {}
+        self.trim()
+        return writes
+
+
+def _entry(account: Account) -> Entry:
+    """What is left of an erased user has no stamp, and so never expires."""
+    return Entry(bytes(lz4.compress_block(msgpack.encode(account))), account.seen or None)

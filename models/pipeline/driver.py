@@ -1,0 +1,192 @@
+"""One partition's pipeline: pageviews and event time in; identifications, findings and interests out.
+
+Theory of operation
+-------------------
+
+    add      admission -> sessionizer -> interests
+    advance  sessionizer -> verdicts (identification, alerting) -> incidents (findings)
+    apply    feedback and mutes -> incidents; erasures -> erasure
+
+A step is any number of those calls, and then a `drain` that hands over the outputs together with the changes of
+state, for the caller to commit as one. Nothing here reads a clock or does I/O, other than through the `StateReader`.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from math import inf
+from operator import attrgetter
+
+from msgspec import msgpack
+
+from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
+from clickprint.models.findings.records import Feedback
+from clickprint.models.findings.tracker import FindingTracker
+from clickprint.models.ids import owner_key, session_id
+from clickprint.models.pipeline.account import Account, SessionSummary
+from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.admission import Admission
+from clickprint.models.pipeline.commands import Command, Mute
+from clickprint.models.pipeline.config import Mode, PipelineConfig
+from clickprint.models.pipeline.due import Due
+from clickprint.models.pipeline.erasure import Erasure
+from clickprint.models.pipeline.incidents import Incidents
+from clickprint.models.pipeline.interest_tracker import InterestTracker
+from clickprint.models.pipeline.step import Outputs, Step
+from clickprint.models.pipeline.verdicts import Verdicts
+from clickprint.models.records import Pageview, Session
+from clickprint.models.sessions.open_session import OpenSession, decode_session
+from clickprint.models.sessions.sessionizer import Sessionizer
+from clickprint.models.state import EmptyState, Entry, StateReader, Writes
+
+_TIME = attrgetter("time")
+_NEARBY_CLIENTS = 16
+_END_OF_TIME = 1 << 62
+
+
+class Pipeline:
+    """A live pipeline goes on with the open sessions and findings in `state`. Any other leaves them as they are."""
+
+    def __init__(
+        self, config: PipelineConfig, scorer: RiskScorer, state: StateReader, now: int = 0, mode: Mode = "live"
+    ) -> None:
+        self.scorer, self.step, self._live = scorer, Step(now), mode == "live"
+        self.accounts = AccountCache(state, config.retention, self.step)
+        stored = [decode_session(value) for _, value in state.scan("sessions")]
+        if not self._live:
+            for session in stored:
+                account = self.accounts.get(key := owner_key(session.user, session.client))
+                account.serve(session.start, session.end)
+                self.accounts.put(key, account)
+        self.admission = Admission(mode, self.accounts, self.step)
+        self.sessions = Sessionizer(config.gap, config.grace, CHECKPOINTS, stored if self._live else ())
+        self.interests = InterestTracker(scorer.tagger, scorer.calendar, self.accounts, self.step)
+        self.findings = FindingTracker(state if self._live else EmptyState(), scorer.policy.hold, config.shadow)
+        stages = self.findings, scorer, self.sessions, self.interests, self.accounts
+        self.incidents = Incidents(*stages, config.watchlist, self.step)
+        self.verdicts = Verdicts(scorer, self.incidents, self.step)
+        self.erasure = Erasure(*stages, self.step)
+
+    def add(self, pageviews: Iterable[Pageview]) -> list[Pageview]:
+        """Take pageviews in any order, and return those that are late."""
+        runs: defaultdict[tuple[str | None, str | None], list[Pageview]] = defaultdict(list)
+        for pageview in pageviews:
+            runs[pageview.user, pageview.client].append(pageview)
+        keys = [owner_key(*lane) for lane in runs]
+        self.accounts.load(keys)
+        late: list[Pageview] = []
+        counts = self.step.out.counts
+        for key, run in zip(keys, runs.values(), strict=True):
+            account = self.accounts.get(key)
+            run.sort(key=_TIME)
+            run, too_late = self.admission.filter(account, run)
+            late += too_late
+            if run:
+                kept = self.sessions.add(run, self.step.now)
+                counts["accepted"] += len(kept)
+                if len(kept) < len(run):
+                    counts["skipped:repeat"] += len(run) - len(kept)
+                if kept:
+                    self.interests.observe(key, account, kept)
+        return late
+
+    def advance(self, now: int, most: float = inf) -> None:
+        """Move event time on: check open sessions, and close those that are over, up to `most`, in time order."""
+        now = self.step.now = max(self.step.now, now)
+        if self._live:
+            lanes = {(session.user, session.client) for session in self.sessions.next_up(now, most)}
+            self.accounts.load(owner_key(*lane) for lane in lanes)
+        self.verdicts.give(self._due(now, most))
+        self.findings.expire(now)
+
+    def flush(self) -> None:
+        """Close every session, without moving event time."""
+        self.verdicts.give(self._due(_END_OF_TIME))
+
+    def apply(self, command: Command, owns: Callable[[str], bool]) -> list[str]:
+        """Carry out a command. `owns` says whether a key is this partition's. Return the keys of erased users."""
+        if isinstance(command, Feedback):
+            self.incidents.give_feedback(command)
+        elif isinstance(command, Mute):
+            if owns(owner_key(command.user)):
+                self.incidents.mute(command)
+        else:
+            return self.erasure.forget(command, owns(command.key))
+        return []
+
+    def drain(self) -> tuple[Outputs, Writes]:
+        """End a step, and return its outputs and what to commit with them.
+
+        Only a live pipeline commits as it goes. Any other keeps its accounts until `accounts.drain` is called.
+        """
+        out, self.step.out = self.step.out, Outputs()
+        out.findings, writes = self.findings.drain()
+        changed, self.sessions.changed = self.sessions.changed, set()
+        if not self._live:
+            self.accounts.trim()
+            return out, {}
+        still_open = self.sessions.open
+        writes["sessions"] = {
+            str(serial): Entry(msgpack.encode(still_open[serial])) if serial in still_open else None
+            for serial in changed
+        }
+        return out, writes | self.accounts.drain()
+
+    def _due(self, now: int, most: float = inf) -> Iterator[Due]:
+        # In a live backlog, an early alert on a session that is already over would help nobody.
+        for source, checkpoint in self.sessions.due(now, most, skip_finished=self._live):
+            if checkpoint is None:
+                yield self._close(source, now)
+            elif not (source.early_alert_id or source.ruling):
+                pageviews = bisect_right(source.times, checkpoint)
+                if pageviews != source.checked_pageviews:
+                    source.checked_pageviews = pageviews
+                    account = self.accounts.get(key := owner_key(source.user))
+                    yield Due(key, account, source, self._snapshot(source, account, checkpoint), checkpoint, False)
+
+    def _close(self, source: OpenSession, now: int) -> Due:
+        account = self.accounts.get(key := owner_key(source.user, source.client))
+        session = self._snapshot(source, account)
+        due = Due(key, account, source, session, min(self.sessions.closes_at(source), now), True)
+        self.admission.record_close(key, account, source, self.sessions.late_zone(source, now), now)
+        if source.user is not None:
+            shown = session.id, session.client, session.start, session.end, session.pageviews
+            due.summary = SessionSummary(*shown, "enrolling", None, self.interests.count(account, source))
+            account.record(due.summary, self.scorer.calendar.day(session.end))
+        return due
+
+    def _snapshot(self, source: OpenSession, account: Account, until: int | None = None) -> Session:
+        """The session as the models see it, whole or up to a moment."""
+        times, pages, items, end, pageviews = source.times, source.pages, source.items, source.end, source.pageviews
+        if until is not None and until < end:
+            pageviews = bisect_right(times, until)
+            times, pages, end = times[:pageviews], pages[:pageviews], times[pageviews - 1]
+            items = items and items[:pageviews]
+        return Session(
+            session_id(source.user, source.client, source.start),
+            source.user,
+            source.client,
+            source.start,
+            end,
+            pageviews,
+            times,
+            pages,
+            self.interests.tags_of(source, pages),
+            source.ip,
+            source.user_agent,
+            self._alongside(source, account, end),
+            items,
+        )
+
+    def _alongside(self, source: OpenSession, account: Account, end: int) -> tuple[str | None, ...]:
+        """The user's other clients that were active between the session's start and `end`."""
+        if source.user is None:
+            return ()
+        nearby: list[OpenSession | SessionSummary] = [
+            *self.sessions.of(source.user, _NEARBY_CLIENTS),
+            *account.visits[-_NEARBY_CLIENTS:],
+        ]
+        start, client = source.start, source.client
+        return tuple(
+            {one.client: 0 for one in nearby if one.client != client and one.start <= end and one.end >= start}
+        )

@@ -1,0 +1,107 @@
+"""A session that is still growing: how two are joined, and how one is cut in two."""
+
+from bisect import bisect_right
+from collections import Counter
+from itertools import islice
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from clickprint.models.records import TAGS_PER_PAGE, Ruling
+
+KEPT = 2000
+"""Pageviews that a session keeps whole. Past that it counts them by page, for as many pages again."""
+NOTED = 20_000
+"""Further times, and event ids, that it keeps."""
+
+
+class OpenSession(Struct, array_like=True, gc=False):
+    """`times` and `pages` are in time order. `tags` holds the tags that events brought with them, by page."""
+
+    user: str | None
+    client: str | None
+    start: int
+    end: int
+    pageviews: int
+    times: list[int]
+    pages: list[str]
+    tags: dict[str, tuple[str, ...]] | None = None
+    ids: list[int] | None = None
+    ip: str | None = None
+    user_agent: str | None = None
+    arrival: int = 0  # Event time when something last arrived for it.
+    beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted,
+    later: list[int] | None = None  # and their times, in order.
+    serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
+    crowd: bool = False
+    timer: int = 0
+    checkpoint: int = 0  # How many checkpoints have passed,
+    checked_pageviews: int = 0  # and how many pageviews the last early check saw.
+    early_alert_id: str | None = None  # The id under which it raised an early alert.
+    ruling: Ruling | None = None
+    items: list[int] | None = None  # Parallel to `pages`. None if all are 0.
+
+    def absorb(self, other: "OpenSession") -> None:
+        """Take in a session that starts no earlier than this one."""
+        if self.items or other.items:
+            self.items = (self.items or [0] * len(self.times)) + (other.items or [0] * len(other.times))
+        self.times += other.times
+        self.pages += other.pages
+        if other.start < self.end:
+            order = sorted(range(len(self.times)), key=self.times.__getitem__)
+            self.times, self.pages = [self.times[at] for at in order], [self.pages[at] for at in order]
+            self.items = self.items and [self.items[at] for at in order]
+        later, earlier = (other, self) if other.end >= self.end else (self, other)
+        self.ip, self.user_agent = later.ip or earlier.ip, later.user_agent or earlier.user_agent
+        self.end = later.end
+        self.pageviews += other.pageviews
+        self.arrival = max(self.arrival, other.arrival)
+        self.early_alert_id, self.ruling = self.early_alert_id or other.early_alert_id, self.ruling or other.ruling
+        for page, tags in (other.tags or {}).items():
+            self.tag(page, tags)
+        if other.beyond:
+            self.beyond = dict(Counter(self.beyond) + Counter(other.beyond))
+        if other.later:
+            self.later = sorted((self.later or []) + other.later)
+        if other.ids:
+            self.ids = (self.ids or []) + other.ids
+
+    def tag(self, page: str, tags: tuple[str, ...]) -> None:
+        """A page has all the tags that its events brought."""
+        self.tags = self.tags or {}
+        if (known := self.tags.setdefault(page, tags)) != tags:
+            self.tags[page] = tuple(dict.fromkeys(known + tags))[:TAGS_PER_PAGE]
+
+    def cut(self, limit: int) -> "OpenSession":
+        """Keep what happened up to `limit`, and return the rest, with any pageviews whose times were not kept."""
+        at, later = bisect_right(self.times, limit), self.later or []
+        noted = bisect_right(later, limit)
+        times, pages, after = self.times[at:], self.pages[at:], later[noted:]
+        if not times or (after and after[0] < times[0]):  # A session starts with a pageview that it keeps.
+            times, pages = [after.pop(0) if after else self.end, *times], [self.pages[-1], *pages]
+        rest = replace(self, start=times[0], pageviews=self.pageviews - at - noted, times=times, pages=pages)
+        rest.serial = rest.timer = rest.checkpoint = rest.checked_pageviews = 0
+        rest.early_alert_id, rest.ruling, rest.tags = None, None, self.tags and dict(self.tags)
+        rest.later, rest.beyond, self.later = after or None, None, later[:noted] or None
+        if self.items:
+            rest.items, self.items = [self.items[-1], *self.items[at:]][-len(times) :], self.items[:at]
+        del self.times[at:], self.pages[at:]
+        self.end, self.pageviews = max(self.times[-1:] + later[noted - 1 : noted]), at + noted
+        return rest
+
+    def trim(self) -> None:
+        """Keep the earliest pageviews, and the latest ids since retries are recent."""
+        if len(self.times) > KEPT:
+            beyond = Counter(self.beyond)
+            beyond.update(self.pages[KEPT:])
+            self.beyond = dict(islice(beyond.items(), KEPT))
+            self.later = sorted((self.later or []) + self.times[KEPT:])[:NOTED]
+            del self.times[KEPT:], self.pages[KEPT:]
+            self.items = self.items and self.items[:KEPT]
+            if self.tags:
+                self.tags = {page: self.tags[page] for page in (*self.pages, *self.beyond) if page in self.tags}
+        if self.ids and len(self.ids) > NOTED:
+            self.ids = self.ids[-NOTED:]
+
+
+decode_session = msgpack.Decoder(OpenSession).decode

@@ -1,0 +1,225 @@
+"""The event-time sessionizer.
+
+Each (user, client) pair has a *lane*: its open sessions in order of start. New events are split at
+their pauses into pieces, each piece is put in its lane, and neighbours within the gap are joined, up
+to the longest length. So neither order nor batch size changes the result.
+
+Each session has one timer, for its next checkpoint or else its close. A session that grows does not
+move its timer: the timer is looked at again when it goes off.
+
+Anonymous sessions, and a user's beyond a hundred clients at once, are the *crowd*. Anyone can make many of those, so
+they have no checkpoints, a limit, and timers of their own that keep no user waiting.
+"""
+
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import islice, pairwise
+from math import inf
+from operator import attrgetter
+from sys import intern
+
+from xxhash import xxh3_64_intdigest
+
+from clickprint.models.records import Pageview
+from clickprint.models.sessions.open_session import OpenSession
+from clickprint.models.time import HOUR
+
+LONGEST = 12 * HOUR
+MANY_CLIENTS = 100
+LARGEST_CROWD = 250_000
+"""In one partition. Past that, the crowd's sessions that are nearest their close are cut short."""
+
+_START = attrgetter("start")
+
+
+class Sessionizer:
+    """
+    >>> sessions = Sessionizer(gap=30, grace=5)
+    >>> _ = sessions.add([Pageview(time, "a.example", "ann") for time in (0, 30, 61)], arrival=0)
+    >>> [(session.start, session.end) for session, _ in sessions.due(66)]
+    [(0, 30)]
+    """
+
+    def __init__(self, gap: int, grace: int, checkpoints: Sequence[int] = (), stored: Iterable[OpenSession] = ()):
+        self.gap, self.grace, self.checkpoints = gap, grace, checkpoints
+        self.open: dict[int, OpenSession] = {}
+        self.changed: set[int] = set()
+        self._lanes: dict[str | None, dict[str | None, list[OpenSession]]] = {}
+        self._timers: tuple[list[tuple[int, int]], ...] = [], []  # Heaps: the users', and the crowd's.
+        self._serial = 0
+        for session in sorted(stored, key=_START):
+            self._serial = max(self._serial, session.serial)
+            self._lanes.setdefault(session.user, {}).setdefault(session.client, []).append(session)
+            self.open[session.serial] = session
+            self._set_timer(session, self._next_moment(session))
+
+    def add(self, run: list[Pageview], arrival: int) -> list[Pageview]:
+        """Take events of one lane, in time order, at event time `arrival`. Return those that were no repeats."""
+        lane = self._lanes.setdefault(run[0].user, {}).setdefault(run[0].client, [])
+        kept = []
+        for events in self._between_pauses(run):
+            if [event for event in events if event.id]:
+                events = self._without_repeats(events, lane)
+            for piece in self._between_pauses(events):  # A repeat may have bridged one.
+                self._place(_piece(piece, arrival), lane)
+                kept += piece
+        return kept
+
+    def due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[tuple[OpenSession, int | None]]:
+        """Yield, in time order, each session that closes before `now` with None, or with a checkpoint it passed.
+
+        It stops at `most` of the users' and as many of the crowd's, which keeps a step short. In a `skip_finished`, a
+        session that is already over passes no checkpoint.
+        """
+        left, (users, crowd) = [most, most], self._timers
+        while True:
+            users_turn = users[0][0] if users and left[0] else now
+            crowds_turn = -1 if len(crowd) > LARGEST_CROWD else crowd[0][0] if crowd and left[1] > 0 else now
+            if min(users_turn, crowds_turn) >= now:
+                return
+            timer, serial = heappop(crowd if crowds_turn < users_turn else users)
+            session = self.open.get(serial)
+            if session is None or session.timer != timer:
+                continue
+            if skip_finished and self.closes_at(session) < now:
+                session.checkpoint = len(self.checkpoints)
+            if (moment := self._next_moment(session)) > timer:
+                self._set_timer(session, moment)
+                continue
+            left[session.crowd] -= 1
+            if moment < self.closes_at(session):
+                session.checkpoint += 1
+                self._set_timer(session, self._next_moment(session))
+                self.changed.add(serial)
+                yield session, moment
+            else:
+                self.remove(session)
+                yield session, None
+
+    def next_up(self, now: int, most: float) -> Iterator[OpenSession]:
+        """The sessions that `due` will look at first. Nothing changes."""
+        for timers in self._timers:
+            frontier, left = [(timers[0], 0)] if timers else [], most
+            while frontier and left and frontier[0][0][0] < now:
+                (_, serial), at = heappop(frontier)
+                for child in range(2 * at + 1, min(2 * at + 3, len(timers))):
+                    heappush(frontier, (timers[child], child))
+                if session := self.open.get(serial):
+                    left -= 1
+                    yield session
+
+    def closes_at(self, session: OpenSession) -> int:
+        return max(session.end + self.gap, session.arrival) + self.grace
+
+    def late_zone(self, session: OpenSession, now: int) -> tuple[int, int]:
+        """The times at which an event would have belonged to a session that closed at `now`."""
+        reach = self.gap if self.closes_at(session) < now else 0
+        return session.start - self.gap, min(session.end + reach, session.start + LONGEST)
+
+    def of(self, user: str, clients: int | None = None) -> list[OpenSession]:
+        """The user's open sessions, on at most so many of the latest clients."""
+        lanes = reversed(self._lanes.get(user, {}).values())
+        return [session for lane in islice(lanes, clients) for session in lane]
+
+    def remove(self, session: OpenSession) -> None:
+        lanes = self._lanes[session.user]
+        lane = lanes[session.client]
+        del lane[bisect_right(lane, session.start, key=_START) - 1]
+        if not lane:
+            del lanes[session.client]
+        if not lanes:
+            del self._lanes[session.user]
+        self._drop(session)
+
+    def _between_pauses(self, run: list[Pageview]) -> list[list[Pageview]]:
+        if not run or run[-1].time - run[0].time <= self.gap:
+            return [run] if run else []
+        pauses = [at for at in range(1, len(run)) if run[at].time - run[at - 1].time > self.gap]
+        return [run[first:last] for first, last in pairwise([0, *pauses, len(run)])]
+
+    def _without_repeats(self, events: list[Pageview], lane: list[OpenSession]) -> list[Pageview]:
+        seen: set[int] = set()
+        for at in reversed(range(bisect_right(lane, events[-1].time + self.gap, key=_START))):
+            if lane[at].end + self.gap < events[0].time:
+                break
+            seen.update(lane[at].ids or ())
+        kept = []
+        for event in events:
+            if event.id:
+                if (digest := _digest(event.id)) in seen:
+                    continue
+                seen.add(digest)
+            kept.append(event)
+        return kept
+
+    def _place(self, piece: OpenSession, lane: list[OpenSession]) -> None:
+        at = bisect_right(lane, piece.start, key=_START)
+        lane.insert(at, piece)
+        reach = piece.start
+        if at and self._joins(lane[at - 1], piece):
+            at -= 1
+        while at < len(lane) and lane[at].start <= reach:
+            session = lane[at]
+            limit = session.start + LONGEST
+            joins = at + 1 < len(lane) and self._joins(session, lane[at + 1])
+            overlong = session if session.end > limit else lane[at + 1] if joins and lane[at + 1].end > limit else None
+            if overlong:
+                rest = overlong.cut(limit)
+                insort(lane, rest, key=_START)
+                reach = max(reach, rest.start)
+            elif joins:
+                session.absorb(following := lane.pop(at + 1))
+                self._drop(following)
+            else:
+                self._keep(session)
+                at += 1
+
+    def _joins(self, session: OpenSession, following: OpenSession) -> bool:
+        return following.start <= min(session.end + self.gap, session.start + LONGEST)
+
+    def _keep(self, session: OpenSession) -> None:
+        session.trim()
+        if not session.serial:
+            self._serial = session.serial = self._serial + 1
+            self.open[session.serial] = session
+            session.crowd = session.user is None or len(self._lanes[session.user]) > MANY_CLIENTS
+        if (moment := self._next_moment(session)) < session.timer or not session.timer:
+            self._set_timer(session, moment)
+        self.changed.add(session.serial)
+
+    def _drop(self, session: OpenSession) -> None:
+        if session.serial:
+            del self.open[session.serial]
+            self.changed.add(session.serial)
+
+    def _next_moment(self, session: OpenSession) -> int:
+        if session.crowd or session.checkpoint >= len(self.checkpoints):
+            return self.closes_at(session)
+        return min(session.start + self.checkpoints[session.checkpoint], self.closes_at(session))
+
+    def _set_timer(self, session: OpenSession, moment: int) -> None:
+        session.timer = moment
+        heappush(self._timers[session.crowd], (moment, session.serial))
+
+
+def _digest(event_id: str) -> int:
+    return xxh3_64_intdigest(event_id.encode())
+
+
+def _piece(events: list[Pageview], arrival: int) -> OpenSession:
+    times, pages = [event.time for event in events], [intern(event.page) for event in events]
+    piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages)
+    if any(items := [event.item for event in events]):
+        piece.items = items
+    ids, ip, user_agent = [], None, None
+    for event in events:
+        if event.arrival > arrival:
+            arrival = event.arrival
+        if event.id:
+            ids.append(_digest(event.id))
+        if event.tags:
+            piece.tag(intern(event.page), event.tags)
+        ip, user_agent = event.ip or ip, event.user_agent or user_agent
+    piece.ids, piece.ip, piece.user_agent, piece.arrival = ids or None, ip, user_agent and intern(user_agent), arrival
+    return piece

@@ -1,0 +1,5 @@
+"""Invented traffic with its ground truth, for the demo, tests and benchmarks."""
+
+from clickprint.models.simulation.traffic import Takeover, Traffic
+
+__all__ = ["Takeover", "Traffic"]

@@ -1,0 +1,1 @@
+"""The `clickprint` command line."""

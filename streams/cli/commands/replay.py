@@ -1,0 +1,50 @@
+"""`clickprint replay`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from clickprint.streams.cli.options import options
+from clickprint.streams.config.settings import Settings
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--out",
+    required=True,
+    envvar="CLICKPRINT_OUT",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the four JSON Lines files.",
+)
+@options("input", "tags", "sessions", "judging", "alerts", "store", "retention")
+def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
+    """Run log files through the pipeline, in time order.
+
+    With --state or --redis, their users are enrolled for `serve` to go on from.
+    """
+    from clickprint.streams.inputs.tally import InputStats
+    from clickprint.streams.jobs.replay import replay_files
+
+    tally = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
+    counts = replay_files(files, out, settings, tally)
+    verdicts, skipped = _under("verdict", counts), _under("skipped", counts)
+    rejected = Counter(tally.reasons) + _under("rejected", counts)
+    click.echo(f"{counts['accepted']:,} pageviews in {_told(verdicts, 'sessions')}")
+    click.echo(_told(_under("finding", counts), "findings"))
+    click.echo(f"{_told(skipped, 'skipped')}, {_told(rejected, 'rejected')}")
+    if skipped["enrolled"]:
+        click.echo("  The store already covers those users at those times. Give all the logs of one period in one run.")
+    for cause in tally.causes():
+        click.echo(f"  {cause}")
+    click.echo(f"Written to {out}")
+
+
+def _under(kind: str, counts: Counter[str]) -> Counter[str]:
+    return +Counter({name.partition(":")[2]: count for name, count in counts.items() if name.startswith(kind + ":")})
+
+
+def _told(counts: Counter[str], what: str) -> str:
+    parts = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+    return f"{counts.total():,} {what}" + (f" ({parts})" if parts else "")

@@ -1,0 +1,76 @@
+"""`clickprint send`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.cli.options import options
+from clickprint.streams.config.settings import Settings
+
+if TYPE_CHECKING:
+    from clickprint.streams.inputs.tally import InputStats
+    from clickprint.streams.jobs.send.sender import Destination
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--as-is", is_flag=True, envvar="CLICKPRINT_AS_IS", help="Send files as they are read, without sorting.")
+@click.option(
+    "--rejected",
+    envvar="CLICKPRINT_REJECTED",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Append each record that cannot be read to this JSON Lines file.",
+)
+@options("input", "tags", "kafka", "remote")
+def send(files: tuple[str, ...], as_is: bool, rejected: Path | None, settings: Settings) -> None:
+    """Feed log files to Kafka (--kafka) or to a running service (--to), in time order.
+
+    The file - is standard input, whose lines are sent as they come.
+    """
+    from clickprint.streams.config.build import make_parser, make_tagger
+    from clickprint.streams.inputs.tally import InputStats
+    from clickprint.streams.jobs.send.sender import Sending
+    from clickprint.streams.process import collect_rarely
+
+    if bool(settings.kafka) == bool(settings.to):
+        raise ClickprintError("Give either --kafka HOST:PORT or --to http://HOST:PORT.")
+    if rejected and rejected.resolve() in {Path(file).resolve() for file in files}:
+        raise ClickprintError(f"{rejected} is both an input and an output: choose another --rejected.")
+    parser, tally, destination = make_parser(settings, make_tagger(settings)), InputStats(_warn), _destination(settings)
+    collect_rarely()
+    with rejected.open("ab") if rejected else nullcontext() as rejects:
+        sending = Sending(parser, tally, _warn, rejects)
+        try:
+            sending.run(files, destination, as_is)
+        except KeyboardInterrupt:
+            _report(sending.sent, tally, destination)
+            raise
+    _report(sending.sent, tally, destination)
+    tally.check()
+    if destination.rejected * 2 > sending.sent:
+        raise ClickprintError(f"The service rejected {destination.rejected:,} of {sending.sent:,} pageviews.")
+
+
+def _destination(settings: Settings) -> "Destination":
+    if settings.kafka:
+        from clickprint.streams.jobs.send.kafka import ToKafka
+
+        return ToKafka(settings)
+    from clickprint.streams.jobs.send.http import ToService
+
+    return ToService(settings, _warn)
+
+
+def _report(sent: int, tally: "InputStats", destination: "Destination") -> None:
+    click.echo(f"{sent:,} pageviews sent, {tally.skipped:,} skipped, {tally.rejected:,} rejected")
+    for cause in tally.causes():
+        click.echo(f"  {cause}")
+    if destination.skipped or destination.rejected:
+        click.echo(f"Of those sent, the service skipped {destination.skipped:,} and rejected {destination.rejected:,}")
+
+
+def _warn(warning: str) -> None:
+    click.secho(f"Warning: {warning}", fg="red", bold=True, err=True)

@@ -1,0 +1,24 @@
+"""`clickprint serve`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from clickprint.streams.cli.options import options
+from clickprint.streams.config.settings import Settings
+
+
+@click.command()
+@options("input", "tags", "sessions", "judging", "alerts", "delivery", "store", "kafka", "service")
+def serve(settings: Settings) -> None:
+    """Run the service.
+
+    With --kafka and --redis it is one of any number of workers. Otherwise it runs by itself, and keeps its state and
+    its output files in --state (./clickprint-state if not set).
+    """
+    from clickprint.streams.jobs.serve import run_service
+
+    if not (settings.state or settings.redis or settings.kafka):
+        settings = replace(settings, state=Path("clickprint-state"))
+    run_service(settings)

@@ -1,0 +1,123 @@
+"""An evaluation as tables of text, which the terminal and the HTML report both show."""
+
+from msgspec import Struct
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+
+from clickprint.models.evaluation.identification import IdentificationAccuracy
+from clickprint.models.evaluation.report import FEWEST_SESSIONS, Evaluation
+from clickprint.models.evaluation.takeovers import Detection
+
+FALSE_ALERT_RATES = (0.001, 0.005, 0.01, 0.02, 0.05)
+_PUBLISHED = {"tournament": (72, 75), "all-pairs": (73, 81), "hamming": (72, 79), "bagging": (57, 71)}
+
+
+class Table(Struct):
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "–" if share is None else f"{share:.{digits}%}"
+
+
+def overview(result: Evaluation) -> str:
+    days = result.operation.days
+    return (
+        f"{result.pageviews:,} pageviews from {days[0].date} to {days[-1].date}: {result.claimed_sessions:,} "
+        f"sessions of {result.users:,} users, and {result.anonymous_sessions:,} anonymous ones."
+    )
+
+
+def by_method(result: Evaluation) -> dict[str, list[IdentificationAccuracy]]:
+    """Each method's figures from 1, 3 and 10 sessions, and last from the pooled half."""
+    return {row.method: [one for one in result.naming if one.method == row.method] for row in result.naming}
+
+
+def detections(result: Evaluation) -> dict[str, Detection]:
+    named = {"by behaviour alone": result.takeovers, "with the intruder's device": result.takeovers_with_devices}
+    return {name: detection for name, detection in named.items() if detection}
+
+
+def pooled_table(result: Evaluation) -> Table:
+    rows = []
+    for method, (*_, pooled) in by_method(result).items():
+        figures = (pooled.top1, pooled.top1_deviation), (pooled.top2, pooled.top2_deviation)
+        ours = [percent(share) + (f" ± {100 * spread:.1f}" if spread else "") for share, spread in figures]
+        rows.append([method.capitalize(), *ours, *([f"{n}%" for n in _PUBLISHED.get(method, ())] or ["–", "–"])])
+    note = (
+        "Each user's earlier half is learned, and the later half is pooled into one probe. "
+        f"The {result.users_compared:,} users with {FEWEST_SESSIONS} sessions or more take part, so a guess is right "
+        f"{percent(1 / result.users_compared)} of the time. The paper's figures are for its 47 comScore users."
+    )
+    return Table("The paper's Table 1", note, ["Method", "1st", "Top 2", "Paper: 1st", "Paper: top 2"], rows)
+
+
+def sessions_table(result: Evaluation) -> Table:
+    methods = {method: figures[:-1] for method, figures in by_method(result).items()}
+    rows = [[method.capitalize(), *(percent(one.top1) for one in figures)] for method, figures in methods.items()]
+    sizes = methods["ensemble"]
+    probes = "{:,}, {:,} and {:,}".format(*(one.probes for one in sizes))
+    note = (
+        f"How often the right user comes first, from consecutive sessions of the later half ({probes} probes). "
+        "Nothing is learned after the split, whereas the service goes on learning."
+    )
+    header = ["Method", *(f"{one.sessions} session{'s' * (one.sessions != 1)}" for one in sizes)]
+    return Table("Accuracy from 1, 3 and 10 sessions", note, header, rows)
+
+
+def takeover_tables(result: Evaluation) -> list[Table]:
+    tables = []
+    budget = f" The budget is {100 * result.budget:g}%." if result.budget else ""
+    for name, detection in detections(result).items():
+        # A rate that allows less than one false alert cannot be measured.
+        rates = [rate for rate in FALSE_ALERT_RATES if rate * detection.genuine_sessions >= 1]
+        points = {"As configured": detection.configured}
+        points |= {f"Up to {100 * rate:g}%": detection.at(rate) for rate in rates}
+        rows = [
+            [label, percent(point.false_alerts, 2), percent(point.caught_in_1), percent(point.caught_in_3)]
+            for label, point in points.items()
+        ]
+        note = (
+            f"{detection.takeovers:,} takeovers of three sessions were planted among {detection.genuine_sessions:,} "
+            f"genuine sessions, so the shares are good to about {100 * detection.margin():.0f} points. "
+            f"Only closing verdicts count here, not early alerts.{budget}"
+        )
+        header = ["Threshold", "False alerts", "Caught in 1", "Caught in 3"]
+        tables.append(Table(f"Takeovers caught, {name}", note, header, rows))
+    reason = "None could be planted: the log's later half needs three users who are active in the same weeks."
+    return tables or [Table("Takeovers caught", reason, [], [])]
+
+
+def operation_table(result: Evaluation) -> Table:
+    operation = result.operation
+    severities = operation.alerts_per_day_by_severity
+    rows = [
+        ["Sessions with enough history to judge, whole log", percent(operation.judged)],
+        ["Sessions with enough history to judge", percent(operation.judged_later)],
+        ["Judged sessions whose user came first", percent(operation.agreement)],
+        ["Alerts per day", f"{operation.alerts_per_day:,.2f}"],
+        ["High or critical alerts per day", f"{severities['high'] + severities['critical']:,.2f}"],
+        ["Most alerts in one day", f"{operation.most_alerts_in_a_day:,}"],
+    ]
+    note = (
+        "The log replayed as it is, with your settings. All but the first figure are for its later half, "
+        "and days without a session are left out."
+    )
+    return Table("What to expect", note, ["Measure", "Figure"], rows)
+
+
+def print_tables(result: Evaluation, console: Console) -> None:
+    console.print(overview(result), highlight=False)
+    for table in (pooled_table(result), sessions_table(result), *takeover_tables(result), operation_table(result)):
+        console.print("\n" + table.title, style="bold", highlight=False)
+        grid = RichTable(*table.header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in grid.columns[1:]:
+            column.justify = "right"
+        for row in table.rows:
+            grid.add_row(*row)
+        console.print(grid)
+        console.print(table.note, style="dim", highlight=False, width=min(console.width, 100))

@@ -1,0 +1,53 @@
+"""An evaluation as one HTML page, which runs no script and loads nothing."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from html import escape
+from importlib.resources import files
+from itertools import zip_longest
+from string import Template
+
+from clickprint.models.evaluation.report import Evaluation
+from clickprint.streams.cli.reports import evaluation as tables
+from clickprint.streams.cli.reports import evaluation_plots as plots
+
+
+def render_page(result: Evaluation, sources: Sequence[str]) -> str:
+    curves = map(plots.takeover_plot, tables.detections(result).values())
+    sections = [
+        *zip_longest(tables.takeover_tables(result), curves),
+        (tables.operation_table(result), plots.days_plot(result)),
+        (tables.sessions_table(result), plots.sessions_plot(result)),
+        (tables.pooled_table(result), plots.pooled_plot(result)),
+    ]
+    return Template(files("clickprint.streams.cli.reports").joinpath("evaluation.html").read_text("utf-8")).substitute(
+        sources=escape(", ".join(sources)),
+        overview=escape(tables.overview(result)),
+        headlines="".join(f"<li><b>{figure}</b> {escape(words)}</li>" for figure, words in _headlines(result)),
+        sections="\n".join(_section(table, plot) for table, plot in sections),
+    )
+
+
+def _headlines(result: Evaluation) -> list[tuple[str, str]]:
+    operation = result.operation
+    headlines = [
+        (f"{operation.alerts_per_day:,.2f}", "alerts per day to expect"),
+        (tables.percent(operation.judged_later, 0), "of sessions have enough history to judge"),
+        (tables.percent(operation.agreement, 0), f"of those put their user first, among {result.users:,}"),
+    ]
+    if result.takeovers:
+        point = result.takeovers.configured
+        words = f"of takeovers caught by behaviour alone, at {tables.percent(point.false_alerts)} false alerts"
+        headlines.insert(0, (tables.percent(point.caught_in_3, 0), words))
+    return headlines
+
+
+def _section(table: tables.Table, plot: bytes | None) -> str:
+    title = escape(table.title)
+    rows = _row("th", table.header) + "".join(_row("td", row) for row in table.rows)
+    image = f'<img alt="Plot: {title}" src="data:image/svg+xml;base64,{b64encode(plot).decode()}">' if plot else ""
+    return f"<section><div><h2>{title}</h2><table>{rows}</table><p>{escape(table.note)}</p></div>{image}</section>"
+
+
+def _row(tag: str, cells: Sequence[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

@@ -1,0 +1,61 @@
+"""Builds the models from the settings. What is slow to import is imported when it is needed."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.time import Calendar
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.config.tag_lists import read_tag_lists
+from clickprint.streams.inputs.limits import InvalidRecord
+from clickprint.streams.inputs.parser import Parser
+from clickprint.streams.inputs.values import Values
+
+if TYPE_CHECKING:
+    from clickprint.models.alerting.risk_scorer import RiskScorer
+    from clickprint.models.identification.base import UserModel
+    from clickprint.models.pipeline.config import PipelineConfig
+
+
+def make_tagger(settings: Settings) -> Tagger:
+    return Tagger(read_tag_lists(settings.tags), settings.name_sensitive)
+
+
+def make_parser(settings: Settings, tagger: Tagger) -> Parser:
+    return Parser(settings.input_options(), tagger)
+
+
+def user_named(text: str, settings: Settings) -> str:
+    """A name as input would have read it, such as folded."""
+    try:
+        name = Values(replace(settings.input_options(), ignore_users=()), False).users[text]
+    except InvalidRecord:
+        return text
+    return name if isinstance(name, str) else text
+
+
+def make_config(settings: Settings) -> "PipelineConfig":
+    from clickprint.models.pipeline.config import PipelineConfig
+
+    watchlist = frozenset(user_named(listed, settings) for listed in settings.watchlist)
+    return PipelineConfig(settings.gap, settings.grace, settings.retention, watchlist, settings.shadow)
+
+
+def make_scorer(settings: Settings, tagger: Tagger) -> "RiskScorer":
+    from clickprint.models.alerting.policy import Policy
+    from clickprint.models.alerting.risk_scorer import RiskScorer
+
+    calendar = Calendar(settings.timezone)
+    policy = Policy(budget=settings.budget, findings_per_day=settings.findings_per_day, hold=settings.hold)
+    return RiskScorer(_memory(settings.method, calendar), policy, tagger, calendar)
+
+
+def _memory(method: str, calendar: Calendar) -> "UserModel":
+    if method == "ensemble":
+        from clickprint.models.identification.ensemble.model import Ensemble
+
+        return Ensemble(calendar)
+    from clickprint.models.identification.paper.model import PaperModel
+
+    return PaperModel(method, calendar)

@@ -1,0 +1,22 @@
+"""Settings for identification and the alert budget."""
+# ruff: noqa: E501
+
+from dataclasses import dataclass
+
+import click
+
+from clickprint.models.time import DAY, SECOND
+from clickprint.streams.config.flags import Duration, Share
+from clickprint.streams.config.setting import setting
+
+METHODS = ("ensemble", "tournament", "all-pairs", "hamming", "bagging")
+
+
+# fmt: off
+@dataclass(frozen=True)
+class ScoringSettings:
+    method: str = setting("judging", "ensemble", click.Choice(METHODS, False), "How users are identified.")
+    budget: float = setting("judging", 0.01, Share(), "The share of claimed sessions that may raise a false alert.")
+    findings_per_day: float | None = setting("judging", None, click.FloatRange(0, min_open=True), "The budget as false alerts a day, in place of a share.", "N")
+    hold: int = setting("judging", 7 * DAY, Duration(SECOND), "How long a finding stays open and its sessions unlearned.")
+    # fmt: on

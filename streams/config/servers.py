@@ -1,0 +1,35 @@
+"""Settings for the store and for Kafka."""
+# ruff: noqa: E501, RUF009
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from clickprint.streams.config.setting import COUNT, FILE, setting
+
+DEFAULT_PARTITIONS = 8
+MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+
+
+# fmt: off
+@dataclass(frozen=True)
+class ServerSettings:
+    state: Path | None = setting("store", None, click.Path(file_okay=False, path_type=Path), "Keep state in this folder.")
+    redis: str | None = setting("store", None, str, "Keep state in this Redis (redis:// or rediss://).", "URL", secret=True)
+    partitions: int | None = setting("store", None, COUNT, f"A new Redis store's partitions, and so the most workers: {DEFAULT_PARTITIONS} if not set.", "N")
+
+    kafka: str | None = setting("kafka", None, str, "Kafka brokers, separated by commas.", "HOST:PORT")
+    topic: str = setting("kafka", "pageviews", str, "The input topic.", "NAME")
+    replicas: int | None = setting("kafka", None, COUNT, "Replicas of new topics: up to 3 if not set.", "N")
+    kafka_tls: bool = setting("kafka", False, bool, "Connect by TLS.")
+    kafka_ca: Path | None = setting("kafka", None, FILE, "Connect by TLS, and trust this PEM certificate.")
+    kafka_certificate: Path | None = setting("kafka", None, FILE, "A PEM client certificate, with its key.")
+    kafka_user: str | None = setting("kafka", None, str, "Log in by SASL as this user.", "NAME")
+    kafka_password: str | None = setting("kafka", None, str, "The SASL password.", secret=True)
+    kafka_mechanism: str = setting("kafka", "SCRAM-SHA-512", click.Choice(MECHANISMS, False), "The SASL mechanism.")
+
+    topic_prefix: str = setting("service", "clickprint", str, "What the other topics' names start with.", "NAME")
+    group: str = setting("service", "clickprint", str, "The consumer group.", "NAME")
+    skip_lost: bool = setting("service", False, bool, "Go on when Kafka has dropped records that were never read.")
+    # fmt: on

@@ -1,0 +1,77 @@
+"""The store's side of `replay`: go on from what is there, and write the users back at the end."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from msgspec import msgpack
+
+from clickprint.models.alerting.risk_scorer import RiskScorer
+from clickprint.models.ids import partition_of
+from clickprint.models.pipeline.replay import Replay
+from clickprint.models.state import Entry, Table
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.stores.base import Store
+from clickprint.streams.stores.checkpoint import read_calibration, read_checkpoint
+from clickprint.streams.stores.replica import ModelReplica
+from clickprint.streams.stores.schema import open_store, settle_layout
+
+_ACCOUNTS_A_COMMIT = 200
+
+
+class Enrolment:
+    """All partitions as one shelf. A user is written whole or not at all, so a replay that broke off can be rerun."""
+
+    def __init__(self, store: Store, tokens: list[str], scorer: RiskScorer) -> None:
+        self.store, self.tokens, self.mirror = store, tokens, ModelReplica(store, scorer)
+        self.mirror.follow()
+        if calibration := read_calibration(store, len(tokens)):
+            scorer.restore(calibration)
+
+    def fetch(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+        found: dict[str, bytes | None] = {}
+        for partition, some in self._by_partition(keys).items():
+            found.update(zip(some, self.store.fetch(partition, table, some), strict=True))
+        return [found[key] for key in keys]
+
+    def scan(self, table: Table) -> Iterator[tuple[str, bytes]]:
+        for partition in range(len(self.tokens)):
+            yield from self.store.scan(partition, table)
+
+    def oldest(self, table: Table, until: int, limit: int) -> list[str]:
+        return []  # Only the service lets anything expire.
+
+    def save(self, history: Replay, counts: Counter[str]) -> None:
+        memories = self.mirror.drain()
+        for table, accounts in history.enrolled().items():
+            for partition, keys in self._by_partition(list(accounts)).items():
+                for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
+                    some = keys[first : first + _ACCOUNTS_A_COMMIT]
+                    theirs = {key: memories[key] for key in some if key in memories}
+                    self._commit(partition, table, {key: accounts[key] for key in some}, theirs)
+        checkpoint = read_checkpoint(self.store, 0)
+        checkpoint.calibrated = history.pipeline.step.wall
+        checkpoint.count({name: count for name, count in counts.items() if name.startswith("pattern:")})
+        entries = {"head": msgpack.encode(checkpoint), "calibration": history.pipeline.scorer.calibration()}
+        self._commit(0, "head", {key: Entry(value) if value else None for key, value in entries.items()}, {})
+
+    def _commit(
+        self, partition: int, table: Table, entries: dict[str, Entry | None], memories: dict[str, bytes | None]
+    ) -> None:
+        self.tokens[partition], _ = self.store.commit(partition, self.tokens[partition], {table: entries}, memories)
+
+    def _by_partition(self, keys: Sequence[str]) -> dict[int, list[str]]:
+        groups = defaultdict(list)
+        for key in keys:
+            groups[partition_of(key, len(self.tokens))].append(key)
+        return groups
+
+
+@contextmanager
+def enrolling(settings: Settings, scorer: RiskScorer) -> Iterator[Enrolment | None]:
+    """Hold the store that the settings name, if they name one."""
+    if not (settings.state or settings.redis):
+        yield None
+        return
+    with closing(open_store(settings)) as store, store.held(settle_layout(store, settings).partitions) as tokens:
+        yield Enrolment(store, tokens, scorer)

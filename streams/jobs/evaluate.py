@@ -1,0 +1,34 @@
+"""From log files to an evaluation, with what went wrong in the input told on standard error."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from clickprint.models.evaluation.report import Evaluation, evaluate
+from clickprint.models.records import Pageview
+from clickprint.streams.clock import wall_clock
+from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.files import read_files
+from clickprint.streams.inputs.sorting import in_time_order
+from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.process import collect_rarely
+
+
+def evaluate_files(files: Sequence[str], settings: Settings) -> Evaluation:
+    tagger = make_tagger(settings)
+    tally = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
+
+    def pageviews() -> Iterator[list[Pageview]]:
+        yield from tally.pageviews(read_files(files, make_parser(settings, tagger), wall_clock, progress=True))
+        tally.check()
+        for cause in tally.causes():
+            click.echo(f"Rejected: {cause}", err=True)
+
+    collect_rarely()
+    return evaluate(in_time_order(pageviews()), make_config(settings), lambda: make_scorer(settings, tagger), _announce)
+
+
+def _announce(stage: str) -> None:
+    if click.get_text_stream("stderr").isatty():
+        click.secho(f"{stage}…", dim=True, err=True)

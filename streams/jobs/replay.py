@@ -1,0 +1,71 @@
+"""From log files to output files, through the same core as the service."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.pipeline.replay import Replay
+from clickprint.models.pipeline.step import Outputs
+from clickprint.models.records import Pageview, Rejected
+from clickprint.streams.clock import wall_clock
+from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.files import progress_bar, read_files
+from clickprint.streams.inputs.parser import Parsed
+from clickprint.streams.inputs.sorting import in_time_order
+from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.jobs.enrolment import enrolling
+from clickprint.streams.outputs.records import STREAMS, as_lines, encode, reject_late
+from clickprint.streams.process import collect_rarely
+
+
+def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: InputStats) -> Counter[str]:
+    """Return the core's counts. `tally` counts what the parser made of the input."""
+    paths = {stream: folder / f"{stream}.jsonl" for stream in STREAMS}
+    if clash := {path.resolve() for path in paths.values()} & {Path(file).resolve() for file in files}:
+        raise ClickprintError(f"{clash.pop()} is both an input and an output: choose another --out.")
+    if settings.state and settings.state.resolve() == folder.resolve():
+        raise ClickprintError("--out must not be the state folder, where `serve` keeps files of the same names.")
+    tagger = make_tagger(settings)
+    parser = make_parser(settings, tagger)
+    blocks = read_files(files, parser, wall_clock, progress=True)
+    scorer, counts = make_scorer(settings, tagger), Counter[str]()
+    collect_rarely()
+    with enrolling(settings, scorer) as enrolment, ExitStack() as stack:
+        folder.mkdir(parents=True, exist_ok=True)
+        outputs = {stream: stack.enter_context(path.open("wb")) for stream, path in paths.items()}
+
+        def write(out: Outputs, rejected: list[Rejected]) -> None:
+            counts.update(out.counts)
+            for stream, records in encode(out, rejected, settings).items():
+                outputs[stream].write(as_lines(records))
+
+        def accepted(blocks: Iterable[Parsed]) -> Iterator[list[Pageview]]:
+            for parsed in blocks:
+                tally.add(parsed)
+                write(Outputs(), parsed.rejected)
+                yield parsed.pageviews
+
+        history = Replay(make_config(settings), scorer, wall_clock(), enrolment)
+        for out in history.run(_shown(in_time_order(accepted(blocks)), tally)):
+            late, history.late = history.late, []
+            out.counts["rejected:late"] += len(late)
+            write(out, reject_late(late, "replay", parser))
+        stack.close()
+        tally.check()  # Before anything is enrolled, so that the run can be repeated with the right flags.
+        if enrolment:
+            enrolment.save(history, counts)
+    counts["skipped:input"] += tally.skipped
+    return counts
+
+
+def _shown(batches: Iterator[list[Pageview]], tally: InputStats) -> Iterator[list[Pageview]]:
+    """With a progress bar, whose total is known once the sort gives its first batch."""
+    first = list(islice(batches, 1))
+    with progress_bar("Identifying", tally.accepted, True) as advance:
+        for batch in chain(first, batches):
+            yield batch
+            advance(len(batch))

@@ -1,0 +1,1 @@
+"""Feeds log files to Kafka or to a running service."""

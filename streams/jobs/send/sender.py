@@ -1,0 +1,108 @@
+"""Sending log files, as the contract's JSON, to Kafka or to a running service."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.records import Pageview
+from clickprint.models.time import DAY, SECOND
+from clickprint.streams.inputs.files import STDIN, progress_bar, read_files
+from clickprint.streams.inputs.parser import Parsed, Parser
+from clickprint.streams.inputs.sorting import in_time_order
+from clickprint.streams.inputs.tally import InputStats
+
+_NEVER = 1_000_000 * DAY  # As the present: the service's clock, not the sender's, says what is in the future.
+_BATCH = 16_384
+
+
+class _Sent(Struct, tag_field="clickprint", tag=1, omit_defaults=True, gc=False):
+    timestamp: float
+    url: str
+    user: str | None = None
+    client: str | None = None
+    tags: tuple[str, ...] = ()
+    id: str | None = None
+    ip: str | None = None
+    user_agent: str | None = None
+
+
+class Destination(Protocol):
+    skipped: int  # By the service, as far as it tells.
+    rejected: int
+
+    async def open(self) -> None: ...
+
+    async def write(self, pageviews: list[Pageview]) -> None:
+        """Return once they are stored."""
+
+    async def close(self) -> None: ...
+
+
+def encoded(pageviews: Iterable[Pageview]) -> list[bytes]:
+    """A page ends in a slash, so that it is never taken for a static asset.
+
+    >>> encoded([Pageview(1_772_442_900_500_000, "example.com/a", "u17")])
+    [b'{"clickprint":1,"timestamp":1772442900.5,"url":"example.com/a/","user":"u17"}']
+    """
+    encode = msgspec.json.Encoder().encode
+    return [
+        encode(_Sent(p.time / SECOND, p.page + "/", p.user, p.client, p.tags, p.id, p.ip, p.user_agent))
+        for p in pageviews
+    ]
+
+
+class Sending:
+    """`rejects` gets each rejected record, and `note` the first of each reason while input is being followed."""
+
+    def __init__(
+        self, parser: Parser, tally: InputStats, note: Callable[[str], object], rejects: IO[bytes] | None
+    ) -> None:
+        self.sent = 0
+        self._parser, self._tally, self._note, self._rejects = parser, tally, note, rejects
+
+    def run(self, files: Sequence[str], destination: Destination, follow: bool) -> None:
+        """Files go in time order, since the service closes sessions by it. What is followed goes as it comes."""
+        follow = follow or STDIN in files
+        batches = self._counted(read_files(files, self._parser, _NEVER, progress=True), follow)
+        with asyncio.Runner() as runner:
+            try:
+                runner.run(destination.open())
+                for batch in batches if follow else self._sorted(batches):
+                    runner.run(destination.write(batch))
+                    self.sent += len(batch)
+            except ClickprintError as error:
+                if self.sent:
+                    raise ClickprintError(f"{error} The first {self.sent:,} pageviews had been sent.") from None
+                raise
+            finally:
+                runner.run(destination.close())
+
+    def _counted(self, blocks: Iterable[Parsed], follow: bool) -> Iterator[list[Pageview]]:
+        for parsed in blocks:
+            if follow:
+                for first in {one.reason: one for one in reversed(parsed.rejected)}.values():
+                    if first.reason not in self._tally.reasons:
+                        self._note(f"{first.source}:{first.offset} is rejected as {first.reason}. {first.detail}")
+            self._tally.add(parsed)
+            if self._rejects and parsed.rejected:
+                self._rejects.write(msgspec.json.Encoder().encode_lines(parsed.rejected))
+                self._rejects.flush()
+            if parsed.pageviews:
+                yield parsed.pageviews
+
+    def _sorted(self, batches: Iterable[list[Pageview]]) -> Iterator[list[Pageview]]:
+        blocks = in_time_order(batches)
+        batch = next(blocks, [])  # All is read by now, and so the total is known.
+        with progress_bar("Sending", self._tally.accepted, True) as advance:
+            for block in blocks:
+                if len(batch) >= _BATCH:
+                    yield batch
+                    advance(len(batch))
+                    batch = []
+                batch += block
+            if batch:
+                yield batch

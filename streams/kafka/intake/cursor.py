@@ -1,0 +1,65 @@
+"""Where intake stands in one source partition, and where it must start again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from secrets import token_hex
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.time import HOUR
+from clickprint.streams.stores.checkpoint import Checkpoint
+
+_MOST_AHEAD = 200_000  # Records of one source partition that may be on their way to the store.
+_MANY_OPEN = 50_000  # Open sessions in one partition of the store.
+
+
+@dataclass
+class SourceCursor:
+    """`source` names the topic, its partition and the topic's id. `next` is the first offset that is not yet packed."""
+
+    source: str
+    first: int
+    next: int
+    progress: int
+    origin: bool
+    run: str = field(default_factory=lambda: token_hex(4))
+
+    @classmethod
+    def resume(
+        cls, source: str, checkpoints: Sequence[Checkpoint], oldest: int, end: int, skip_lost: bool
+    ) -> "SourceCursor":
+        """Start at what the furthest-behind partition of the store needs. The others trim what they have."""
+        cursors = [checkpoint.cursors[source] for checkpoint in checkpoints if source in checkpoint.cursors]
+        needed, name = min(cursors, default=oldest), source.partition("#")[0]
+        if needed < oldest and not skip_lost:
+            raise ClickprintError(
+                f"Kafka no longer has the records from offset {needed} to {oldest - 1} of {name}, which the store "
+                "still needs. Restore a newer copy of Redis, or start once with --skip-lost to go on without them."
+            )
+        if needed > end:
+            raise ClickprintError(
+                f"The store has read {name} up to offset {needed}, but Kafka's copy ends at {end}: Kafka has lost "
+                "records, and new ones would be taken for repeats. Delete the topic and make it again."
+            )
+        origin = needed < oldest or len(cursors) < len(checkpoints)
+        start = oldest if origin else needed
+        reached = [
+            checkpoint.clock.sources[source].progress if source in checkpoint.clock.sources else 0
+            for checkpoint in checkpoints
+        ]
+        return cls(source, start, start, min(reached), origin)
+
+    def stored(self, checkpoints: Sequence[Checkpoint]) -> int:
+        """The offset up to which every partition of the store has this source."""
+        return max(self.first, min(checkpoint.cursors.get(self.source, 0) for checkpoint in checkpoints))
+
+    def has_room(self, checkpoints: Sequence[Checkpoint]) -> bool:
+        """A source that is far ahead in event time only piles up open sessions, so it waits once there are many."""
+        crowded = any(
+            checkpoint.open_sessions > _MANY_OPEN and self.progress > checkpoint.clock.now + HOUR
+            for checkpoint in checkpoints
+        )
+        return not crowded and self.next - self.stored(checkpoints) < _MOST_AHEAD
+
+    def broken(self, checkpoints: Sequence[Checkpoint]) -> bool:
+        """Whether a partition has missed a pack of this run, or the store has gone back to before it."""
+        return any(checkpoint.gaps.get(self.source) == self.run for checkpoint in checkpoints)

@@ -1,0 +1,1 @@
+"""The output streams, and the formats of alerts."""

@@ -1,0 +1,1 @@
+"""A finding as OCSF, ECS or a Slack message."""

@@ -1,0 +1,78 @@
+"""What every format says of a finding, in the same words."""
+
+from ipaddress import ip_address
+from typing import Any, Literal
+
+from clickprint.models.findings.records import Finding
+
+PRODUCT = "clickprint"
+TACTIC = ("TA0001", "Initial Access")
+TECHNIQUE = ("T1078", "Valid Accounts")
+
+RULES = {"takeover": "Possible account takeover", "watchlist": "Watchlisted account seen anonymously"}
+STATUSES = {
+    "open": "The finding is open.",
+    "user": "An analyst ruled that it was the user.",
+    "intruder": "An analyst ruled that it was an intruder.",
+    "cleared": "The session that raised the early alert ended up matching the user.",
+    "expired": "The finding expired without a ruling.",
+}
+
+Change = Literal["created", "updated", "closed"]
+
+
+def change(finding: Finding) -> Change:
+    if finding.status != "open":
+        return "closed"
+    return "updated" if finding.revision else "created"
+
+
+def revision_id(finding: Finding) -> str:
+    """It is the same in every format and on every repeat, so that receivers can drop repeats."""
+    return f"{finding.id}-{finding.revision}"
+
+
+def title(finding: Finding) -> str:
+    return f"{RULES[finding.kind]}: {finding.user}"
+
+
+def link(finding: Finding, console_url: str | None) -> str | None:
+    return f"{console_url.rstrip('/')}/#/findings/{finding.id}" if console_url else None
+
+
+def address(finding: Finding) -> str | None:
+    """The IP address, if it is one: a SIEM drops a whole document for anything else in an address field."""
+    try:
+        return str(ip_address((finding.ip or "").partition("%")[0]))
+    except ValueError:
+        return None
+
+
+def particulars(finding: Finding) -> dict[str, Any]:
+    """What no standard has a field for. An evidence's values are all text, so that a column has one type."""
+    return {
+        "kind": finding.kind,
+        "status": finding.status,
+        "revision": finding.revision,
+        "provisional": finding.provisional,
+        "risk": finding.risk,
+        "user": finding.user,
+        "client": finding.client,
+        "ip": finding.ip,
+        "user_agent": finding.user_agent,
+        "session_ids": finding.sessions,
+        "evidence": [
+            {"kind": one.kind, "weight": one.weight, "detail": one.detail, "values": list(map(str, one.values))}
+            for one in finding.evidence
+        ],
+        "candidates": finding.candidates,
+    }
+
+
+def present(**fields: Any) -> dict[str, Any] | None:
+    """The fields that have a value, and None if none has: the schemas take no null and no empty object.
+
+    >>> present(uid="a", device=present(ip=None))
+    {'uid': 'a'}
+    """
+    return {name: value for name, value in fields.items() if value is not None} or None

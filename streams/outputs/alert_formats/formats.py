@@ -1,0 +1,30 @@
+"""An alert is one revision of a finding, as a line of JSON."""
+
+from msgspec.json import encode
+
+from clickprint.models.findings.records import Finding
+from clickprint.models.time import rfc3339
+from clickprint.streams.outputs.alert_formats import common as facts
+from clickprint.streams.outputs.alert_formats import ecs, ocsf, slack
+
+_DOCUMENTS = {"ocsf": ocsf.detection_finding, "ecs": ecs.alert_document, "slack": slack.chat_message}
+
+
+def encode_alert(finding: Finding, format: str, console_url: str | None = None) -> bytes:
+    return encode(_DOCUMENTS[format](finding, console_url))
+
+
+def cloud_event_headers(finding: Finding, format: str) -> list[tuple[str, bytes]]:
+    """The Kafka headers that make an alert a CloudEvent, in binary content mode. They hold no user's text."""
+    headers = {
+        "ce_specversion": "1.0",
+        "ce_id": facts.revision_id(finding),
+        "ce_source": f"/{facts.PRODUCT}",
+        "ce_type": f"{facts.PRODUCT}.finding.{facts.change(finding)}",
+        "ce_subject": finding.id,
+        "ce_time": rfc3339(finding.updated),
+        "ce_alertformat": format,
+        "ce_severity": finding.severity,
+        "content-type": "application/json",
+    }
+    return [(name, value.encode()) for name, value in headers.items()]

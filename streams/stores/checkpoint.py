@@ -1,0 +1,43 @@
+"""A partition's bookkeeping, written with each of its steps."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct, field, msgpack
+
+from clickprint.models.sessions.watermark import Watermark
+from clickprint.streams.stores.base import Store
+
+
+class Checkpoint(Struct):
+    cursors: dict[str, int] = {}  # For each source, the next offset that is needed.
+    gaps: dict[str, str] = {}  # For each source, the last run of intake that skipped past that offset.
+    clock: Watermark = field(default_factory=Watermark)
+    listed: int = 0  # When the clock's list of sources was made.
+    totals: dict[str, int] = {}  # The sum of every step's counts.
+    open_sessions: int = 0
+    open_findings: int = 0
+    updated: int = 0  # These three are on the wall clock.
+    last_event: int = 0
+    calibrated: int = 0
+
+    def count(self, counts: Mapping[str, int]) -> None:
+        for name, count in counts.items():
+            self.totals[name] = self.totals.get(name, 0) + count
+
+
+_decode = msgpack.Decoder(Checkpoint).decode
+
+
+def read_checkpoint(store: Store, partition: int) -> Checkpoint:
+    [value] = store.fetch(partition, "head", ["head"])
+    return _decode(value) if value else Checkpoint()
+
+
+def read_checkpoints(store: Store, partitions: int) -> list[Checkpoint]:
+    return [read_checkpoint(store, partition) for partition in range(partitions)]
+
+
+def read_calibration(store: Store, partitions: int) -> bytes | None:
+    """Each worker calibrates for itself, and one that starts takes the latest."""
+    checkpoints = read_checkpoints(store, partitions)
+    return store.fetch(max(range(partitions), key=lambda at: checkpoints[at].calibrated), "head", ["calibration"])[0]

@@ -1,0 +1,73 @@
+"""Who may ask. With a token, whoever shows it. Without one, this machine's programs, but no other site's page."""
+
+from hmac import compare_digest
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from aiohttp import web
+
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.web.exchange import Refused
+
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "Server": "clickprint",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+_OPEN = frozenset({"/healthz", "/readyz", "/", "/static/{name}"})  # They hold no data.
+
+
+def is_loopback(host: str) -> bool:
+    """
+    >>> [is_loopback(host) for host in ("LocalHost", "127.0.0.2", "::1", "0.0.0.0", "", "127.0.0.1.example.com")]
+    [True, True, True, False, False, False]
+    """
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def admit(request: web.Request, settings: Settings) -> None:
+    resource = request.match_info.route.resource
+    if resource is not None and resource.canonical in _OPEN:
+        return
+    if settings.token:
+        _check_token(request, settings.token)
+    else:
+        _check_site(request)
+
+
+def _check_token(request: web.Request, token: str) -> None:
+    scheme, _, shown = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not compare_digest(_bytes(shown), _bytes(token)):
+        sentence = "The token is missing or wrong: send it as 'Authorization: Bearer TOKEN'."
+        raise Refused(401, sentence, {"WWW-Authenticate": "Bearer"})
+
+
+def _check_site(request: web.Request) -> None:
+    """A page that points its own name at 127.0.0.1 is its own origin to the browser, so Host is checked too."""
+    host = request.headers.get("Host", "localhost")
+    try:
+        local = is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        local = False
+    if not local:
+        raise Refused(403, "Without --token, the service answers only to localhost or a loopback address.")
+    own = f"http://{host}"
+    site = request.headers.get("Sec-Fetch-Site", "none")
+    if request.headers.get("Origin", own) != own or site not in ("none", "same-origin"):
+        raise Refused(403, "Another site's page may not use this service.")
+
+
+def _bytes(token: str) -> bytes:
+    return token.strip().encode(errors="surrogateescape")

@@ -1,0 +1,1 @@
+"""Delivers alerts to a webhook: signed, queued in the store, and retried."""

@@ -1,0 +1,101 @@
+"""The webhook's receiver, and one attempt to post to it. Its URL may be a secret, so no message quotes any of it."""
+
+import time
+from email.utils import mktime_tz, parsedate_tz
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.findings.records import Finding
+from clickprint.models.time import HOUR, SECOND
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.outputs.alert_formats.common import PRODUCT, revision_id
+from clickprint.streams.outputs.alert_formats.formats import encode_alert
+from clickprint.streams.webhook.signing import HOW_TO_MAKE_A_KEY, read_keys, signed_headers
+
+TIMEOUT_SECONDS = 15
+LONGEST_PAUSE = HOUR
+
+# The first that fits is the cause. The exceptions' own words may hold the URL.
+_CAUSES = {
+    TimeoutError: f"did not answer within {TIMEOUT_SECONDS} seconds",
+    aiohttp.ClientConnectorCertificateError: "has a certificate that is not trusted (SSL_CERT_FILE can name its CA)",
+    aiohttp.ClientSSLError: "failed the TLS handshake",
+    aiohttp.ClientConnectorDNSError: "has a host name that does not resolve",
+    aiohttp.ClientConnectorError: "cannot be connected to",
+    ValueError: "has a URL that cannot be used: check --webhook",
+    aiohttp.ClientError: "gave no valid HTTP answer",
+}
+_HINTS = {
+    **dict.fromkeys((301, 302, 303, 307, 308), ": redirects are not followed, so give --webhook the final URL"),
+    **dict.fromkeys((401, 403), ": check that it has the key in --webhook-secret, and the right time"),
+    **dict.fromkeys((404, 405, 410), ": check the URL in --webhook"),
+    400: ": check that it has the key in --webhook-secret, and reads the format in --webhook-format",
+}
+
+
+class Failure(NamedTuple):
+    """Why an attempt failed, in a sentence, and for how long the receiver asked to be left alone."""
+
+    cause: str
+    pause: int = 0
+
+
+class Endpoint:
+    def __init__(self, settings: Settings) -> None:
+        self._url, self._console_url = _checked(settings.webhook or ""), settings.console_url
+        self.format = settings.webhook_format or settings.alert_format
+        self._keys = read_keys(settings.webhook_secret or "")
+        if not self._keys and self.format != "slack":
+            raise ClickprintError(
+                "--webhook needs a key to sign with in --webhook-secret, or --webhook-format slack for a chat channel. "
+                + HOW_TO_MAKE_A_KEY
+            )
+
+    def connect(self) -> aiohttp.ClientSession:
+        """HTTPS_PROXY applies. HTTP_PROXY does not, since the proxy could read the alerts."""
+        return aiohttp.ClientSession(
+            headers={"content-type": "application/json", "user-agent": PRODUCT},
+            timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            trust_env=urlsplit(self._url).scheme == "https",
+        )
+
+    async def post(self, session: aiohttp.ClientSession, finding: Finding) -> Failure | None:
+        body = encode_alert(finding, self.format, self._console_url)
+        headers = signed_headers(self._keys, revision_id(finding), int(time.time()), body)
+        try:
+            async with session.post(self._url, data=body, headers=headers, allow_redirects=False) as answer:
+                status, retry_after = answer.status, answer.headers.get("retry-after", "")
+        except (TimeoutError, ValueError, aiohttp.ClientError) as error:
+            cause = next(cause for kind, cause in _CAUSES.items() if isinstance(error, kind))
+            return Failure(f"The webhook's receiver {cause}.")
+        if 200 <= status < 300:
+            return None
+        pause = _pause(retry_after) if status in (429, 503) else 0
+        return Failure(f"The webhook's receiver answered {status}{_HINTS.get(status, '')}.", pause)
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url := url.strip())
+        if parts.scheme in ("http", "https") and (parts.hostname or "").encode("idna") and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise ClickprintError("--webhook is not a URL such as https://siem.example.com/alerts.")
+
+
+def _pause(retry_after: str) -> int:
+    """Retry-After is seconds or a date.
+
+    >>> [_pause(value) // SECOND for value in ("120", "86400", "Fri, 31 Dec 1999 23:59:59 GMT", "soon")]
+    [120, 3600, 0, 0]
+    """
+    try:
+        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(retry_after)) else int(retry_after)
+    except (ValueError, OverflowError):
+        return 0
+    return int(min(max(seconds * SECOND, 0), LONGEST_PAUSE))

@@ -1,0 +1,105 @@
+"""The service by itself: HTTP in, SQLite for state, and four files for output."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+from clickprint.streams.monitoring.health import Health
+from clickprint.streams.outputs.records import STREAMS, Records, as_lines
+from clickprint.streams.stores.base import Fenced, StoreHeld, StoreUnavailable
+from clickprint.streams.worker.packs import Load, Pack, Section, Sources
+from clickprint.streams.worker.service import Overloaded, Service, Unavailable
+
+MOST_WAITING = 250_000
+"""Events that may wait for a step. Past that, requests are turned away."""
+
+_TICK_SECONDS = 0.1
+_BACKLOG_SECONDS = 0.5  # After a step this long, requests have been kept waiting.
+_SOURCE = "http"
+_LONGEST_LINE = 1 << 20
+
+
+class EmbeddedService(Service):
+    """A request is answered when its step is committed. Requests that came meanwhile share the next step."""
+
+    async def prepare(self) -> None:
+        if self.store.claim(0) is None:
+            raise StoreHeld(self.store)
+        self._waiting: list[tuple[Load, asyncio.Future[None]]] = []
+        self._arrived = asyncio.Event()
+        self._trouble, self._began = Health(), 0.0
+        unsent = await self.on_engine(self._commit, [])
+        await self.on_engine(self._publish, {stream: [] for stream in STREAMS} | (unsent or {}))
+
+    def trouble(self) -> str | None:
+        return self._trouble.sentence
+
+    async def take(self, load: Load) -> None:
+        if self._waiting and len(load) + sum(len(waiting) for waiting, _ in self._waiting) > MOST_WAITING:
+            raise Overloaded("Too many events are waiting. Try again in a second.")
+        self._waiting.append((load, done := asyncio.get_running_loop().create_future()))
+        self._arrived.set()
+        await done
+
+    async def run(self) -> None:
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_TICK_SECONDS):
+                        await self._arrived.wait()
+                await self._step()
+        finally:
+            await self.on_engine(self.engine.release)
+
+    async def _step(self) -> None:
+        taken, self._waiting = self._waiting, []
+        self._arrived.clear()
+        try:
+            records = await self.on_engine(self._commit, [load for load, _ in taken])
+            for _, done in taken:
+                if not done.done():
+                    done.set_result(None)
+            if records:
+                await self.on_engine(self._publish, records)
+        except (StoreUnavailable, Fenced) as error:
+            for _, done in taken:
+                if not done.done():
+                    done.set_exception(Unavailable(str(error)))
+            self._trouble.report(error)
+            await asyncio.sleep(1)
+        else:
+            self._trouble.clear()
+
+    def _commit(self, loads: list[Load]) -> Records | None:
+        if (partition := self.engine.claim(0)) is None:
+            raise Fenced
+        wall = self.clock()
+        source = partition.checkpoint.clock.sources.get(_SOURCE)
+        progress, sections = source.progress if source else 0, []
+        drained, self._began = wall if monotonic() - self._began < _BACKLOG_SECONDS else 0, monotonic()
+        for load in loads or [Load()]:
+            progress = load.mark_old(progress, wall)
+            sections.append(Section(_SOURCE, load, wall, progress if load.pageviews else 0, drained))
+        return self.engine.step(0, [Pack(Sources(wall, [_SOURCE]), sections)])
+
+    def _publish(self, records: Records) -> None:
+        assert self.settings.state is not None
+        try:
+            for stream, some in records.items():
+                _append_lines(self.settings.state / f"{stream}.jsonl", as_lines(some) if some else b"")
+        except OSError as error:
+            raise StoreUnavailable(f"Cannot write the output files in {self.store.name}: {error.strerror}.") from None
+        self.engine.partitions[0].published()
+
+
+def _append_lines(path: Path, lines: bytes) -> None:
+    """Opened each time, so that the file can be rotated. A line that a crash left unfinished is cut off first."""
+    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            start = file.seek(max(0, size - _LONGEST_LINE))
+            file.truncate(start + file.read().rfind(b"\n") + 1)
+        file.write(lines)
+        file.flush()
+        os.fsync(file.fileno())

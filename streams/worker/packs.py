@@ -1,0 +1,154 @@
+"""Packs: what intake hands to the agents. Hundreds of events share one record, which names the range it covers.
+
+Every round of intake sends every partition a section for each source, even an empty one. So a partition
+sees each source's offsets without a break, and can tell a repeat, which it trims, from a gap, which it reports.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Raw, Struct, msgpack
+from msgspec.structs import replace
+
+from clickprint.models.ids import owner_key, partition_of
+from clickprint.models.pipeline.commands import Command
+from clickprint.models.records import Pageview, Rejected
+from clickprint.streams.inputs.parser import Parsed
+
+RECORD_BYTES = 900_000  # Under Kafka's default limit.
+
+
+class Load(Struct, array_like=True):
+    """What some records held. Each item carries the offset of its record."""
+
+    pageviews: list[Pageview] = []
+    rejected: list[tuple[int, Rejected]] = []
+    skipped: list[int] = []
+    controls: list[tuple[int, Command]] = []
+
+    @classmethod
+    def of(cls, parsed: Parsed, offsets: Sequence[int] = (0,)) -> "Load":
+        """A skip is put at an offset that gave nothing else, if there is one."""
+        skipped = []
+        if parsed.skipped:
+            used = {one.offset for one in parsed.pageviews} | {one.offset for one in parsed.rejected}
+            skipped = [offset for offset in offsets if offset not in used][: parsed.skipped]
+            skipped += [offsets[-1]] * (parsed.skipped - len(skipped))
+        return cls(parsed.pageviews, [(rejected.offset, rejected) for rejected in parsed.rejected], skipped)
+
+    def __len__(self) -> int:
+        return len(self.pageviews) + len(self.rejected) + len(self.skipped) + len(self.controls)
+
+    def between(self, start: int, end: int) -> "Load":
+        return Load(
+            [pageview for pageview in self.pageviews if start <= pageview.offset < end],
+            [rejected for rejected in self.rejected if start <= rejected[0] < end],
+            [offset for offset in self.skipped if start <= offset < end],
+            [control for control in self.controls if start <= control[0] < end],
+        )
+
+    def extend(self, other: "Load", offset: int) -> None:
+        """Add the whole of another load, as the record at one offset."""
+        for pageview in other.pageviews:
+            pageview.offset = offset
+        self.pageviews += other.pageviews
+        self.rejected += [(offset, rejected) for _, rejected in other.rejected]
+        self.skipped += [offset] * len(other.skipped)
+        self.controls += [(offset, control) for _, control in other.controls]
+
+    def mark_old(self, progress: int, wall: int) -> int:
+        """Note on each event that is out of order how far its source had got. Return the source's new progress."""
+        for pageview in self.pageviews:
+            if pageview.time >= progress:
+                progress = pageview.time
+            else:
+                pageview.arrival = min(progress, wall)
+        return progress
+
+    def shares(self, partitions: int, home: int) -> list["Load"]:
+        """Pageviews go to their owner's partition, controls to all, and the rest to `home`."""
+        shares = [Load(controls=self.controls) for _ in range(partitions)]
+        shares[home].rejected, shares[home].skipped = self.rejected, self.skipped
+        by_user: dict[str | None, list[Pageview]] = {}
+        for pageview in self.pageviews:
+            if (share := by_user.get(pageview.user)) is None:
+                if pageview.user is None:
+                    share = shares[_partition(None, pageview.client, partitions)].pageviews
+                else:
+                    share = by_user[pageview.user] = shares[_partition(pageview.user, None, partitions)].pageviews
+            share.append(pageview)
+        return shares
+
+
+class Section(Struct, array_like=True):
+    """One partition's share of a source's offsets from `start` up to `end`.
+
+    `run` changes whenever intake seeks. `origin` says that nothing can be had before `start`. The three times are
+    those of `Watermark.report`.
+    """
+
+    source: str
+    load: Load
+    wall: int
+    progress: int = 0
+    drained: int = 0
+    start: int = 0
+    end: int = 0
+    run: str = ""
+    origin: bool = True
+
+
+class Sources(Struct, array_like=True):
+    """All that event time must wait for, as of `listed` on the wall clock."""
+
+    listed: int
+    names: list[str]
+    optional: list[str] = []
+
+
+class Pack(Struct, array_like=True):
+    sources: Sources
+    sections: list[Section]
+
+
+decode_pack = msgpack.Decoder(Pack).decode
+decode_load = msgpack.Decoder(Load).decode
+
+
+def encode_pack(sources: Sources, sections: list[Section]) -> Iterator[bytes]:
+    """As few records as hold the sections."""
+    parts: list[Raw] = []
+    size = len(msgpack.encode(sources))
+    room = RECORD_BYTES - size
+    for part in (part for section in sections for part in _encode_section(section, room)):
+        if parts and size + len(part) > RECORD_BYTES:
+            yield msgpack.encode((sources, parts))
+            parts, size = [], RECORD_BYTES - room
+        parts.append(Raw(part))
+        size += len(part)
+    yield msgpack.encode((sources, parts))
+
+
+def encode_load(load: Load) -> Iterator[bytes]:
+    """One control, or the events of a request, as records small enough that each fits in a pack."""
+    if len(encoded := msgpack.encode(load)) <= RECORD_BYTES // 2:
+        yield encoded
+        return
+    pageviews, rejected, skipped = len(load.pageviews) // 2, (len(load.rejected) + 1) // 2, len(load.skipped) // 2
+    yield from encode_load(Load(load.pageviews[:pageviews], load.rejected[:rejected], load.skipped[:skipped]))
+    yield from encode_load(Load(load.pageviews[pageviews:], load.rejected[rejected:], load.skipped[skipped:]))
+
+
+def _encode_section(section: Section, room: int) -> Iterator[bytes]:
+    if len(encoded := msgpack.encode(section)) <= room or section.end - section.start <= 1:
+        yield encoded
+        return
+    middle = (section.start + section.end) // 2
+    first, second = section.load.between(section.start, middle), section.load.between(middle, section.end)
+    yield from _encode_section(replace(section, load=first, end=middle, progress=0, drained=0), room)
+    yield from _encode_section(replace(section, load=second, start=middle, origin=False), room)
+
+
+@lru_cache(1 << 16)
+def _partition(user: str | None, client: str | None, partitions: int) -> int:
+    return partition_of(owner_key(user, client), partitions)

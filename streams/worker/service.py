@@ -1,0 +1,93 @@
+"""A running worker, as HTTP and the webhook see it. It runs by itself, or on Kafka."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from msgspec import msgpack
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.pipeline.commands import Command, Forget
+from clickprint.streams.clock import Clock, wall_clock
+from clickprint.streams.config.build import make_parser, make_tagger, user_named
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.parser import Parsed
+from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.monitoring.health import log
+from clickprint.streams.monitoring.metrics import Metrics
+from clickprint.streams.stores.base import Store, StoreUnavailable
+from clickprint.streams.stores.queries import StateQueries
+from clickprint.streams.stores.schema import settle_layout
+from clickprint.streams.worker.engine import Engine
+from clickprint.streams.worker.packs import Load
+
+T = TypeVar("T")
+
+
+class Overloaded(ClickprintError):
+    """Nothing was taken, and the caller should try again shortly."""
+
+
+class Unavailable(ClickprintError):
+    """Kafka or the store failed. The caller should try again."""
+
+
+class Service(ABC):
+    """Its coroutines run on one event loop, and the engine on one thread beside it."""
+
+    def __init__(self, settings: Settings, store: Store, clock: Clock = wall_clock) -> None:
+        self.settings, self.store, self.clock = settings, store, clock
+        self.tagger = make_tagger(settings)
+        self.parser = make_parser(settings, self.tagger)
+        self.layout = settle_layout(store, settings)
+        self.reader, self.metrics = StateQueries(store), Metrics()
+        self.tally = InputStats(lambda warning: log.error("%s", warning))
+        self.delivery_trouble: str | None = None
+        self.engine = Engine(settings, store, self.tagger, self.metrics, clock)
+        self.metrics.budget.set(settings.budget)
+        self._engine_thread = ThreadPoolExecutor(1, "engine")
+
+    @abstractmethod
+    async def prepare(self) -> None:
+        """Raise what would keep the worker from ever being ready."""
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Work until cancelled. Only what cannot heal by itself is raised."""
+
+    @abstractmethod
+    def trouble(self) -> str | None:
+        """Why the worker is not ready, in a sentence."""
+
+    @abstractmethod
+    async def take(self, load: Load) -> None:
+        """Return once the load would survive a crash. Raises Overloaded or Unavailable."""
+
+    async def submit(self, parsed: Parsed) -> None:
+        await self.take(Load.of(parsed))
+        self.tally.add(parsed)
+
+    async def control(self, control: Command) -> None:
+        await self.take(Load(controls=[(0, control)]))
+
+    async def forward_inbox(self) -> None:
+        """Carry out what `clickprint forget` has left in the store."""
+        while True:
+            await asyncio.sleep(0.5)
+            if 0 in self.engine.partitions:
+                with suppress(StoreUnavailable, Overloaded, Unavailable):
+                    for key, value in await asyncio.to_thread(lambda: list(self.store.scan(0, "inbox"))):
+                        await self.control(msgpack.decode(value, type=Forget))
+                        await asyncio.to_thread(self.store.amend, 0, "inbox", key, None)
+
+    def user_named(self, text: str) -> str:
+        return user_named(text, self.settings)
+
+    def held_partitions(self) -> list[int]:
+        return list(self.engine.partitions)
+
+    async def on_engine(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, *arguments)

@@ -1,0 +1,36 @@
+import pytest
+
+from clickprint.models.errors import ClickprintError
+from clickprint.streams.inputs.tally import InputStats
+from tests.streams.inputs.reading import event, records
+from tests.streams.inputs.samples import SAMPLES
+
+SQUID = SAMPLES["squid"][1][0]
+
+
+def test_it_warns_at_once_and_again_only_after_a_recovery():
+    warnings = []
+    tally = InputStats(warnings.append)
+    tally.add(records(None, *[SQUID] * 19))
+    assert warnings == [tally.alarm] and "20 of 20" in tally.alarm and "--format squid" in tally.alarm
+    tally.add(records(*[SQUID] * 50))
+    tally.add(records(*[event()] * 50))
+    assert (len(warnings), tally.alarm) == (1, None)
+    for _ in range(20):
+        tally.add(records(event(user=...)))
+    assert len(warnings) == 2 and "no_identity" in warnings[1]
+    assert [cause.split()[:2] for cause in tally.causes()] == [
+        ["69", "bad_json"],
+        ["20", "no_identity"],
+        ["1", "empty"],
+    ]
+
+
+def test_the_end_is_an_error_only_if_most_were_rejected():
+    tally = InputStats(pytest.fail)
+    tally.check()
+    tally.add(records(event(), SQUID))
+    tally.check()
+    tally.add(records(SQUID))
+    with pytest.raises(ClickprintError, match=r"2 of 3 records were rejected.*--format squid"):
+        tally.check()

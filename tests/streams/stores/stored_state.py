@@ -1,0 +1,91 @@
+"""Writes the current format's fixtures: `python -m tests.streams.stores.stored_state redis://EMPTY-DATABASE`."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import redis
+from msgspec import msgpack
+
+from clickprint.models.findings.records import Feedback
+from clickprint.models.ids import owner_key
+from clickprint.models.pipeline.commands import Forget, Mute
+from clickprint.models.records import Pageview
+from clickprint.models.time import DAY, HOUR
+from clickprint.streams.config.build import make_tagger
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.monitoring.metrics import Metrics
+from clickprint.streams.stores.queries import StateQueries
+from clickprint.streams.stores.schema import FORMAT, open_store
+from clickprint.streams.stores.sqlite import FILE
+from clickprint.streams.worker.engine import Engine
+from clickprint.streams.worker.packs import Load, Pack, Section, Sources
+
+FOLDER = Path(__file__).parent
+T0, DAYS = 20_458 * DAY + 9 * HOUR, 14
+WALL = T0 + 100 * DAY
+USERS = "ann", "bob", "cy", "dee", "eve", "gone"
+
+
+def session(user, day, habits=None):
+    pages = [f"{habits or user}{(day + step) % 6}.example/news" for step in range(12)]
+    client, start = f"{habits or user}-laptop", T0 + day * DAY
+    return [
+        Pageview(start + step, page, user, client, step, ("sport",) * (step == 0), f"{day}-{step}", "192.0.2.1", "UA")
+        for step, page in enumerate(pages)
+    ]
+
+
+def step(engine, time, pageviews=(), controls=(), offset=0):
+    load = Load(list(pageviews), controls=[(offset, control) for control in controls])
+    section = Section("source", load, WALL, time, start=offset, end=offset)
+    return engine.step(0, [Pack(Sources(1, ["source"]), [section])])
+
+
+def start_engine(settings, store):
+    return Engine(settings, store, make_tagger(settings), Metrics(), lambda: WALL)
+
+
+def fill(**where):
+    """Ann has an open finding, Bob a resolved one, Cy an open session, Dee is muted, and one user is erased."""
+    settings = Settings(**where, partitions=1, webhook="http://127.0.0.1:9")
+    with closing(open_store(settings)) as store:
+        engine = start_engine(settings, store)
+        for day in range(DAYS):
+            step(engine, T0 + day * DAY + HOUR, [pageview for user in USERS for pageview in session(user, day)])
+            engine.partitions[0].published()
+        step(engine, T0 + DAYS * DAY + HOUR, session("ann", DAYS, "eve") + session("bob", DAYS, "dee"))
+        ruling = Feedback("intruder", StateQueries(store).account("bob").finding)
+        orders = ruling, Mute("dee", WALL + DAY), Forget(owner_key("gone"), WALL)
+        step(engine, T0 + (DAYS + 1) * DAY, session("cy", DAYS + 1), orders)
+        engine.release()
+
+
+def dump_redis(url):
+    client, keys = redis.Redis.from_url(url), {}
+    for key in sorted(client.scan_iter()):
+        kind = client.type(key).decode()
+        if kind == "zset":
+            keys[key] = kind, dict(client.zrange(key, 0, -1, withscores=True))
+        else:
+            keys[key] = kind, client.hgetall(key) if kind == "hash" else client.get(key)
+    return msgpack.encode(keys)
+
+
+def load_redis(url, dump):
+    client = redis.Redis.from_url(url)
+    for key, (kind, value) in msgpack.decode(dump).items():
+        if kind == "hash":
+            client.hset(key, mapping=value)
+        else:
+            (client.zadd if kind == "zset" else client.set)(key, value)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as state:
+        fill(state=Path(state))
+        shutil.copyfile(Path(state, FILE), FOLDER / f"format-{FORMAT}.sqlite")
+    fill(redis=sys.argv[1])
+    (FOLDER / f"format-{FORMAT}.redis").write_bytes(dump_redis(sys.argv[1]))

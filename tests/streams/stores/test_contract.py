@@ -1,0 +1,95 @@
+"""One suite for both stores."""
+
+import pytest
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.state import Entry
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.stores.base import Fenced, StoreHeld
+from clickprint.streams.stores.schema import open_store, read_layout, settle_layout
+
+
+@pytest.fixture(params=["redis", "sqlite"])
+def where(request, tmp_path):
+    return {"redis": request.getfixturevalue("redis_url")} if request.param == "redis" else {"state": tmp_path}
+
+
+@pytest.fixture
+def stores(where):
+    """The same store, as two processes see it."""
+    both = open_store(Settings(**where)), open_store(Settings(**where))
+    yield both
+    for store in both:
+        store.close()
+
+
+@pytest.fixture
+def store(stores):
+    return stores[0]
+
+
+def test_what_is_committed_is_read_by_others(stores):
+    store, other = stores
+    entries = {str(number): Entry(b"\0%d" % number) for number in range(20_000)}
+    token, _ = store.commit(0, store.claim(0), {"sessions": entries}, {})
+    store.commit(0, token, {"sessions": {"7": None}}, {})
+    assert other.fetch(0, "sessions", ["8", "7", "nothing"]) == [b"\x008", None, None]
+    assert dict(other.scan(0, "sessions")) == {key: entry.value for key, entry in entries.items() if key != "7"}
+    assert (other.count(0, "sessions"), other.count(1, "sessions"), other.fetch(0, "head", [])) == (19_999, 0, [])
+
+
+def test_a_stale_token_writes_nothing(store):
+    token = store.claim(0)
+    store.commit(0, token, {}, {})
+    with pytest.raises(Fenced):
+        store.commit(0, token, {"head": {"a": Entry(b"1")}}, {"a": b"1"})
+    assert (store.count(0, "head"), store.changes(0, 10)) == (0, ([], 0))
+
+
+def test_a_partition_has_one_holder(stores):
+    store, other = stores
+    token = store.claim(0)
+    other.release(0)
+    assert other.claim(0) is None
+    with pytest.raises(StoreHeld), other.held(1):
+        pass
+    store.release(0)
+    assert other.claim(0)
+    with pytest.raises(Fenced):
+        store.commit(0, token, {}, {})
+
+
+def test_stamps_order_a_table(store):
+    late = 1_800_000_000_000_001
+    entries = {"a": Entry(b"1", late), "b": Entry(b"1", late - 1), "c": Entry(b"1", 5), "d": Entry(b"1", 1)}
+    token, _ = store.commit(0, store.claim(0), {"deliveries": entries}, {})
+    store.commit(0, token, {"deliveries": {"d": Entry(b"1")}}, {})
+    assert (store.oldest(0, "deliveries", late - 1, 9), store.newest(0, "deliveries", 2)) == (["c", "b"], ["a", "b"])
+    store.amend(0, "deliveries", "a", None)
+    store.postpone(0, "deliveries", "a", 1)
+    store.postpone(0, "deliveries", "c", late)
+    assert store.oldest(0, "deliveries", late, 9) == ["b", "c"]
+
+
+def test_the_change_log_holds_the_latest_of_each_memory(store):
+    token, _ = store.commit(0, store.claim(0), {}, {"a": b"1", "b": b"2", "c": b"3"})
+    assert store.commit(0, token, {}, {"a": b"4", "b": None})[1] == 5
+    assert store.changes(0, 2) == ([(3, "c", b"3"), (4, "a", b"4")], 5)
+    assert store.changes(4, 2) == ([(5, "b", None)], 5)
+
+
+@pytest.mark.parametrize(("name", "value"), [("timezone", "Europe/Paris"), ("method", "hamming"), ("partitions", 3)])
+def test_other_settings_are_refused(store, where, name, value):
+    settle_layout(store, Settings(**where))
+    if name == "partitions" and "state" in where:
+        assert settle_layout(store, Settings(**where, partitions=3)).partitions == 1
+        return
+    with pytest.raises(ClickprintError, match=f"was written with --{name}"):
+        settle_layout(store, Settings(**where, **{name: value}))
+
+
+def test_a_newer_format_is_refused(store, where):
+    store.layout(b'{"format": 99, "shape": "new"}')
+    for attempt in (lambda: read_layout(store), lambda: settle_layout(store, Settings(**where))):
+        with pytest.raises(ClickprintError, match=r"has format 99.*Upgrade"):
+            attempt()

@@ -1,0 +1,51 @@
+import pytest
+import redis
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.state import Entry
+from clickprint.streams.stores import redis as redis_store
+from clickprint.streams.stores.base import Fenced, StoreUnavailable
+from clickprint.streams.stores.redis import RedisStore
+from deploy.local.redis import Redis
+from tests.workers import eventually
+
+
+def test_an_evicting_redis_is_refused(launch):
+    with pytest.raises(ClickprintError, match="allkeys-lru"):
+        RedisStore(launch(Redis, config={"maxmemory-policy": "allkeys-lru"}).url).layout(b"{}")
+
+
+def test_a_full_redis_takes_all_of_a_commit_or_none(launch):
+    store = RedisStore(launch(Redis, config={"maxmemory": "4mb"}).url)
+    token, commits = store.claim(0), 0
+    with pytest.raises(StoreUnavailable, match="is full"):
+        for commits in range(100):
+            entries = {f"{commits}-{number}": Entry(bytes(10_000)) for number in range(30)}
+            token, _ = store.commit(0, token, {"sessions": entries}, {})
+    assert commits
+    assert store.count(0, "sessions") == 30 * commits
+
+
+def test_a_commit_that_would_fail_half_way_writes_nothing(redis_url):
+    store = RedisStore(redis_url)
+    redis.Redis.from_url(redis_url).set("clickprint:0:head", "another type")
+    with pytest.raises(StoreUnavailable):
+        store.commit(0, store.claim(0), {"sessions": {"a": Entry(b"1")}, "head": {"a": Entry(b"1")}}, {})
+    assert store.count(0, "sessions") == 0
+
+
+def test_a_holder_that_falls_silent_is_replaced_and_cannot_come_back(redis_url, monkeypatch):
+    monkeypatch.setattr(redis_store, "LEASE_SECONDS", 1)
+    frozen, other = RedisStore(redis_url), RedisStore(redis_url)
+    token = frozen.claim(0)
+    monkeypatch.undo()
+    eventually(lambda: other.claim(0))
+    with pytest.raises(Fenced):
+        frozen.commit(0, token, {}, {})
+    assert frozen.claim(0) is None
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:6379", "redis://127.0.0.1:port", "redis://:s3cret@127.0.0.1/0?ssl_ca=x"])
+def test_a_mistyped_url_is_refused_without_being_repeated(url):
+    with pytest.raises(ClickprintError, match=r"^--redis needs a URL such as [^ ]+ with only known options\.$"):
+        RedisStore(url)

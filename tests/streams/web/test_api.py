@@ -1,0 +1,182 @@
+import json
+from urllib.parse import quote, urlencode
+
+import pytest
+
+from clickprint.models.alerting.risk_scorer import ENROLMENT
+from clickprint.models.time import DAY, HOUR
+from tests.streams.web.running import pageview
+from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of
+from tests.workers import eventually
+
+
+def path_of(user, part=""):
+    return f"/v1/users/{quote(user, safe='')}{part}"
+
+
+def rule(client, ruling, **subject):
+    return client.ask("POST", "/v1/feedback", {"ruling": ruling, **subject})
+
+
+def test_a_takeover_is_an_open_finding_and_the_users_current_risk(busy):
+    findings = busy.get("/v1/findings")["findings"]
+    assert [one["updated"] for one in findings] == sorted((one["updated"] for one in findings), reverse=True)
+    assert busy.get("/v1/findings?limit=1")["findings"] == findings[:1]
+    [finding] = [one for one in findings if one["user"] == VICTIM]
+    assert finding["ip"].startswith("203.0.113.") and finding["evidence"] and finding["end"].startswith("2026-01-25T")
+    assert busy.get(f"/v1/findings/{finding['id']}") == finding
+    risk = busy.get(path_of(VICTIM, "/risk"))
+    assert (risk["state"], risk["finding"]) == ("alerted", finding) and risk["risk"] >= finding["risk"]
+
+
+def test_risk_has_an_answer_for_every_name(busy):
+    assert "normal" in {one["state"] for one in busy.get("/v1/users")["users"]}
+    for user, state in (("newcomer", "enrolling"), ("nobody", "unknown")):
+        risk = busy.get(path_of(user, "/risk"))
+        assert (risk["state"], risk["risk"], risk["enrolment"]) == (state, None, {"learned": 0, "needed": ENROLMENT})
+
+
+def test_it_was_the_user_learns_the_sessions_and_closes_the_finding(busy):
+    before = busy.get(path_of(VICTIM))
+    assert rule(busy, "user", finding_id=before["finding"]["id"]).status == 202
+    after = busy.get(path_of(VICTIM))
+    assert (after["state"], after["finding"]["status"]) == ("normal", "user")
+    assert after["enrolment"]["learned"] > before["enrolment"]["learned"]
+    assert after["finding"] == busy.get("/v1/findings?status=resolved")["findings"][0]
+    assert VICTIM not in [one["user"] for one in busy.get("/v1/findings")["findings"]]
+
+
+def test_it_was_an_intruder_removes_the_traces_and_keeps_the_risk_high(busy):
+    before = busy.get(path_of(VICTIM))
+    finding = before["finding"]
+    assert rule(busy, "intruder", finding_id=finding["id"]).status == 202
+    after = busy.get(path_of(VICTIM))
+    assert after["state"] == "compromised" and after["risk"] >= finding["risk"]
+    assert after["refused"] >= len(finding["sessions"])
+    assert len(after["interests"]["tags"]) < len(before["interests"]["tags"])
+    assert rule(busy, "intruder", finding_id=finding["id"]).status == 202
+    assert rule(busy, "user", finding_id=finding["id"]).status == 409
+
+
+def test_an_account_is_compromised_until_its_owner_is_seen_again(busy):
+    rule(busy, "intruder", finding_id=busy.get(path_of(VICTIM, "/risk"))["finding"]["id"])
+    busy.service.clock.leap(8 * DAY)
+    assert busy.get(path_of(VICTIM, "/risk"))["state"] == "compromised"
+    busy.send(next_week_of(VICTIM))
+    risk = busy.get(path_of(VICTIM, "/risk"))
+    assert (risk["state"], risk["finding"]["status"]) == ("normal", "intruder")
+
+
+def test_an_early_alert_is_in_the_risk_while_its_session_is_open(busy):
+    busy.service.clock.leap(HOUR)
+    device = {"client": "strange", "ip": "203.0.113.9", "user_agent": "Strange/1.0"}
+    anothers = [record["url"] for record in next_week_of("u7")[:200]]
+    busy.send([pageview("u5", -number / 8, url, **device) for number, url in enumerate(anothers)])
+    risk = busy.get(path_of("u5", "/risk"))
+    assert (risk["state"], risk["finding"]["provisional"], risk["risk"]) == ("alerted", True, risk["finding"]["risk"])
+    assert rule(busy, "intruder", user="u5", session_id=risk["finding"]["sessions"][0]).status == 202
+    assert busy.get(path_of("u5", "/risk"))["state"] == "compromised"
+
+
+def test_a_session_that_raised_no_alert_can_be_ruled_on(busy):
+    session = next(one for one in busy.get(path_of("u5"))["sessions"] if one["verdict"] == "match")
+    assert rule(busy, "intruder", user="u5", session_id=session["session_id"]).status == 202
+    assert session | {"ruling": "intruder", "tags": []} in busy.get(path_of("u5"))["sessions"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status"),
+    [
+        ("POST", "/v1/feedback", {"ruling": "user", "finding_id": "nothing"}, 404),
+        ("POST", "/v1/feedback", {"ruling": "user", "user": "nobody", "session_id": "1"}, 404),
+        ("POST", "/v1/feedback", {"ruling": "user", "user": "u5", "session_id": "1"}, 404),
+        ("POST", "/v1/feedback", {"ruling": "maybe", "finding_id": "1"}, 400),
+        ("POST", "/v1/feedback", b"[" * 20_000, 413),
+        ("GET", "/v1/feedback", None, 405),
+        ("GET", "/v1/findings/%ff", None, 404),
+        ("GET", "/v1/findings?status=all", None, 400),
+        ("GET", "/v1/findings?limit=0", None, 400),
+        ("GET", "/v1/users?limit=ten", None, 400),
+        ("GET", "/v1/users/%ff%00", None, 404),
+        ("GET", "/v1/interests?user=nobody", None, 404),
+        ("GET", "/v1/interests?clusters=31", None, 400),
+        ("PUT", "/v1/users/nobody/mute", {"duration": "1h"}, 404),
+        ("PUT", "/v1/users/u5/mute", {"duration": "366d"}, 400),
+        ("PUT", "/v1/users/u5/mute", {"duration": -5}, 400),
+        ("PUT", "/v1/users/u5/mute", b'{"x": ' + b"[" * 16_000, 400),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_wrong_request_gets_a_sentence(busy, method, path, body, status):
+    answer = busy.ask(method, path, body)
+    assert answer.status == status and answer.json["error"].endswith(".")
+
+
+def test_a_profile_adds_up(empty):
+    tags = [["news"], ["news", "own tag"], ["sport"]]
+    empty.send([pageview("ada", 121 - n, f"site{n}.example", tags=some) for n, some in enumerate(tags)])
+    empty.send([pageview("grace")])
+    profile = empty.get(path_of("ada"))
+    [session] = profile["sessions"]
+    assert (session["start"], session["pageviews"], session["verdict"]) == ("2026-01-26T21:59:00Z", 3, "enrolling")
+    hours = {row["tag"]: {hour: n for hour, n in enumerate(row["hours"]) if n} for row in profile["heat_map"]}
+    assert list(hours.items()) == [("news", {21: 1, 22: 1}), ("sport", {22: 1}), ("own tag", {22: 1})]
+    assert profile["interests"] == empty.get("/v1/interests?user=ada")
+    assert profile["enrolment"]["learned"] == 1
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_sensitive_tags_are_named_only_on_request(resume, named):
+    client = resume(name_sensitive=named)
+    paths = [path_of(MARKED_VICTIM), "/v1/interests?" + urlencode({"user": MARKED_VICTIM})]
+    for text in (json.dumps(client.get(path)) for path in paths):
+        assert MARKED_TAG in text and ('"health"' in text) == named
+        assert "clinic" not in text and "secret" not in text
+
+
+def test_the_populations_interests(busy):
+    population = busy.get("/v1/interests?clusters=0")
+    assert (population["users"], population["short_history"], population["clusters"]) == (0, 13, [])
+
+
+def test_a_search_ignores_case_and_counts_what_it_leaves_out(busy):
+    def names(query):
+        found = busy.get(f"/v1/users?{query}")
+        return found["total"], [one["user"] for one in found["users"]]
+
+    assert names("q=U1") == (3, ["u1", "u10", "u11"])
+    assert names("limit=4") == (12, [MARKED_VICTIM, "u0", "u1", "u3"])
+    assert names("q=newcomer") == (1, ["newcomer"])
+
+
+def test_a_mute_lasts_until_it_is_lifted(busy):
+    muted = busy.ask("PUT", path_of("u5", "/mute"), {"duration": "12h"})
+    assert muted.status == 202 and muted.json["muted_until"].startswith("2026-01-27T12:0")
+    assert busy.get(path_of("u5", "/risk"))["muted_until"] == muted.json["muted_until"]
+    assert busy.ask("DELETE", path_of("u5", "/mute")).status == 202
+    assert busy.get(path_of("u5", "/risk"))["muted_until"] is None
+
+
+def test_erasure_is_done_when_it_is_answered(busy):
+    assert busy.ask("DELETE", path_of(VICTIM)).json == {"erased": True}
+    assert busy.ask("GET", path_of(VICTIM)).status == 404
+    for path in ("/v1/findings", "/v1/findings?status=resolved", "/v1/users"):
+        assert f'"{VICTIM}"' not in json.dumps(busy.get(path))
+    assert busy.ask("DELETE", path_of(VICTIM)).json == {"erased": False}
+
+
+def test_any_name_survives_the_trip(empty):
+    names = ["a/b", "a%2Fb", "a/risk", "{x}", "a+b c", "?#&=", "CORP\\u18", "Zoë 李", "..", ".", "🙂" * 256]
+    empty.send([pageview(name) for name in names])
+    for name in names:
+        assert empty.get(path_of(name))["user"] == name
+        assert empty.ask("DELETE", "/v1/users/-?" + urlencode({"user": name})).json == {"erased": True}
+
+
+def test_names_are_folded_as_input_is(start):
+    client = start(fold_users=True)
+    client.send([pageview("u18@corp", minutes_ago=100), pageview("grace")])
+    eventually(lambda: client.get("/v1/users")["total"])
+    profile = client.get(path_of("CORP\\U18"))
+    assert profile["user"] == client.get("/v1/users?q=CORP%5CU18")["users"][0]["user"] == "u18"
+    assert rule(client, "user", user="U18@corp", session_id=profile["sessions"][0]["session_id"]).status == 202

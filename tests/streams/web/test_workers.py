@@ -1,0 +1,34 @@
+"""On Kafka a user belongs to one worker, and the API is right from both."""
+
+from tests.streams.web import story
+from tests.streams.web.running import Client
+from tests.streams.web.story import VICTIM
+from tests.workers import Worker, eventually
+
+
+def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_url, unique_name, tmp_path):
+    settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
+    with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
+        eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
+        first, second = Client(one.url), Client(two.url)
+        for records in story.days():
+            first.send(records)
+        eventually(
+            lambda: second.get("/v1/status")["sessions"]["open"] == 1 and first.get("/v1/users?q=newcomer")["total"]
+        )
+        eventually(lambda: first.get("/v1/users")["total"] == second.get("/v1/users")["total"] == 12)
+        for path in ("/v1/users", "/v1/findings", f"/v1/users/{VICTIM}"):
+            assert first.get(path) == second.get(path)
+        assert [reason["level"] for reason in second.get("/v1/status")["reasons"]] == ["fine", "fine"]
+
+        findings = first.get("/v1/findings")["findings"]
+        assert VICTIM in [finding["user"] for finding in findings]
+        for finding in findings:
+            assert second.ask("POST", "/v1/feedback", {"finding_id": finding["id"], "ruling": "user"}).status == 202
+        eventually(lambda: not first.get("/v1/findings")["findings"])
+
+        for user in ("u3", "u4", "u5", "u6"):
+            assert first.ask("PUT", f"/v1/users/{user}/mute", {"duration": 3600}).status == 202
+            eventually(lambda user=user: second.get(f"/v1/users/{user}/risk")["muted_until"])
+            assert second.ask("DELETE", f"/v1/users/{user}").json == {"erased": True}
+            assert first.get(f"/v1/users/{user}/risk")["state"] == "unknown"

@@ -1,0 +1,111 @@
+"""What a partition does with events and with the ranges that packs cover."""
+
+import pytest
+
+from clickprint.models.records import Pageview
+from clickprint.models.sessions.sessionizer import LONGEST
+from clickprint.models.time import DAY, HOUR, MINUTE
+from clickprint.streams.stores.base import StoreUnavailable
+from clickprint.streams.worker import packs
+from clickprint.streams.worker.packs import Load, Section, Sources, decode_load, decode_pack, encode_load, encode_pack
+from tests.streams.worker.scripted import T0
+
+
+def counts(rig):
+    return [record["pageviews"] for record in rig.out["identifications"]]
+
+
+@pytest.mark.parametrize(
+    ("time", "late"), [(-30 * MINUTE - 1, False), (-30 * MINUTE, True), (0, True), (30 * MINUTE, True)]
+)
+def test_an_event_within_the_gap_of_a_closed_session_is_late(rig, time, late):
+    rig.see(0)
+    rig.reach(6 * DAY)
+    rig.restart()
+    rig.see(time)
+    rig.see(time, client="phone")
+    rig.reach(7 * DAY)
+    assert [record["reason"] for record in rig.out["rejected"]] == ["late"] * late
+    assert counts(rig) == [1] * (3 - late)
+
+
+def test_the_event_after_a_cut_is_not_late(rig):
+    for time in range(0, LONGEST + 1, 20 * MINUTE):
+        rig.see(time)
+    rig.reach(LONGEST + HOUR)
+    rig.see(LONGEST + 1)
+    rig.reach(2 * DAY)
+    assert (counts(rig), rig.out["rejected"]) == ([37, 1], [])
+
+
+def test_an_upload_stays_whole_when_a_backlog_splits_it(rig):
+    for live, old in (DAY, 0), (DAY + MINUTE, 10 * MINUTE):
+        load = Load([Pageview(T0 + live, "a.example", "bob"), Pageview(T0 + old, "a.example", "ann")])
+        rig.step(Section("source", load, rig.wall, load.mark_old(0, rig.wall)))
+    rig.reach(DAY + 4 * MINUTE)
+    assert counts(rig) == [2]
+
+
+def test_a_class_changes_before_the_session_closes(rig):
+    rig.see(0, tags=("sport", "health"))
+    rig.see(DAY, tags=("sport",))
+    changes = [(record["tag"], record["previous"], record["pattern"]) for record in rig.out["interests"]]
+    assert changes == [("sport", None, "C1"), ("sport", "C1", "C7")]
+    assert counts(rig) == [1]
+
+
+def covering(rig, start, end, run="first", origin=False):
+    load = Load([Pageview(T0, "a.example", "ann", offset=offset) for offset in range(start, end)])
+    return Section("source", load, rig.wall, T0, 0, start, end, run, origin)
+
+
+def test_overlap_is_trimmed_and_a_gap_is_reported(rig):
+    rig.step(covering(rig, 2, 3))
+    assert rig.reader.checkpoints()[0].gaps == {"source": "first"}
+    rig.step(covering(rig, 0, 4, origin=True), covering(rig, 0, 2, origin=True), covering(rig, 2, 6))
+    rig.step(covering(rig, 7, 9, "second"))
+    [checkpoint] = rig.reader.checkpoints()
+    assert (checkpoint.cursors, checkpoint.gaps, checkpoint.totals["accepted"]) == (
+        {"source": 6},
+        {"source": "second"},
+        6,
+    )
+
+
+def test_a_step_whose_commit_fails_leaves_no_trace(rig, monkeypatch):
+    rig.step(covering(rig, 0, 2, origin=True))
+
+    def fail(*_):
+        raise StoreUnavailable("down")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
+        patch.setattr(rig.store, "commit", fail)
+        rig.step(covering(rig, 2, 5))
+    rig.step(covering(rig, 2, 5))
+    rig.step(Section("source", Load(), rig.wall, T0 + DAY, start=5, end=5))
+    assert counts(rig) == [5]
+
+
+def test_outputs_that_were_not_published_come_again_after_a_restart(rig, monkeypatch):
+    rig.see(0)
+    monkeypatch.setattr(rig.engine.partitions[0], "published", lambda: None)
+    rig.reach(DAY)
+    rig.restart()
+    rig.reach(DAY)
+    rig.reach(DAY)
+    first, again = rig.out["identifications"]
+    assert first == again
+
+
+def test_large_loads_are_split_by_bytes_without_loss(rig, monkeypatch):
+    monkeypatch.setattr(packs, "RECORD_BYTES", 2000)
+    section = covering(rig, 0, 500, origin=True)
+    records = list(encode_pack(Sources(1, ["source"]), [section]))
+    assert max(map(len, records)) <= 2010
+    parts = [part for record in records for part in decode_pack(record).sections]
+    assert [part.progress for part in parts] == [0] * (len(parts) - 1) + [T0]
+    rig.step(*parts)
+    assert rig.totals["accepted"] == 500
+    loads = [decode_load(record) for record in encode_load(section.load)]
+    assert len(loads) > 1
+    assert [pageview for load in loads for pageview in load.pageviews] == section.load.pageviews
