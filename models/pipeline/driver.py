@@ -90,13 +90,17 @@ class Pipeline:
                     self.interests.observe(key, account, kept)
         return late
 
-    def advance(self, now: int, most: float = inf) -> None:
-        """Move event time on: check open sessions, and close those that are over, up to `most`, in time order."""
+    def advance(self, now: int, most: float = inf, *, check_finished: bool = False) -> None:
+        """Move event time on: check open sessions, and close those that are over, up to `most`, in time order.
+
+        In a live backlog, an early alert on a session that is already over would help nobody. So a live pipeline
+        closes such a session without its early checks, unless `check_finished` is set.
+        """
         now = self.step.now = max(self.step.now, now)
         if self._live:
             lanes = {(session.user, session.client) for session in self.sessions.next_up(now, most)}
             self.accounts.load(owner_key(*lane) for lane in lanes)
-        self.verdicts.give(self._due(now, most))
+        self.verdicts.give(self._due(now, most, skip_finished=self._live and not check_finished))
         self.findings.expire(now)
 
     def flush(self) -> None:
@@ -132,9 +136,8 @@ class Pipeline:
         }
         return out, writes | self.accounts.drain()
 
-    def _due(self, now: int, most: float = inf) -> Iterator[Due]:
-        # In a live backlog, an early alert on a session that is already over would help nobody.
-        for source, checkpoint in self.sessions.due(now, most, skip_finished=self._live):
+    def _due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[Due]:
+        for source, checkpoint in self.sessions.due(now, most, skip_finished):
             if checkpoint is None:
                 yield self._close(source, now)
             elif not (source.early_alert_id or source.ruling):
@@ -148,7 +151,8 @@ class Pipeline:
         account = self.accounts.get(key := owner_key(source.user, source.client))
         session = self._snapshot(source, account)
         due = Due(key, account, source, session, min(self.sessions.closes_at(source), now), True)
-        self.admission.record_close(key, account, source, self.sessions.late_zone(source, now), now)
+        event_time = self.step.now  # In a flush, `now` is the end of time.
+        self.admission.record_close(key, account, source, self.sessions.late_zone(source, event_time), event_time)
         if source.user is not None:
             shown = session.id, session.client, session.start, session.end, session.pageviews
             due.summary = SessionSummary(*shown, "enrolling", None, self.interests.count(account, source))

@@ -20,11 +20,11 @@ _ACCOUNTS_A_COMMIT = 200
 
 
 class Enrolment:
-    """All partitions as one shelf. A user is written whole or not at all, so a replay that broke off can be rerun."""
+    """Reads all partitions as one. A user is written whole or not at all, so a broken-off replay can be rerun."""
 
     def __init__(self, store: Store, tokens: list[str], scorer: RiskScorer) -> None:
-        self.store, self.tokens, self.mirror = store, tokens, ModelReplica(store, scorer)
-        self.mirror.follow()
+        self.store, self.tokens, self.replica = store, tokens, ModelReplica(store, scorer)
+        self.replica.follow()
         if calibration := read_calibration(store, len(tokens)):
             scorer.restore(calibration)
 
@@ -41,18 +41,18 @@ class Enrolment:
     def oldest(self, table: Table, until: int, limit: int) -> list[str]:
         return []  # Only the service lets anything expire.
 
-    def save(self, history: Replay, counts: Counter[str]) -> None:
-        memories = self.mirror.drain()
-        for table, accounts in history.enrolled().items():
+    def save(self, replay: Replay, counts: Counter[str]) -> None:
+        memories = self.replica.drain()
+        for table, accounts in replay.enrolled().items():
             for partition, keys in self._by_partition(list(accounts)).items():
                 for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
                     some = keys[first : first + _ACCOUNTS_A_COMMIT]
                     theirs = {key: memories[key] for key in some if key in memories}
                     self._commit(partition, table, {key: accounts[key] for key in some}, theirs)
         checkpoint = read_checkpoint(self.store, 0)
-        checkpoint.calibrated = history.pipeline.step.wall
+        checkpoint.calibrated = replay.pipeline.step.wall
         checkpoint.count({name: count for name, count in counts.items() if name.startswith("pattern:")})
-        entries = {"head": msgpack.encode(checkpoint), "calibration": history.pipeline.scorer.calibration()}
+        entries = {"head": msgpack.encode(checkpoint), "calibration": replay.pipeline.scorer.calibration()}
         self._commit(0, "head", {key: Entry(value) if value else None for key, value in entries.items()}, {})
 
     def _commit(

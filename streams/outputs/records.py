@@ -6,7 +6,9 @@ from typing import Literal, get_args
 
 from msgspec import Struct, json
 
-from clickprint.models.alerting.records import Assessment
+from clickprint.models.alerting.records import Assessment, Evidence, Verdict
+from clickprint.models.identification.records import Candidate
+from clickprint.models.interests.profile import InterestChange
 from clickprint.models.pipeline.step import Outputs
 from clickprint.models.records import Pageview, Rejected, Session
 from clickprint.models.time import rfc3339
@@ -18,6 +20,50 @@ Stream = Literal["identifications", "alerts", "interests", "rejected"]
 STREAMS: tuple[Stream, ...] = get_args(Stream)
 
 _encode, _time = json.Encoder().encode, lru_cache(64)(rfc3339)
+
+
+class Identification(Struct, frozen=True):
+    """The verdict on a closed session. `start` and `end` are RFC 3339 times in UTC."""
+
+    session_id: str
+    user: str | None
+    client: str | None
+    start: str
+    end: str
+    pageviews: int
+    verdict: Verdict
+    risk: float | None
+    candidates: list[Candidate]
+    evidence: list[Evidence]
+
+    @classmethod
+    def of(cls, session: Session, assessment: Assessment) -> "Identification":
+        return cls(
+            session.id,
+            session.user,
+            session.client,
+            rfc3339(session.start),
+            rfc3339(session.end),
+            session.pageviews,
+            assessment.verdict,
+            assessment.risk,
+            assessment.candidates,
+            assessment.evidence,
+        )
+
+
+class Interest(Struct, frozen=True):
+    """A change in the class, C1 to C7, of a user's interest in a tag. `pattern` is None once the tag is dropped."""
+
+    user: str
+    tag: str
+    pattern: str | None
+    previous: str | None
+    timestamp: str
+
+    @classmethod
+    def of(cls, change: InterestChange) -> "Interest":
+        return cls(change.user, change.tag, change.pattern, change.previous, _time(change.time))
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -33,7 +79,7 @@ def encode(out: Outputs, rejected: Iterable[Rejected], settings: Settings) -> Re
     """Only the streams that have a record."""
     records: Records = {
         "identifications": [
-            Record(session.user or session.client, _identification(session, assessment))
+            Record(session.user or session.client, _encode(Identification.of(session, assessment)))
             for session, assessment in out.identifications
         ],
         "alerts": [
@@ -44,21 +90,7 @@ def encode(out: Outputs, rejected: Iterable[Rejected], settings: Settings) -> Re
             )
             for finding in out.findings
         ],
-        "interests": [
-            Record(
-                one.user,
-                _encode(
-                    {
-                        "user": one.user,
-                        "tag": one.tag,
-                        "pattern": one.pattern,
-                        "previous": one.previous,
-                        "timestamp": _time(one.time),
-                    }
-                ),
-            )
-            for one in out.interests
-        ],
+        "interests": [Record(change.user, _encode(Interest.of(change))) for change in out.interests],
         "rejected": [Record(None, _encode(one)) for one in rejected],
     }
     return {stream: some for stream, some in records.items() if some}
@@ -71,20 +103,3 @@ def as_lines(records: Sequence[Record]) -> bytes:
 def reject_late(pageviews: Iterable[Pageview], source: str, parser: Parser) -> list[Rejected]:
     detail = "The event belongs to a session that has closed: if events often arrive this late, raise --grace."
     return [Rejected("late", detail, source, pageview.offset, parser.excerpt(pageview)) for pageview in pageviews]
-
-
-def _identification(session: Session, assessment: Assessment) -> bytes:
-    return _encode(
-        {
-            "session_id": session.id,
-            "user": session.user,
-            "client": session.client,
-            "start": rfc3339(session.start),
-            "end": rfc3339(session.end),
-            "pageviews": session.pageviews,
-            "verdict": assessment.verdict,
-            "risk": assessment.risk,
-            "candidates": assessment.candidates,
-            "evidence": assessment.evidence,
-        }
-    )

@@ -15,6 +15,7 @@ import pytest
 from clickprint.models.simulation.traffic import Traffic, as_record
 from deploy.local.worker import Worker
 from tests.needs import need_program
+from tests.streams.api.examples import check_examples
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ["models", "streams"]
@@ -89,6 +90,15 @@ def test_replay_finds_every_session(clickprint, tmp_path):
     sessions = map(json.loads, (tmp_path / "out/identifications.jsonl").read_text().splitlines())
     found = sorted((session["user"], session["pageviews"]) for session in sessions)
     assert found == sorted((visit.user, visit.pageviews) for visit in TRAFFIC.visits())
+
+
+def test_the_python_examples_run(clickprint, environment, tmp_path):
+    there = ["--python", environment / "python"]
+    pip(*there, "install", "--no-compile", "-c", ROOT / "constraints.txt", "pandas")
+    try:
+        check_examples(environment / "python", tmp_path)
+    finally:
+        pip(*there, "uninstall", "-y", "pandas")
 
 
 @pytest.mark.timeout(300)

@@ -1,0 +1,9 @@
+"""The Python API: the pipeline inside the caller's process, with no server."""
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.records import Rejected
+from clickprint.streams.api.detector import Detector
+from clickprint.streams.api.results import Alert, Results
+from clickprint.streams.outputs.records import Identification, Interest
+
+__all__ = ["Alert", "ClickprintError", "Detector", "Identification", "Interest", "Rejected", "Results"]
