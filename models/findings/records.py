@@ -8,6 +8,8 @@ from clickprint.models.alerting.records import Evidence, Severity
 from clickprint.models.identification.records import Candidate
 from clickprint.models.records import Ruling
 
+Status = Literal["open", "user", "intruder", "cleared", "expired"]
+
 
 class Finding(Struct):
     """One incident on one account. Each change is published whole, with `revision` one higher.
@@ -21,7 +23,7 @@ class Finding(Struct):
     id: str
     kind: Literal["takeover", "watchlist"]
     user: str
-    status: Literal["open", "user", "intruder", "cleared", "expired"]
+    status: Status
     revision: int
     provisional: bool
     created: int

@@ -1,8 +1,4 @@
-"""A partition's findings. One incident is one finding, which later bad sessions update.
-
-A finding is open until an analyst rules on it, until nothing has been added for the hold time, or
-until the open session that raised it early turns out well after all. Then it moves to `resolved`.
-"""
+"""A partition's findings, moved through the statuses in `lifecycle`, stored and published."""
 
 from typing import Literal, get_args
 
@@ -10,6 +6,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Assessment, Severity
+from clickprint.models.findings.lifecycle import TRANSITIONS, Event
 from clickprint.models.findings.records import Finding
 from clickprint.models.ids import finding_id, owner_key
 from clickprint.models.records import Ruling, Session
@@ -23,6 +20,11 @@ decode_finding = msgpack.Decoder(Finding).decode
 
 
 class FindingTracker:
+    """Keeps open findings in `open`, by owner key, and resolved ones in the store. `now` is always event time.
+
+    A finding expires after `hold` without a mismatch. With `shadow`, none is published.
+    """
+
     def __init__(self, state: StateReader, hold: int, shadow: bool) -> None:
         self.state, self.hold, self.shadow = state, hold, shadow
         stored = sorted((decode_finding(value) for _, value in state.scan("findings")), key=lambda one: one.updated)
@@ -33,12 +35,15 @@ class FindingTracker:
     def report(
         self, owner: str, session: Session, assessment: Assessment, now: int, *, early: bool, muted: bool
     ) -> str:
-        """Count a session against its claimed user, or else its first candidate. Return the finding's id."""
+        """Count a session against its claimed user, or else its first candidate. Return the finding's id.
+
+        `early` says that the session is still open. With `muted`, this revision is stored but not published.
+        """
         user = assessment.candidates[0].user if session.user is None else session.user
         kind: Literal["takeover", "watchlist"] = "watchlist" if session.user is None else "takeover"
         self.expire(now)
         if (before := self.open.get(owner)) and before.user != user:
-            self._close(before, "expired", now)
+            self._transition(before, "expired", now)
             before = None
         finding = Finding(
             id=finding_id(kind, session.id),
@@ -68,13 +73,14 @@ class FindingTracker:
             self._writes.setdefault("resolved", {})[finding.id] = None
         if before:
             finding.id, finding.revision, finding.created = before.id, before.revision + 1, before.created
+            finding.status = TRANSITIONS[before.status]["mismatch"]
             finding.provisional, finding.published = early and before.provisional, before.published
             finding.start, finding.end = min(before.start, session.start), max(before.end, session.end)
             finding.sessions = list(dict.fromkeys([*before.sessions, session.id]))[-MOST_SESSIONS:]
             if not before.provisional:
                 finding.severity = max(before.severity, finding.severity, key=get_args(Severity).index)
         self.open[owner] = finding
-        self._file("findings", finding, publish=not muted)
+        self._store("findings", finding, publish=not muted)
         return finding.id
 
     def settle(self, owner: str, early_alert_id: str, session_id: str | None, now: int) -> None:
@@ -85,23 +91,25 @@ class FindingTracker:
         if session_id:
             finding.sessions = [*others, session_id]
         elif others:
-            self.open[owner] = replace(finding, sessions=others, revision=finding.revision + 1)
-            self._file("findings", self.open[owner], publish=finding.published)
+            self._transition(replace(finding, sessions=others), "withdrawn", finding.updated)
         else:
-            self._close(finding, "cleared", now)
+            self._transition(finding, "cleared", now)
 
     def find(self, wanted: str) -> Finding | None:
+        """The open or resolved finding with this id, if this partition has it."""
         return next((finding for finding in self.open.values() if finding.id == wanted), None) or self._resolved(wanted)
 
     def rule(self, finding: Finding, ruling: Ruling, now: int) -> None:
-        if finding.status != ruling:
-            self._close(finding, ruling, max(now, finding.updated))
+        """Close a finding with an analyst's ruling, if its status allows that."""
+        self._transition(finding, ruling, max(now, finding.updated))
 
     def expire(self, now: int) -> None:
+        """Close the findings to which nothing was added for the hold time."""
         while (finding := next(iter(self.open.values()), None)) and finding.updated + self.hold < now:
-            self._close(finding, "expired", finding.updated + self.hold)
+            self._transition(finding, "expired", finding.updated + self.hold)
 
     def sweep(self, now: int, limit: int) -> None:
+        """Delete up to `limit` findings that were resolved more than 30 days ago."""
         for key in self.state.oldest("resolved", now - RESOLVED_FOR, limit):
             self._writes.setdefault("resolved", {}).setdefault(key, None)
 
@@ -117,6 +125,7 @@ class FindingTracker:
                     writes[name] = Entry(msgpack.encode(kept), kept.updated) if kept else None
 
     def drain(self) -> tuple[list[Finding], Writes]:
+        """Return the revisions to publish and the writes to commit, since the last call."""
         drained = list(self._published.values()), self._writes
         self._published, self._writes = {}, {}
         return drained
@@ -127,14 +136,19 @@ class FindingTracker:
         value = (entry and entry.value) if wanted in pending else self.state.fetch("resolved", [wanted])[0]
         return decode_finding(value) if value else None
 
-    def _close(self, finding: Finding, status: Literal["user", "intruder", "cleared", "expired"], now: int) -> None:
-        if finding.status == "open":
+    def _transition(self, finding: Finding, event: Event, now: int) -> None:
+        """Make the revision that follows any event but a mismatch. It is published if an earlier one was."""
+        if (status := TRANSITIONS[finding.status].get(event)) is None:
+            return
+        revised = replace(finding, status=status, revision=finding.revision + 1, updated=now)
+        if status == "open":
+            self.open[finding.owner] = revised
+        elif finding.status == "open":
             del self.open[finding.owner]
             self._writes.setdefault("findings", {})[finding.id] = None
-        closed = replace(finding, status=status, revision=finding.revision + 1, updated=now)
-        self._file("resolved", closed, publish=finding.published)
+        self._store("findings" if status == "open" else "resolved", revised, publish=finding.published)
 
-    def _file(self, table: Table, finding: Finding, *, publish: bool) -> None:
+    def _store(self, table: Table, finding: Finding, *, publish: bool) -> None:
         if publish and not self.shadow:
             finding.published = True
             # In a flood of sessions, a step's last revision stands for the others.

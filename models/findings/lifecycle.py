@@ -1,0 +1,43 @@
+"""The life of a finding.
+
+Theory of operation
+-------------------
+
+One incident is one finding. It has a status, and only these events change it:
+
+    mismatch   a session counts against the account (or is identified as an account on the watchlist)
+    withdrawn  a session that raised an early alert closes as a match, and other sessions still count
+    cleared    the same, and no other session counts
+    expired    nothing was added for the hold time, or the anonymous client now resembles another listed account
+    user       an analyst rules that it was the user
+    intruder   an analyst rules that it was an intruder
+
+`TRANSITIONS` gives the status that follows each event. Every transition makes a new revision. An event that a
+status has no entry for changes nothing: so `user` can be corrected to `intruder`, but no ruling undoes `intruder`,
+which has deleted what could be learned.
+
+An account has at most one open finding, and its mismatches go there. Without one, a mismatch starts a finding whose
+id comes from the session's. So it reaches a resolved finding only when that finding's first session is reported
+again, as when it outlasts the hold time. The finding then reopens, and its revisions go on.
+"""
+
+from typing import Literal
+
+from clickprint.models.findings.records import Status
+
+Event = Literal["mismatch", "withdrawn", "cleared", "expired", "user", "intruder"]
+
+TRANSITIONS: dict[Status, dict[Event, Status]] = {
+    "open": {
+        "mismatch": "open",
+        "withdrawn": "open",
+        "cleared": "cleared",
+        "expired": "expired",
+        "user": "user",
+        "intruder": "intruder",
+    },
+    "cleared": {"mismatch": "open", "user": "user", "intruder": "intruder"},
+    "expired": {"mismatch": "open", "user": "user", "intruder": "intruder"},
+    "user": {"mismatch": "open", "intruder": "intruder"},
+    "intruder": {"mismatch": "open"},
+}

@@ -1,0 +1,45 @@
+"""Every path through a finding's statuses, without a model."""
+
+from itertools import product
+
+from clickprint.models.alerting.records import Assessment
+from clickprint.models.findings import TRANSITIONS, FindingTracker
+from clickprint.models.records import Session
+from clickprint.models.state import EmptyState
+
+HOLD = 100
+MISMATCH = Assessment("mismatch", 0.99, [])
+
+
+def report(tracker, session_id):
+    session = Session(session_id, "ann", None, 0, 0, 1, [0], ["a.example"], {})
+    return tracker.report("key", session, MISMATCH, 0, early=True, muted=False)
+
+
+def test_any_three_events_follow_the_table_with_one_revision_each():
+    for events in product(("mismatch", "cleared", "expired", "user", "intruder"), repeat=3):
+        tracker = FindingTracker(EmptyState(), HOLD, shadow=False)
+        finding_id, statuses = report(tracker, "first"), ["open"]
+        for event in events:
+            if event == "mismatch":
+                report(tracker, "first")
+            elif event == "cleared":
+                tracker.settle("key", "first", None, 0)
+            elif event == "expired":
+                tracker.expire(HOLD + 1)
+            else:
+                tracker.rule(tracker.find(finding_id), event, 0)
+            if event in TRANSITIONS[statuses[-1]]:
+                statuses.append(TRANSITIONS[statuses[-1]][event])
+        published, writes = tracker.drain()
+        assert [(one.revision, one.status) for one in published] == list(enumerate(statuses)), events
+        stored_in = [table for table, entries in writes.items() if entries.get(finding_id)]
+        assert stored_in == ["findings" if statuses[-1] == "open" else "resolved"], events
+
+
+def test_a_withdrawn_session_leaves_the_finding_open_for_the_others():
+    tracker = FindingTracker(EmptyState(), HOLD, shadow=False)
+    finding_id, _ = report(tracker, "first"), report(tracker, "second")
+    tracker.settle("key", "second", None, 50)
+    finding = tracker.find(finding_id)
+    assert (finding.status, finding.revision, finding.sessions, finding.updated) == ("open", 2, ["first"], 0)
