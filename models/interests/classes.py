@@ -80,6 +80,7 @@ def without_habit(curve: int) -> str:
 
 
 def peak_starts(curve: int) -> int:
+    """The first day of each run of consecutive days, as a bit mask like the curve."""
     return curve & ~(curve << 1)
 
 

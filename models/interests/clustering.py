@@ -26,13 +26,13 @@ class _Split(NamedTuple):
     halves: list[Members]
 
 
-def aligned(trace: DaySet) -> int:
+def aligned(day_set: DaySet) -> int:
     """A tag's curve, moved by whole weeks so that it starts in week zero. Bit 0 is that week's Monday.
 
     >>> bin(aligned(DaySet(7 * 30 + 1, bits=0b101)))  # A Tuesday and a Thursday.
     '0b1010'
     """
-    return trace.curve << trace.first % 7
+    return day_set.curve << day_set.first % 7
 
 
 def as_rows(curves: Sequence[int]) -> Rows:

@@ -12,10 +12,10 @@ class DaySet(Struct, array_like=True, gc=False):
 
     A long curve is kept as bytes: msgpack's integers stop at 64 bits, and past 32 they always take nine bytes.
 
-    >>> trace = DaySet(10)
-    >>> trace.add(13), trace.add(9), trace.add(10)
+    >>> day_set = DaySet(10)
+    >>> day_set.add(13), day_set.add(9), day_set.add(10)
     (True, True, False)
-    >>> trace.days(), bin(trace.curve)
+    >>> day_set.days(), bin(day_set.curve)
     ([9, 10, 13], '0b10011')
     """
 
@@ -25,14 +25,17 @@ class DaySet(Struct, array_like=True, gc=False):
 
     @property
     def curve(self) -> int:
+        """The days as a bit mask, whose lowest bit is `first`."""
         bits = self.bits
         return bits if isinstance(bits, int) else int.from_bytes(bits)
 
     @property
     def last(self) -> int:
+        """The latest day."""
         return self.first + self.curve.bit_length() - 1
 
     def days(self) -> list[int]:
+        """Every day, earliest first."""
         return [day for day, bit in enumerate(reversed(f"{self.curve:b}"), self.first) if bit == "1"]
 
     def before(self, day: int) -> int:
@@ -55,7 +58,7 @@ class DaySet(Struct, array_like=True, gc=False):
         return True
 
     def remove(self, part: int) -> bool:
-        """Take out a part of the curve. Return False if no day would be left: the trace must then be dropped."""
+        """Take out a part of the curve. Return False if no day would be left: the set must then be dropped."""
         curve = self.curve & ~part
         if curve:
             skipped = (curve & -curve).bit_length() - 1

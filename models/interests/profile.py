@@ -43,13 +43,14 @@ class Interests(Struct, array_like=True):
         return self.active.curve.bit_length() if self.active else 0
 
     def pattern(self, tag: str) -> str | None:
-        trace = self.tags.get(tag)
-        return None if trace is None else self.habits.get(tag) or without_habit(trace.curve)
+        """The tag's class, C1 to C7, or None if the user does not have the tag."""
+        day_set = self.tags.get(tag)
+        return None if day_set is None else self.habits.get(tag) or without_habit(day_set.curve)
 
     def classified(self) -> Iterator[tuple[str, DaySet, str]]:
         """Each tag, with its days and its class."""
-        for tag, trace in self.tags.items():
-            yield tag, trace, self.habits.get(tag) or without_habit(trace.curve)
+        for tag, day_set in self.tags.items():
+            yield tag, day_set, self.habits.get(tag) or without_habit(day_set.curve)
 
     def observe(self, day: int, tags: Iterable[str]) -> list[Change] | None:
         """Record an active day and its tags. Return the changes of class, or None if nothing at all was new."""
@@ -62,12 +63,12 @@ class Interests(Struct, array_like=True):
         new_day = self._activate(day, touched)
         unknown = []
         for tag in tags:
-            trace = self.tags.get(tag)
-            if trace is None:
+            day_set = self.tags.get(tag)
+            if day_set is None:
                 unknown.append(tag)
                 continue
-            curve = trace.curve
-            if trace.add(day) and tag not in touched:
+            curve = day_set.curve
+            if day_set.add(day) and tag not in touched:
                 touched[tag] = self.habits.get(tag) or without_habit(curve)
         if unknown:
             self._admit(day, unknown, touched)
@@ -80,8 +81,8 @@ class Interests(Struct, array_like=True):
     def count(self, visits: Mapping[str, int]) -> None:
         """Add pageviews to tags that have been observed."""
         for tag, number in visits.items():
-            if trace := self.tags.get(tag):
-                trace.visits = max(trace.visits + number, 0)
+            if day_set := self.tags.get(tag):
+                day_set.visits = max(day_set.visits + number, 0)
 
     def retract(
         self, days: Mapping[int, Iterable[str]], idle_days: Iterable[int], visits: Mapping[str, int]
@@ -94,7 +95,7 @@ class Interests(Struct, array_like=True):
         for day, tags in days.items():
             for tag in unseen.keys() & tags:
                 unseen[tag].append(day)
-        self.tags = {tag: trace for tag, trace in self.tags.items() if trace.remove(trace.among(unseen[tag]))}
+        self.tags = {tag: day_set for tag, day_set in self.tags.items() if day_set.remove(day_set.among(unseen[tag]))}
         if self.active and not self.active.remove(self.active.among(idle)):
             self.active = None
         self.were_constant = None
@@ -113,9 +114,9 @@ class Interests(Struct, array_like=True):
         end = self.active.first + period
         return sorted(
             tag
-            for tag, trace in self.tags.items()
-            if (curve := trace.before(before_day)) > 1
-            and classify(curve, end - trace.first - curve.bit_length(), period) in CONSTANT
+            for tag, day_set in self.tags.items()
+            if (curve := day_set.before(before_day)) > 1
+            and classify(curve, end - day_set.first - curve.bit_length(), period) in CONSTANT
         )
 
     def _begin(self, day: int, touched: _Touched) -> None:
@@ -132,15 +133,17 @@ class Interests(Struct, array_like=True):
                 touched[tag] = self.pattern(tag)
                 self._expire(tag, start)
         if len(self.tags) > CARRIED_TAGS:
-            worth = {tag: (trace.curve.bit_count(), trace.last, _lot(tag)) for tag, trace in self.tags.items()}
+            worth = {
+                tag: (day_set.curve.bit_count(), day_set.last, _tie_breaker(tag)) for tag, day_set in self.tags.items()
+            }
             self._drop(sorted(worth, key=worth.__getitem__)[:-CARRIED_TAGS], touched)
 
     def _expire(self, tag: str, start: int) -> None:
         """Visits are not kept by day, so days that leave take an even share of them."""
-        trace = self.tags[tag]
-        days = trace.curve.bit_count()
-        if trace.remove(trace.before(start)):
-            trace.visits = round(trace.visits * trace.curve.bit_count() / days)
+        day_set = self.tags[tag]
+        days = day_set.curve.bit_count()
+        if day_set.remove(day_set.before(start)):
+            day_set.visits = round(day_set.visits * day_set.curve.bit_count() / days)
         else:
             del self.tags[tag]
 
@@ -156,9 +159,9 @@ class Interests(Struct, array_like=True):
     def _admit(self, day: int, tags: list[str], touched: _Touched) -> None:
         """Past the cap, the day's new tags draw lots among themselves, so a crawl displaces no older interest."""
         if len(self.tags) + len(tags) > MAX_TAGS:
-            rivals = {tag for tag, trace in self.tags.items() if trace.first == day and trace.curve == 1}
+            rivals = {tag for tag, day_set in self.tags.items() if day_set.first == day and day_set.curve == 1}
             room = MAX_TAGS - len(self.tags) + len(rivals)
-            winners = sorted(rivals.union(tags), key=_lot)[:room]
+            winners = sorted(rivals.union(tags), key=_tie_breaker)[:room]
             self._drop(sorted(rivals.difference(winners)), touched)
             tags = [tag for tag in winners if tag not in rivals]
         for tag in tags:
@@ -176,9 +179,9 @@ class Interests(Struct, array_like=True):
         changes: list[Change] = []
         for tag, previous in touched.items():
             pattern = None
-            if trace := self.tags.get(tag):
-                curve = trace.curve
-                pattern = classify(curve, end - trace.first - curve.bit_length(), period)
+            if day_set := self.tags.get(tag):
+                curve = day_set.curve
+                pattern = classify(curve, end - day_set.first - curve.bit_length(), period)
             if pattern != previous:
                 changes.append((tag, pattern, previous))
                 if pattern in HABITS:
@@ -188,6 +191,6 @@ class Interests(Struct, array_like=True):
         return changes
 
 
-def _lot(tag: str) -> tuple[int, str]:
+def _tie_breaker(tag: str) -> tuple[int, str]:
     """An order that is the same in every process, and unrelated to the order of a crawl."""
     return crc32(tag.encode()), tag

@@ -33,16 +33,16 @@ def describe_user(user: str, interests: Interests, tagger: Tagger) -> dict[str, 
     if active is None:
         return {"user": user, "first_day": None, "last_day": None, "period": 0, "active_days": [], "tags": []}
     tags: list[dict[str, Any]] = []
-    for tag, trace, pattern in interests.classified():
+    for tag, day_set, pattern in interests.classified():
         if tagger.may_name_tag(tag):
-            due = due_day(trace, pattern, active.last)
+            due = due_day(day_set, pattern, active.last)
             tags.append(
                 {
                     "tag": tag,
                     "pattern": pattern,
-                    "visits": trace.visits,
-                    "days": [day - active.first for day in trace.days()],
-                    "last_seen": Calendar.date(trace.last),
+                    "visits": day_set.visits,
+                    "days": [day - active.first for day in day_set.days()],
+                    "last_seen": Calendar.date(day_set.last),
                     "due": None if due is None else Calendar.date(due),
                 }
             )
@@ -69,14 +69,14 @@ def describe_population(profiles: Iterable[Interests], tagger: Tagger, clusters:
             short_history += 1
             continue
         users += 1
-        for tag, trace, pattern in interests.classified():
+        for tag, day_set, pattern in interests.classified():
             tags[pattern] += 1
-            visits[pattern] += trace.visits
+            visits[pattern] += day_set.visits
             seen += 1
             if seen <= MAX_CLUSTERED:
-                sample.append(_Member(aligned(trace), tag, pattern))
+                sample.append(_Member(aligned(day_set), tag, pattern))
             elif (slot := int(random.random() * seen)) < MAX_CLUSTERED:
-                sample[slot] = _Member(aligned(trace), tag, pattern)
+                sample[slot] = _Member(aligned(day_set), tag, pattern)
     distribution = [
         {
             "pattern": pattern,

@@ -1,4 +1,4 @@
-"""All that is stored about one user, or one anonymous client, apart from open sessions and the memory."""
+"""What is stored about one user or anonymous client, apart from open sessions and the model's history."""
 
 from msgspec import Struct, field
 
@@ -12,12 +12,13 @@ CLOSED_FOR = 7 * DAY
 MOST_CLOSED = 1000
 RULING_DAYS = 16
 """Days for which a session keeps its tags, so that they can be taken out of the user's interests again."""
-FEWEST_VISITS, MOST_VISITS = 50, 2000
+FEWEST_SUMMARIES, MOST_SUMMARIES = 50, 2000
 
 Span = tuple[int, int]
 
 
 def widened(span: Span | None, start: int, end: int) -> Span:
+    """The smallest span that covers `span`, if there is one, and the times from `start` to `end`."""
     first, last = span or (start, end)
     return min(first, start), max(last, end)
 
@@ -61,17 +62,19 @@ class Account(Struct, omit_defaults=True):
             del self.closed[0]
 
     def serve(self, start: int, end: int) -> None:
+        """Note that `serve` has had this account's events from `start` to `end`."""
         self.served = widened(self.served, start, end)
 
-    def record(self, visit: SessionSummary, today: int) -> None:
-        self.visits.append(visit)
+    def record(self, summary: SessionSummary, today: int) -> None:
+        """Keep a closed session's summary, and drop what is too old on this local day."""
+        self.visits.append(summary)
         oldest = (today - RULING_DAYS) * 24
         for earlier in self.visits:
             if earlier.hours:
                 if max(earlier.hours) >= oldest:
                     break
                 earlier.hours = {}
-        while len(self.visits) > (MOST_VISITS if self.visits[0].hours else FEWEST_VISITS):
+        while len(self.visits) > (MOST_SUMMARIES if self.visits[0].hours else FEWEST_SUMMARIES):
             del self.visits[0]
 
     def _outlived(self, now: int) -> bool:

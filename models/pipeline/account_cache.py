@@ -17,10 +17,13 @@ _DECODER = msgpack.Decoder(Account)
 
 
 def decode_account(value: bytes) -> Account:
+    """An account from its stored bytes."""
     return _DECODER.decode(memoryview(lz4.decompress_block(value)))
 
 
 class AccountCache:
+    """Accounts by key. One that was changed is kept until `drain`; `retention` is how long a user is kept unseen."""
+
     def __init__(self, state: StateReader, retention: int, step: Step) -> None:
         self.state, self.retention, self._step = state, retention, step
         self._cache: dict[str, Account] = {}  # The least recently used comes first.
@@ -37,6 +40,7 @@ class AccountCache:
                 self._cache[key] = decode_account(value) if value else Account()
 
     def get(self, key: str) -> Account:
+        """The account with this key, or an empty one. A change to it is stored only after `put` or `touch`."""
         if (account := self._changed.get(key)) is None:
             if key not in self._cache:
                 self.load([key])
@@ -44,6 +48,7 @@ class AccountCache:
         return account
 
     def put(self, key: str, account: Account) -> None:
+        """Have the next `drain` write this account."""
         self._changed[key] = self._cache[key] = account
 
     def touch(self, key: str, account: Account, user: str | None) -> None:
@@ -59,10 +64,12 @@ class AccountCache:
         return [key for key in keys if 0 < self.get(key).seen <= until[table_of(key)]]
 
     def trim(self) -> None:
+        """Drop the least recently used accounts past the cache's size."""
         for key in list(islice(self._cache, max(0, len(self._cache) - CACHED))):
             del self._cache[key]
 
     def drain(self) -> Writes:
+        """Return the writes for every account that changed since the last call."""
         writes: Writes = {"users": {}, "clients": {}}
         for key, account in self._changed.items():
             writes[table_of(key)][key] = _entry(account) if account.seen or account.erased_until else None

@@ -15,6 +15,8 @@ _SWEEP = 5000  # The most that one call of `expire` drops from a table.
 
 
 class Erasure(Struct):
+    """Takes a user out of every stage of one partition."""
+
     findings: FindingTracker
     scorer: RiskScorer
     sessions: Sessionizer
@@ -22,19 +24,19 @@ class Erasure(Struct):
     accounts: AccountCache
     step: Step
 
-    def forget(self, order: Forget, owned: bool) -> list[str]:
+    def forget(self, command: Forget, owned: bool) -> list[str]:
         """Take a user's name out of the findings, and erase the account if it is `owned` by this partition.
 
-        Return the keys that were erased. An order that was carried out before erases no account again.
+        Return the keys that were erased. A command that was carried out before erases no account again.
         """
-        self.findings.erase(order.key)
-        if not owned or (account := self.accounts.get(order.key)).erased >= order.until:
+        self.findings.erase(command.key)
+        if not owned or (account := self.accounts.get(command.key)).erased >= command.until:
             return []
         ends = [end for _, end in (*account.enrolled, account.served or (0, 0))]
         ends += [session.end for session in self.sessions.of(account.user)] if account.user else []
-        account.erased, account.erased_until = order.until, max(order.until, account.erased_until, *ends)
-        self._erase(order.key, account)
-        return [order.key]
+        account.erased, account.erased_until = command.until, max(command.until, account.erased_until, *ends)
+        self._erase(command.key, account)
+        return [command.key]
 
     def expire(self) -> list[str]:
         """Drop what has been kept for long enough, and return the keys of the users among it."""

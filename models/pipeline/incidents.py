@@ -20,6 +20,8 @@ from clickprint.models.sessions.sessionizer import Sessionizer
 
 
 class Incidents(Struct):
+    """Applies verdicts, feedback and mutes to one partition's findings and accounts."""
+
     findings: FindingTracker
     scorer: RiskScorer
     sessions: Sessionizer
@@ -72,11 +74,11 @@ class Incidents(Struct):
         self.accounts.put(key, account)
         self.step.out.counts["feedback:" + feedback.ruling] += 1
 
-    def mute(self, order: Mute) -> None:
-        """Publish no alert for a user of this partition until the order's time."""
-        account = self.accounts.get(key := owner_key(order.user))
-        account.muted_until = order.until
-        self.accounts.touch(key, account, order.user)
+    def mute(self, command: Mute) -> None:
+        """Publish no alert for a user of this partition until the command's time."""
+        account = self.accounts.get(key := owner_key(command.user))
+        account.muted_until = command.until
+        self.accounts.touch(key, account, command.user)
 
     def _apply_ruling(self, account: Account, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
         """Learn closed sessions as the user's, or take them out of the user's history and interests."""

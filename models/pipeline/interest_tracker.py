@@ -19,6 +19,8 @@ _PAGE_AND_TAGS = attrgetter("page", "tags")
 
 
 class InterestTracker:
+    """Updates the interests in accounts, and adds each change of class to the step's outputs."""
+
     def __init__(self, tagger: Tagger, calendar: Calendar, accounts: AccountCache, step: Step) -> None:
         self._tagger, self._calendar, self._accounts, self._step = tagger, calendar, accounts, step
 
@@ -93,9 +95,9 @@ class InterestTracker:
 
 def _by_day(sessions: Iterable[Hours]) -> tuple[defaultdict[int, set[str]], Counter[str]]:
     days: defaultdict[int, set[str]] = defaultdict(set)
-    visits: Counter[str] = Counter()
+    pageviews: Counter[str] = Counter()
     for hours in sessions:
         for hour, counts in hours.items():
             days[hour // 24].update(counts)
-            visits.update(counts)
-    return days, visits
+            pageviews.update(counts)
+    return days, pageviews

@@ -33,7 +33,7 @@ class OpenSession(Struct, array_like=True, gc=False):
     beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted,
     later: list[int] | None = None  # and their times, in order.
     serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
-    crowd: bool = False
+    low_priority: bool = False  # Anonymous, or one of a user's very many clients.
     timer: int = 0
     checkpoint: int = 0  # How many checkpoints have passed,
     checked_pageviews: int = 0  # and how many pageviews the last early check saw.

@@ -7,8 +7,8 @@ to the longest length. So neither order nor batch size changes the result.
 Each session has one timer, for its next checkpoint or else its close. A session that grows does not
 move its timer: the timer is looked at again when it goes off.
 
-Anonymous sessions, and a user's beyond a hundred clients at once, are the *crowd*. Anyone can make many of those, so
-they have no checkpoints, a limit, and timers of their own that keep no user waiting.
+Anonymous sessions, and a user's beyond a hundred clients at once, have *low priority*. Anyone can make many of
+those, so they have no checkpoints, a limit, and timers of their own that keep no user waiting.
 """
 
 from bisect import bisect_right, insort
@@ -27,8 +27,8 @@ from clickprint.models.time import HOUR
 
 LONGEST = 12 * HOUR
 MANY_CLIENTS = 100
-LARGEST_CROWD = 250_000
-"""In one partition. Past that, the crowd's sessions that are nearest their close are cut short."""
+MOST_LOW_PRIORITY = 250_000
+"""In one partition. Past that, the low-priority sessions that are nearest their close are cut short."""
 
 _START = attrgetter("start")
 
@@ -46,7 +46,7 @@ class Sessionizer:
         self.open: dict[int, OpenSession] = {}
         self.changed: set[int] = set()
         self._lanes: dict[str | None, dict[str | None, list[OpenSession]]] = {}
-        self._timers: tuple[list[tuple[int, int]], ...] = [], []  # Heaps: the users', and the crowd's.
+        self._timers: tuple[list[tuple[int, int]], ...] = [], []  # Heaps, of normal and of low priority.
         self._serial = 0
         for session in sorted(stored, key=_START):
             self._serial = max(self._serial, session.serial)
@@ -69,16 +69,16 @@ class Sessionizer:
     def due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[tuple[OpenSession, int | None]]:
         """Yield, in time order, each session that closes before `now` with None, or with a checkpoint it passed.
 
-        It stops at `most` of the users' and as many of the crowd's, which keeps a step short. In a `skip_finished`, a
-        session that is already over passes no checkpoint.
+        It stops at `most` sessions of each priority, which keeps a step short. With `skip_finished`, a session
+        that is already over passes no checkpoint.
         """
-        left, (users, crowd) = [most, most], self._timers
+        left, (normal, low) = [most, most], self._timers
         while True:
-            users_turn = users[0][0] if users and left[0] else now
-            crowds_turn = -1 if len(crowd) > LARGEST_CROWD else crowd[0][0] if crowd and left[1] > 0 else now
-            if min(users_turn, crowds_turn) >= now:
+            normal_next = normal[0][0] if normal and left[0] else now
+            low_next = -1 if len(low) > MOST_LOW_PRIORITY else low[0][0] if low and left[1] > 0 else now
+            if min(normal_next, low_next) >= now:
                 return
-            timer, serial = heappop(crowd if crowds_turn < users_turn else users)
+            timer, serial = heappop(low if low_next < normal_next else normal)
             session = self.open.get(serial)
             if session is None or session.timer != timer:
                 continue
@@ -87,7 +87,7 @@ class Sessionizer:
             if (moment := self._next_moment(session)) > timer:
                 self._set_timer(session, moment)
                 continue
-            left[session.crowd] -= 1
+            left[session.low_priority] -= 1
             if moment < self.closes_at(session):
                 session.checkpoint += 1
                 self._set_timer(session, self._next_moment(session))
@@ -110,6 +110,7 @@ class Sessionizer:
                     yield session
 
     def closes_at(self, session: OpenSession) -> int:
+        """The event time after which the session closes, unless it grows."""
         return max(session.end + self.gap, session.arrival) + self.grace
 
     def late_zone(self, session: OpenSession, now: int) -> tuple[int, int]:
@@ -123,6 +124,7 @@ class Sessionizer:
         return [session for lane in islice(lanes, clients) for session in lane]
 
     def remove(self, session: OpenSession) -> None:
+        """Take an open session out, so that `due` never yields it."""
         lanes = self._lanes[session.user]
         lane = lanes[session.client]
         del lane[bisect_right(lane, session.start, key=_START) - 1]
@@ -183,7 +185,7 @@ class Sessionizer:
         if not session.serial:
             self._serial = session.serial = self._serial + 1
             self.open[session.serial] = session
-            session.crowd = session.user is None or len(self._lanes[session.user]) > MANY_CLIENTS
+            session.low_priority = session.user is None or len(self._lanes[session.user]) > MANY_CLIENTS
         if (moment := self._next_moment(session)) < session.timer or not session.timer:
             self._set_timer(session, moment)
         self.changed.add(session.serial)
@@ -194,13 +196,13 @@ class Sessionizer:
             self.changed.add(session.serial)
 
     def _next_moment(self, session: OpenSession) -> int:
-        if session.crowd or session.checkpoint >= len(self.checkpoints):
+        if session.low_priority or session.checkpoint >= len(self.checkpoints):
             return self.closes_at(session)
         return min(session.start + self.checkpoints[session.checkpoint], self.closes_at(session))
 
     def _set_timer(self, session: OpenSession, moment: int) -> None:
         session.timer = moment
-        heappush(self._timers[session.crowd], (moment, session.serial))
+        heappush(self._timers[session.low_priority], (moment, session.serial))
 
 
 def _digest(event_id: str) -> int:

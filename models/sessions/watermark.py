@@ -9,14 +9,14 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from clickprint.models.time import MINUTE, SECOND
 
 BORROW_AFTER = 2 * SECOND
 STALL = 3 * SECOND
 DORMANT_AFTER = MINUTE
-_TICK, _MARKS = SECOND // 10, 64  # The furthest progress is remembered in ticks, for some seconds.
+_TICK, _MOST_TICKS = SECOND // 10, 64  # The furthest progress is remembered in ticks, for some seconds.
 
 
 class Source(Struct, array_like=True):
@@ -42,7 +42,8 @@ class Watermark(Struct):
 
     now: int = 0
     sources: dict[str, Source] = {}
-    shown: list[tuple[int, int]] = []  # When on the wall clock the furthest source reached what progress.
+    # When on the wall clock the furthest source reached what progress.
+    history: list[tuple[int, int]] = field(default_factory=list, name="shown")
     idle_until: int = 0
 
     def expect(self, names: Iterable[str], optional: Iterable[str] = ()) -> None:
@@ -61,13 +62,14 @@ class Watermark(Struct):
         source.drained, source.reported = max(source.drained, drained), max(source.reported, wall)
         if progress:
             source.active, source.progress = wall, max(source.progress, min(progress, wall))
-            if not self.shown or source.progress > self.shown[-1][1]:
+            if not self.history or source.progress > self.history[-1][1]:
                 tick = wall + -wall % _TICK
-                if self.shown and self.shown[-1][0] >= tick:
-                    tick = self.shown.pop()[0]
-                self.shown.append((tick, source.progress))
+                if self.history and self.history[-1][0] >= tick:
+                    tick = self.history.pop()[0]
+                self.history.append((tick, source.progress))
 
     def advance(self, wall: int) -> int:
+        """Move event time on as far as the reports allow at this wall-clock time, and return it."""
         latest = max((source.reported for source in self.sources.values()), default=0)
         sources = [source for source in self.sources.values() if not _dormant(source, latest)]
         if not sources:
@@ -79,13 +81,15 @@ class Watermark(Struct):
             if now and until > since:
                 now += until - since
             self.idle_until = max(self.idle_until, until)
-        now = max(now, min(max(source.progress, self._shown(source.drained - BORROW_AFTER)) for source in sources))
+        now = max(
+            now, min(max(source.progress, self._progress_at(source.drained - BORROW_AFTER)) for source in sources)
+        )
         self.now = max(self.now, min(now, wall))
-        self.shown = [mark for mark in self.shown[:-1] if mark[1] > self.now][-_MARKS:] + self.shown[-1:]
+        self.history = [entry for entry in self.history[:-1] if entry[1] > self.now][-_MOST_TICKS:] + self.history[-1:]
         return self.now
 
-    def _shown(self, wall: int) -> int:
-        return max((progress for at, progress in self.shown if at <= wall), default=0)
+    def _progress_at(self, wall: int) -> int:
+        return max((progress for at, progress in self.history if at <= wall), default=0)
 
 
 def _dormant(source: Source, latest: int) -> bool:

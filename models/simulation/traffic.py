@@ -53,6 +53,7 @@ class TrueSession(Struct, frozen=True):
 
     @property
     def intruder(self) -> bool:
+        """Whether someone other than the account's owner browsed."""
         return self.user is not None and self.user != self.owner
 
 

@@ -21,6 +21,7 @@ def ask_service(settings: Settings, method: str, path: str, query: Mapping[str, 
 
 
 def service_url(settings: Settings, path: str) -> URL:
+    """The URL of a path on the service in --to. Raises ClickprintError if that is no plain HTTP address."""
     try:
         url = URL(settings.to or "")
         if url.scheme in ("http", "https") and url.host and not url.user and not url.password:
@@ -31,6 +32,7 @@ def service_url(settings: Settings, path: str) -> URL:
 
 
 def authorization(settings: Settings) -> dict[str, str]:
+    """The header that carries --token, or no header without one."""
     return {"Authorization": f"Bearer {settings.token.strip()}"} if settings.token else {}
 
 

@@ -44,6 +44,7 @@ def clickprint() -> None:
 
 
 def main() -> None:
+    """Run the command line. A failure that the user can mend ends in one sentence and status 1."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are small, and idle threads spin.
     try:
         clickprint()

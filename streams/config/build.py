@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 
 
 def make_tagger(settings: Settings) -> Tagger:
+    """A tagger with the lists in --tags. Raises ClickprintError for a list that cannot be used."""
     return Tagger(read_tag_lists(settings.tags), settings.name_sensitive)
 
 
 def make_parser(settings: Settings, tagger: Tagger) -> Parser:
+    """A parser for the input settings. Raises ClickprintError if they are invalid."""
     return Parser(settings.input_options(), tagger)
 
 
@@ -36,6 +38,7 @@ def user_named(text: str, settings: Settings) -> str:
 
 
 def make_config(settings: Settings) -> "PipelineConfig":
+    """The settings that the pipeline's driver needs."""
     from clickprint.models.pipeline.config import PipelineConfig
 
     watchlist = frozenset(user_named(listed, settings) for listed in settings.watchlist)
@@ -43,6 +46,7 @@ def make_config(settings: Settings) -> "PipelineConfig":
 
 
 def make_scorer(settings: Settings, tagger: Tagger) -> "RiskScorer":
+    """A risk scorer around an empty model of the kind in --method."""
     from clickprint.models.alerting.policy import Policy
     from clickprint.models.alerting.risk_scorer import RiskScorer
 

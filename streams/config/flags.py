@@ -23,11 +23,14 @@ def parse_duration(text: str) -> int:
 
 
 def show_duration(duration: int) -> str:
+    """Microseconds as `parse_duration` reads them, in the largest unit that divides them."""
     unit = next((unit for unit, size in _UNITS.items() if duration and duration % size == 0), "s")
     return f"{duration / _UNITS[unit]:g}{unit}"
 
 
 class Duration(click.ParamType):
+    """A duration within bounds, as microseconds."""
+
     name = "duration"
 
     def __init__(self, shortest: int = 0, longest: int = 36500 * DAY) -> None:
@@ -44,6 +47,8 @@ class Duration(click.ParamType):
 
 
 class Share(click.ParamType):
+    """A fraction or a percentage, above 0 and up to a half."""
+
     name = "share"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
@@ -58,6 +63,8 @@ class Share(click.ParamType):
 
 
 class WebAddress(click.ParamType):
+    """An HTTP or HTTPS address with no credentials, query or fragment."""
+
     name = "url"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:

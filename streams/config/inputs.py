@@ -26,4 +26,5 @@ class InputSettings:
     # fmt: on
 
     def input_options(self) -> InputOptions:
+        """The settings that the parser needs."""
         return InputOptions(**{name: getattr(self, name) for name in InputOptions.__struct_fields__})

@@ -1,1 +1,4 @@
-"""What each command does, apart from its flags and its printing."""
+"""What each command does, apart from its flags and its printing.
+
+Nothing is exported here, so that a command loads only its own job.
+"""

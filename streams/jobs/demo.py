@@ -57,10 +57,12 @@ class FastClock:
         return wall_clock() + self._offset
 
     def leap(self, by: int) -> None:
+        """Jump ahead by some microseconds."""
         self._offset += by
 
 
 def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> None:
+    """Serve generated traffic until stopped or, with `exit_after_alert`, until a takeover is caught."""
     check_address(settings)
     settings = replace(settings, ignore_hosts=(_POLLED_HOST,))
     feed = Feed(TRAFFIC.pageviews())
@@ -93,6 +95,7 @@ class Feed:
         self._rest, self._next = pageviews, next(pageviews)
 
     def until(self, time: int) -> Iterator[Pageview]:
+        """Yield the pageviews up to this time that were not yet taken."""
         while self._next.time <= time:
             yield self._next
             self._next = next(self._rest)
@@ -109,6 +112,7 @@ class Narrator:
         self._told: set[str] = set()
 
     def catch_up(self) -> None:
+        """Print what has happened since the last call."""
         now = self.service.clock()
         for takeover in takewhile(lambda one: one.time <= now, TAKEOVERS[len(self._begun) :]):
             self._begun.append(takeover)
@@ -119,7 +123,7 @@ class Narrator:
             for line in takewhile(lambda line: line.endswith(b"\n"), file):
                 self._read += len(line)
                 click.echo(f"{_stamp(now)}  {_identification(json.decode(line))}")
-        for finding in self.service.reader.findings("findings", USERS):
+        for finding in self.service.queries.findings("findings", USERS):
             if finding.id not in self._told:
                 self._told.add(finding.id)
                 self._alert(finding)

@@ -16,13 +16,14 @@ from clickprint.streams.process import collect_rarely
 
 
 def evaluate_files(files: Sequence[str], settings: Settings) -> Evaluation:
+    """Read log files and measure accuracy on them. Raises ClickprintError if they cannot be used."""
     tagger = make_tagger(settings)
-    tally = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
+    stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
 
     def pageviews() -> Iterator[list[Pageview]]:
-        yield from tally.pageviews(read_files(files, make_parser(settings, tagger), wall_clock, progress=True))
-        tally.check()
-        for cause in tally.causes():
+        yield from stats.pageviews(read_files(files, make_parser(settings, tagger), wall_clock, progress=True))
+        stats.check()
+        for cause in stats.causes():
             click.echo(f"Rejected: {cause}", err=True)
 
     collect_rarely()

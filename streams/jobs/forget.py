@@ -20,41 +20,41 @@ from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store
 from clickprint.streams.worker.engine import Engine
 
-_PATIENCE_SECONDS = 60
+_WAIT_SECONDS = 60
 
 
 def erase_in_store(name: str, settings: Settings) -> bool:
     """Return whether anything was stored about the user.
 
-    The order goes into the store's inbox. A worker passes it through Kafka, so that it is carried out again if Redis
+    The command goes into the store's inbox. A worker passes it through Kafka, so that it is carried out again if Redis
     goes back to an older state. If no worker is running, it is also carried out here and now.
     """
     user = user_named(name, settings)
     with closing(open_store(settings, existing=True)) as store:
-        reader, order = StateQueries(store), Forget(owner_key(user), wall_clock())
-        known, deadline = reader.account(user) is not None, monotonic() + _PATIENCE_SECONDS
-        store.amend(0, "inbox", f"{order.key}-{order.until}", Entry(msgpack.encode(order)))
-        while not _carried_out(order, reader):
+        queries, command = StateQueries(store), Forget(owner_key(user), wall_clock())
+        known, deadline = queries.account(user) is not None, monotonic() + _WAIT_SECONDS
+        store.amend(0, "inbox", f"{command.key}-{command.until}", Entry(msgpack.encode(command)))
+        while not _carried_out(command, queries):
             if monotonic() > deadline:
                 raise ClickprintError(
                     f"The process that holds {store.name} has not erased the user yet. "
-                    "The order stays there, and a worker will carry it out."
+                    "The command stays there, and a worker will carry it out."
                 )
             with suppress(StoreHeld, Fenced):
-                _carry_out(order, reader, settings)
+                _carry_out(command, queries, settings)
                 break
             sleep(0.2)
         return known
 
 
-def _carried_out(order: Forget, reader: StateQueries) -> bool:
-    [value] = reader.store.fetch(partition_of(order.key, reader.layout.partitions), "users", [order.key])
-    return value is not None and decode_account(value).erased >= order.until
+def _carried_out(command: Forget, queries: StateQueries) -> bool:
+    [value] = queries.store.fetch(partition_of(command.key, queries.layout.partitions), "users", [command.key])
+    return value is not None and decode_account(value).erased >= command.until
 
 
-def _carry_out(order: Forget, reader: StateQueries, settings: Settings) -> None:
-    with reader.store.held(reader.layout.partitions):
-        settings = replace(settings, timezone=reader.layout.timezone, method=reader.layout.method)
-        engine = Engine(settings, reader.store, make_tagger(settings), Metrics(), wall_clock)
-        for partition in reader.partitions:
-            engine.control(partition, order)
+def _carry_out(command: Forget, queries: StateQueries, settings: Settings) -> None:
+    with queries.store.held(queries.layout.partitions):
+        settings = replace(settings, timezone=queries.layout.timezone, method=queries.layout.method)
+        engine = Engine(settings, queries.store, make_tagger(settings), Metrics(), wall_clock)
+        for partition in queries.partitions:
+            engine.execute(partition, command)

@@ -1,4 +1,4 @@
-"""From log files to output files, through the same core as the service."""
+"""From log files to output files, through the same pipeline as the service."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,8 +22,8 @@ from clickprint.streams.outputs.records import STREAMS, as_lines, encode, reject
 from clickprint.streams.process import collect_rarely
 
 
-def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: InputStats) -> Counter[str]:
-    """Return the core's counts. `tally` counts what the parser made of the input."""
+def replay_files(files: Sequence[str], folder: Path, settings: Settings, stats: InputStats) -> Counter[str]:
+    """Return the pipeline's counts. `stats` counts what the parser made of the input."""
     paths = {stream: folder / f"{stream}.jsonl" for stream in STREAMS}
     if clash := {path.resolve() for path in paths.values()} & {Path(file).resolve() for file in files}:
         raise ClickprintError(f"{clash.pop()} is both an input and an output: choose another --out.")
@@ -45,27 +45,27 @@ def replay_files(files: Sequence[str], folder: Path, settings: Settings, tally: 
 
         def accepted(blocks: Iterable[Parsed]) -> Iterator[list[Pageview]]:
             for parsed in blocks:
-                tally.add(parsed)
+                stats.add(parsed)
                 write(Outputs(), parsed.rejected)
                 yield parsed.pageviews
 
         history = Replay(make_config(settings), scorer, wall_clock(), enrolment)
-        for out in history.run(_shown(in_time_order(accepted(blocks)), tally)):
+        for out in history.run(_with_progress(in_time_order(accepted(blocks)), stats)):
             late, history.late = history.late, []
             out.counts["rejected:late"] += len(late)
             write(out, reject_late(late, "replay", parser))
         stack.close()
-        tally.check()  # Before anything is enrolled, so that the run can be repeated with the right flags.
+        stats.check()  # Before anything is enrolled, so that the run can be repeated with the right flags.
         if enrolment:
             enrolment.save(history, counts)
-    counts["skipped:input"] += tally.skipped
+    counts["skipped:input"] += stats.skipped
     return counts
 
 
-def _shown(batches: Iterator[list[Pageview]], tally: InputStats) -> Iterator[list[Pageview]]:
+def _with_progress(batches: Iterator[list[Pageview]], stats: InputStats) -> Iterator[list[Pageview]]:
     """With a progress bar, whose total is known once the sort gives its first batch."""
     first = list(islice(batches, 1))
-    with progress_bar("Identifying", tally.accepted, True) as advance:
+    with progress_bar("Identifying", stats.accepted, True) as advance:
         for batch in chain(first, batches):
             yield batch
             advance(len(batch))

@@ -9,7 +9,7 @@ from typing import Any
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.clock import Clock, wall_clock
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.monitoring.health import log, start_logging
+from clickprint.streams.monitoring.logs import last_line, log, start_logging
 from clickprint.streams.process import collect_rarely, exit_within
 from clickprint.streams.stores.schema import open_store
 from clickprint.streams.web.server import check_address, listening
@@ -26,7 +26,7 @@ def run_service(settings: Settings, clock: Clock = wall_clock, companion: Compan
     if bool(settings.kafka) != bool(settings.redis):
         raise ClickprintError("--kafka and --redis go together. Without them, --state DIR runs the service by itself.")
     check_address(settings)
-    start_logging()
+    start_logging(settings)
     kind: type[Service] = EmbeddedService
     if settings.kafka:
         from clickprint.streams.kafka.service import KafkaService
@@ -62,7 +62,7 @@ async def _serve(service: Service, companion: Companion | None) -> None:
             for task in done:
                 task.result()
     except ClickprintError as error:
-        exit_within(_STOP_SECONDS, f"Error: {error}\n")
+        exit_within(_STOP_SECONDS, last_line(error, service.settings) + "\n")
         raise
     finally:
         for task in tasks:

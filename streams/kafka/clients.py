@@ -20,6 +20,7 @@ DENIALS = (GroupAuthorizationFailedError, TopicAuthorizationFailedError)
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext | None:
+    """The TLS context that the settings ask for, if any. Raises ClickprintError for a bad certificate file."""
     if not (settings.kafka_tls or settings.kafka_ca or settings.kafka_certificate):
         return None
     try:

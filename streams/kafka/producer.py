@@ -16,6 +16,8 @@ FAILURES = (KafkaError, TimeoutError, OSError)
 
 
 class Producer:
+    """Connects on first use. A failed `send` raises one of FAILURES."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._producer: AIOKafkaProducer | None = None
@@ -37,6 +39,7 @@ class Producer:
             raise
 
     async def close(self) -> None:
+        """Disconnect, waiting at most a second for what is unsent."""
         if producer := self._producer:
             self._producer = None
             with suppress(*FAILURES):

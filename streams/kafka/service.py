@@ -14,10 +14,12 @@ from clickprint.streams.kafka.intake.consumer import Status
 from clickprint.streams.kafka.intake.process import run_intake
 from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topics import check_access, ensure_topics, topics
-from clickprint.streams.monitoring.health import Health, log
+from clickprint.streams.monitoring.health import Health
+from clickprint.streams.monitoring.logs import log
+from clickprint.streams.monitoring.redaction import describe_error
 from clickprint.streams.outputs.records import Record, Records
 from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, StoreUnavailable
-from clickprint.streams.worker.packs import Load, decode_pack, encode_load
+from clickprint.streams.worker.packs import Batch, decode_pack, encode_batch
 from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
 MOST_POSTED = 2000
@@ -25,34 +27,36 @@ MOST_POSTED = 2000
 
 
 class KafkaService(Service):
+    """Takes packs from Kafka, commits each step to Redis, and then publishes its outputs."""
+
     async def prepare(self) -> None:
         self._topics = topics(self.settings, self.layout.partitions)
         await ensure_topics(self.settings, self._topics.values())
         await check_access(self.settings, self._topics["packed"])
-        self._sender = Producer(self.settings)
+        self._producer = Producer(self.settings)
         self._intake = Status()
         self._assigned: set[int] | None = None
-        self._trouble = Health()
+        self._health = Health()
         self._posted = 0
         self._fatal: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    def trouble(self) -> str | None:
-        if sentence := self._trouble.sentence or self._intake.trouble:
-            return sentence
+    def problem(self) -> str | None:
+        if problem := self._health.problem or self._intake.problem:
+            return problem
         if self._assigned is None:
             return "The worker is waiting for Kafka to assign its partitions."
         if self._assigned - set(self.engine.partitions):
             return "The worker is loading its partitions, or waiting for another process to let go of them."
         return None
 
-    async def take(self, load: Load) -> None:
+    async def take(self, batch: Batch) -> None:
         name, stored = self._topics["posted"].name, self._intake.posted
-        if load.pageviews and stored and self._posted - stored > MOST_POSTED:
+        if batch.pageviews and stored and self._posted - stored > MOST_POSTED:
             raise Overloaded("Too many events are waiting. Try again in a second.")
         try:
-            self._posted = await self._sender.send(name, 0, [Record(None, part) for part in encode_load(load)])
+            self._posted = await self._producer.send(name, 0, [Record(None, part) for part in encode_batch(batch)])
         except FAILURES as error:
-            raise Unavailable(f"Cannot write to Kafka at {self.settings.kafka}: {error!r}.") from None
+            raise Unavailable(f"Cannot write to Kafka at {self.settings.kafka}: {describe_error(error)}.") from None
 
     async def run(self) -> None:
         await self.on_engine(self.engine.load)
@@ -71,13 +75,13 @@ class KafkaService(Service):
             intake.cancel()
             await self._assign(None)
             await asyncio.gather(intake, app.stop(), return_exceptions=True)
-            await self._sender.close()
+            await self._producer.close()
 
     def _on_intake(self, status: Status) -> None:
         self.metrics.consumer_lag.set(status.lag)
         self.metrics.rewinds.inc(max(0, status.rewinds - self._intake.rewinds))
         if status.alarm != self._intake.alarm:
-            self.tally.alarm = status.alarm
+            self.input_stats.alarm = status.alarm
         self._intake = status
 
     async def _assign(self, partitions: Iterable[int] | None) -> None:
@@ -96,14 +100,14 @@ class KafkaService(Service):
                     sending.append(asyncio.ensure_future(self._publish(number, records)))
             await asyncio.gather(*sending)
         except (*FAILURES, StoreUnavailable, Fenced) as error:
-            self._trouble.report(error)
+            self._health.report(error)
             await asyncio.gather(*sending, return_exceptions=True)
             await asyncio.sleep(0.5)
         except Exception as error:
             self._fatal.set_exception(error)
             raise
         else:
-            self._trouble.clear()
+            self._health.clear()
 
     def _step(self, number: int, values: list[bytes]) -> Records | None:
         if number not in (self._assigned or ()) or number >= self.layout.partitions:
@@ -118,6 +122,6 @@ class KafkaService(Service):
         partition = self.engine.partitions.get(number)
         if partition is None or monotonic() - partition.committed > LEASE_SECONDS / 2:
             return  # After a freeze, the next commit must first show that the partition is still ours.
-        sends = [self._sender.send(self._topics[stream].name, number, some) for stream, some in records.items()]
+        sends = [self._producer.send(self._topics[stream].name, number, some) for stream, some in records.items()]
         await asyncio.gather(*sends)
         partition.published()

@@ -16,6 +16,8 @@ _PARTITIONS = CompactArray(*_PARTITION, ("replicas", _NODES), ("in_sync", _NODES
 
 
 class TopicState(NamedTuple):
+    """A topic's id and its number of partitions."""
+
     id: str
     partitions: int
 

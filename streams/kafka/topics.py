@@ -19,6 +19,8 @@ _HOUR_MS = 3_600_000
 
 
 class Topic(NamedTuple):
+    """A topic that the service needs, and its rights on it."""
+
     name: str
     partitions: int
     rights: tuple[str, ...]
@@ -26,6 +28,7 @@ class Topic(NamedTuple):
 
     @property
     def config(self) -> dict[str, str]:
+        """The Kafka settings with which to create it."""
         if self.hours is None:
             return {}
         # Kafka deletes only closed segments, so they must close in time too.
@@ -54,6 +57,7 @@ def groups(settings: Settings) -> tuple[str, str]:
 
 
 async def ensure_topics(settings: Settings, wanted: Iterable[Topic]) -> None:
+    """Create the topics that are missing. Raises ClickprintError if Kafka is out of reach or refuses."""
     admin = AIOKafkaAdminClient(**connection(settings))
     try:
         with explained(settings):

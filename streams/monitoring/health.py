@@ -1,31 +1,25 @@
-"""The service's log, and the troubles that it waits out."""
-
-import logging
+"""The problems that a worker waits out, for its log and its readiness."""
 
 from clickprint.models.errors import ClickprintError
-
-log = logging.getLogger("clickprint")
-
-
-def start_logging() -> None:
-    """The libraries' messages can quote records and addresses, so their failures are told in our own words."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.CRITICAL + 1)
-    log.setLevel(logging.INFO)
+from clickprint.streams.monitoring.logs import log
+from clickprint.streams.monitoring.redaction import describe_error
 
 
 class Health:
-    """What keeps one part of the worker from working. It is logged when it changes, not each time it is met."""
+    """`problem` says what keeps one part of the worker from working. It is logged only when it changes."""
 
-    def __init__(self, sentence: str | None = None) -> None:
-        self.sentence, self._logged = sentence, False
+    def __init__(self, problem: str | None = None) -> None:
+        self.problem, self._logged = problem, False
 
     def report(self, error: Exception) -> None:
-        sentence = str(error) if isinstance(error, ClickprintError) else f"Kafka failed with {type(error).__name__}."
-        if sentence != self.sentence:
-            log.error("%s Trying again.", sentence)
-        self.sentence, self._logged = sentence, True
+        """Note a failure that will be tried again: a ClickprintError, or what the Kafka client raised."""
+        problem = str(error) if isinstance(error, ClickprintError) else f"Cannot use Kafka: {describe_error(error)}."
+        if problem != self.problem:
+            log.error("%s Trying again.", problem)
+        self.problem, self._logged = problem, True
 
     def clear(self) -> None:
+        """Note that the part works."""
         if self._logged:
             log.info("Working again.")
-        self.sentence, self._logged = None, False
+        self.problem, self._logged = None, False

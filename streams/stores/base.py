@@ -2,7 +2,7 @@
 
 State is split into partitions, each with one writer. A writer claims its partition and gets a token.
 Each commit must show the token and replaces it, so a writer that was replaced, or whose last commit
-the store has lost, cannot write. The users' memories are shared by all partitions, with a change log.
+the store has lost, cannot write. The users' histories are shared by all partitions, with a change log.
 """
 
 from abc import ABC, abstractmethod
@@ -22,6 +22,8 @@ class StoreUnavailable(ClickprintError):
 
 
 class StoreHeld(ClickprintError):
+    """Another process holds a partition that is needed."""
+
     def __init__(self, store: "Store") -> None:
         super().__init__(f"Another clickprint process is using {store.name}. Stop it first.")
 
@@ -33,7 +35,9 @@ class Fenced(ClickprintError):
         super().__init__("The store has another writer, or has gone back to an earlier state.")
 
 
-class MemoryChange(NamedTuple):
+class HistoryChange(NamedTuple):
+    """An entry of the change log: a user's key and history, which is None once erased."""
+
     sequence: int
     key: str
     value: bytes | None
@@ -53,16 +57,18 @@ class Store(ABC):
         """A token, or None while another process holds the partition. Each commit renews the hold."""
 
     @abstractmethod
-    def renew(self, partition: int) -> None: ...
+    def renew(self, partition: int) -> None:
+        """Extend this process's hold on a partition."""
 
     @abstractmethod
-    def release(self, partition: int) -> None: ...
+    def release(self, partition: int) -> None:
+        """Give up this process's hold on a partition."""
 
     @abstractmethod
     def commit(
-        self, partition: int, token: str, writes: Writes, memories: Mapping[str, bytes | None]
+        self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]
     ) -> tuple[str, int]:
-        """Write all or nothing. Return the next token, and the sequence number of the last memory change."""
+        """Write all or nothing. Return the next token, and the sequence number of the last change of a history."""
 
     @abstractmethod
     def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
@@ -73,31 +79,36 @@ class Store(ABC):
         """Give a key another stamp, if it still exists."""
 
     @abstractmethod
-    def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]: ...
+    def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+        """The value of each key, or None where there is none."""
 
     @abstractmethod
-    def scan(self, partition: int, table: Table) -> Iterable[tuple[str, bytes]]: ...
+    def scan(self, partition: int, table: Table) -> Iterable[tuple[str, bytes]]:
+        """Every key of a table with its value, in no order."""
 
     @abstractmethod
-    def count(self, partition: int, table: Table) -> int: ...
+    def count(self, partition: int, table: Table) -> int:
+        """The number of keys in a table."""
 
     @abstractmethod
     def oldest(self, partition: int, table: Table, until: int, limit: int) -> list[str]:
         """Keys with a stamp up to `until`, by stamp and then by key."""
 
     @abstractmethod
-    def newest(self, partition: int, table: Table, limit: int) -> list[str]: ...
+    def newest(self, partition: int, table: Table, limit: int) -> list[str]:
+        """Up to `limit` keys, the latest stamp first."""
 
     @abstractmethod
-    def changes(self, since: int, limit: int) -> tuple[list[MemoryChange], int]:
-        """The latest change of each memory after a sequence number, in order; and the store's last number."""
+    def changes(self, since: int, limit: int) -> tuple[list[HistoryChange], int]:
+        """The latest change of each history after a sequence number, in order; and the store's last number."""
 
     def scrub(self) -> None:
         """Have what was deleted leave the disk too."""
         return
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connection."""
 
     @contextmanager
     def held(self, partitions: int) -> Iterator[list[str]]:
@@ -126,7 +137,7 @@ class Store(ABC):
 
 
 class PartitionReader(NamedTuple):
-    """One partition, as the core reads it."""
+    """One partition, as the pipeline reads it."""
 
     store: Store
     partition: int

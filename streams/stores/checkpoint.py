@@ -9,6 +9,8 @@ from clickprint.streams.stores.base import Store
 
 
 class Checkpoint(Struct):
+    """How far a partition has read each source, its event time and its totals. It is stored under `head`."""
+
     cursors: dict[str, int] = {}  # For each source, the next offset that is needed.
     gaps: dict[str, str] = {}  # For each source, the last run of intake that skipped past that offset.
     clock: Watermark = field(default_factory=Watermark)
@@ -21,6 +23,7 @@ class Checkpoint(Struct):
     calibrated: int = 0
 
     def count(self, counts: Mapping[str, int]) -> None:
+        """Add a step's counts to the totals."""
         for name, count in counts.items():
             self.totals[name] = self.totals.get(name, 0) + count
 
@@ -29,11 +32,13 @@ _decode = msgpack.Decoder(Checkpoint).decode
 
 
 def read_checkpoint(store: Store, partition: int) -> Checkpoint:
+    """A partition's checkpoint, which is empty before its first commit."""
     [value] = store.fetch(partition, "head", ["head"])
     return _decode(value) if value else Checkpoint()
 
 
 def read_checkpoints(store: Store, partitions: int) -> list[Checkpoint]:
+    """The checkpoint of each of this many partitions."""
     return [read_checkpoint(store, partition) for partition in range(partitions)]
 
 

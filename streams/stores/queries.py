@@ -22,6 +22,7 @@ class StateQueries:
         self.partitions = range(self.layout.partitions)
 
     def account(self, user: str) -> Account | None:
+        """The user's account, or None if the user is unknown or erased."""
         key = owner_key(user)
         [value] = self.store.fetch(partition_of(key, len(self.partitions)), "users", [key])
         return account if value and (account := decode_account(value)).user is not None else None
@@ -42,6 +43,7 @@ class StateQueries:
         return nlargest(limit, found, key=lambda finding: finding.updated)
 
     def finding(self, finding_id: str, partitions: Iterable[int] | None = None) -> Finding | None:
+        """The open or resolved finding with this id, looked for in some partitions or else in all."""
         for partition in partitions or self.partitions:
             for table in ("findings", "resolved"):
                 if value := self.store.fetch(partition, table, [finding_id])[0]:
@@ -49,8 +51,10 @@ class StateQueries:
         return None
 
     def latest_finding(self, account: Account) -> Finding | None:
+        """The account's latest finding, if it is still kept."""
         partition = partition_of(owner_key(account.user), len(self.partitions))
         return self.finding(account.finding, [partition]) if account.finding else None
 
     def checkpoints(self) -> list[Checkpoint]:
+        """Every partition's checkpoint."""
         return read_checkpoints(self.store, len(self.partitions))

@@ -1,5 +1,6 @@
 """The store on Redis. A table is a hash of values beside a sorted set of stamps."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
@@ -12,12 +13,16 @@ from redis.retry import Retry
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.state import Entry, Table, Writes
-from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, MemoryChange, Store, StoreUnavailable
+from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, HistoryChange, Store, StoreUnavailable
 
-_SEQUENCE, _MEMORY, _CHANGES = "clickprint:sequence", "clickprint:memory", "clickprint:changes"
+# Where Redis and its client quote a command's arguments, which hold users' data.
+_QUOTED_COMMAND = re.compile(r"^Command # .* of pipeline caused error: |, with args beginning with.*", re.DOTALL)
+_SEQUENCE, _HISTORIES, _CHANGES = "clickprint:sequence", "clickprint:memory", "clickprint:changes"
 
 
 class RedisStore(Store):
+    """The store at a Redis URL. Wrong credentials raise ClickprintError, and other failures StoreUnavailable."""
+
     def __init__(self, url: str) -> None:
         try:
             # No retries: whether a commit that timed out happened is for the caller to find out.
@@ -62,11 +67,11 @@ class RedisStore(Store):
         self._lease(partition, 0)
 
     def commit(
-        self, partition: int, token: str, writes: Writes, memories: Mapping[str, bytes | None]
+        self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]
     ) -> tuple[str, int]:
-        keys, next_token = [_key(partition, "writer"), _SEQUENCE, _MEMORY, _CHANGES], token_hex(8)
+        keys, next_token = [_key(partition, "writer"), _SEQUENCE, _HISTORIES, _CHANGES], token_hex(8)
         arguments: list[str | bytes | int] = [token, next_token, LEASE_SECONDS]
-        for key, value in memories.items():
+        for key, value in histories.items():
             arguments += b"3", key, value or b"", b""
         for table, entries in writes.items():
             if entries:
@@ -119,12 +124,12 @@ class RedisStore(Store):
             keys = self._redis.zrevrangebyscore(_stamps(partition, table), "+inf", 0, 0, limit)
             return [key.decode() for key in keys]
 
-    def changes(self, since: int, limit: int) -> tuple[list[MemoryChange], int]:
+    def changes(self, since: int, limit: int) -> tuple[list[HistoryChange], int]:
         with self._reaching(), self._redis.pipeline() as both:
             both.zrangebyscore(_CHANGES, f"({since}", "+inf", 0, limit, withscores=True).get(_SEQUENCE)
             log, last = both.execute()
-            values = self._redis.hmget(_MEMORY, [key for key, _ in log]) if log else []
-        changed = [MemoryChange(int(at), key.decode(), value) for (key, at), value in zip(log, values, strict=True)]
+            values = self._redis.hmget(_HISTORIES, [key for key, _ in log]) if log else []
+        changed = [HistoryChange(int(at), key.decode(), value) for (key, at), value in zip(log, values, strict=True)]
         return changed, int(last or 0)
 
     def close(self) -> None:
@@ -143,7 +148,8 @@ class RedisStore(Store):
         except redis.OutOfMemoryError:
             raise StoreUnavailable(f"{self.name} is full: raise its maxmemory.") from None
         except redis.RedisError as error:
-            raise StoreUnavailable(f"Cannot use {self.name}: {str(error).rstrip('.')}.") from None
+            cause = _QUOTED_COMMAND.sub("", str(error)).rstrip(".")
+            raise StoreUnavailable(f"Cannot use {self.name}: {cause}.") from None
 
 
 def _key(partition: int, table: str) -> str:

@@ -1,4 +1,4 @@
-"""Keeps a worker's index of every user's memory level with the store's change log."""
+"""Keeps a worker's copy of every user's history up to date with the store's change log."""
 
 from collections.abc import Iterable
 
@@ -13,6 +13,8 @@ _decode = msgpack.Decoder(tuple[str, bytes]).decode
 
 
 class ModelReplica:
+    """A worker's copy of every user's history, held in `scorer`."""
+
     def __init__(self, store: Store, scorer: RiskScorer) -> None:
         self.store, self.scorer = store, scorer
         self.users: dict[str, str] = {}  # By key, since the log of an erased user holds no name.
@@ -20,6 +22,7 @@ class ModelReplica:
         self._own: dict[int, int] = {}  # From the number before each of our commits to its last.
 
     def follow(self) -> None:
+        """Apply other workers' changes. Raises Fenced if the store has gone back to an earlier state."""
         while True:
             while self._sequence in self._own:
                 self._sequence = self._own.pop(self._sequence)
@@ -35,16 +38,17 @@ class ModelReplica:
                 return
 
     def drain(self, erased: Iterable[str] = ()) -> dict[str, bytes | None]:
-        """The memories that this worker has changed, and the erased keys, as the store takes them."""
-        memories: dict[str, bytes | None] = dict.fromkeys(erased)
+        """The histories that this worker has changed, and the erased keys, as the store takes them."""
+        histories: dict[str, bytes | None] = dict.fromkeys(erased)
         for user, blob in self.scorer.drain().items():
-            memories[key := owner_key(user)] = blob and msgpack.encode((user, blob))
+            histories[key := owner_key(user)] = blob and msgpack.encode((user, blob))
             self.users[key] = user
-        for key in [key for key, value in memories.items() if value is None]:
+        for key in [key for key, value in histories.items() if value is None]:
             self.users.pop(key, None)
-        return memories
+        return histories
 
     def committed(self, count: int, last: int) -> None:
+        """Note that the `count` changes up to number `last` are this worker's own, for `follow` to skip."""
         if count:
             self._own[last - count] = last
 

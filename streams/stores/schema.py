@@ -17,12 +17,18 @@ class _Versioned(Struct, frozen=True):
 
 
 class Layout(_Versioned, frozen=True):
+    """The store's format, and the settings that cannot change once it is written."""
+
     partitions: int
     timezone: str
     method: str
 
 
 def open_store(settings: Settings, *, existing: bool = False) -> Store:
+    """Open the store in --state or --redis.
+
+    Raises ClickprintError unless exactly one is set, or if `existing` is asked for and the folder holds no state.
+    """
     if settings.state and settings.redis:
         raise ClickprintError("Give --state or --redis, not both.")
     if settings.redis:

@@ -10,7 +10,7 @@ from threading import RLock
 from typing import IO, Any
 
 from clickprint.models.state import Entry, Table, Writes
-from clickprint.streams.stores.base import Fenced, MemoryChange, Store, StoreUnavailable
+from clickprint.streams.stores.base import Fenced, HistoryChange, Store, StoreUnavailable
 
 FILE = "state.sqlite"
 _SCHEMA = """
@@ -22,12 +22,14 @@ CREATE TABLE IF NOT EXISTS entries (
 );
 CREATE INDEX IF NOT EXISTS by_stamp ON entries (part, tab, stamp, key) WHERE stamp IS NOT NULL;
 """
-_SHARED = -1  # The partition of the layout and the memories, whose stamps are their sequence numbers.
+_SHARED = -1  # The partition of the layout and the histories, whose stamps are their sequence numbers.
 _IN_TABLE = "FROM entries WHERE part = ? AND tab = ?"
 _PAGE = 500
 
 
 class SqliteStore(Store):
+    """The store in a folder, for one writing process at a time."""
+
     def __init__(self, folder: Path) -> None:
         self.name, self._folder = f"the state folder {folder}", folder
         self._turn = RLock()
@@ -69,19 +71,19 @@ class SqliteStore(Store):
                 self._lock_file = None
 
     def commit(
-        self, partition: int, token: str, writes: Writes, memories: Mapping[str, bytes | None]
+        self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]
     ) -> tuple[str, int]:
         with self._reaching():
             if self._tokens.get(partition) != token:
                 raise Fenced
             last = self._sequence()
             with self._db:
-                changes = [(key, last + n, value) for n, (key, value) in enumerate(memories.items(), 1)]
+                changes = [(key, last + n, value) for n, (key, value) in enumerate(histories.items(), 1)]
                 self._db.executemany(f"REPLACE INTO entries VALUES ({_SHARED}, 'memory', ?, ?, ?)", changes)
                 for table, entries in writes.items():
                     self._write(partition, table, entries)
             self._tokens[partition] = token_hex(8)
-            return self._tokens[partition], last + len(memories)
+            return self._tokens[partition], last + len(histories)
 
     def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
         with self._reaching(), self._db:
@@ -117,11 +119,11 @@ class SqliteStore(Store):
         statement = f"SELECT key {_IN_TABLE} AND stamp IS NOT NULL ORDER BY stamp DESC, key DESC LIMIT ?"
         return [key for (key,) in self._rows(statement, partition, table, limit)]
 
-    def changes(self, since: int, limit: int) -> tuple[list[MemoryChange], int]:
+    def changes(self, since: int, limit: int) -> tuple[list[HistoryChange], int]:
         statement = f"SELECT stamp, key, value {_IN_TABLE} AND stamp > ? ORDER BY stamp LIMIT ?"
         with self._turn:
             rows = self._rows(statement, _SHARED, "memory", since, limit)
-            return [MemoryChange(*row) for row in rows], self._sequence()
+            return [HistoryChange(*row) for row in rows], self._sequence()
 
     def scrub(self) -> None:
         self._rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.web.exchange import Refused
+from clickprint.streams.web.exchange import HttpError
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -38,6 +38,7 @@ def is_loopback(host: str) -> bool:
 
 
 def admit(request: web.Request, settings: Settings) -> None:
+    """Raise HttpError, 401 or 403, unless the request may be answered."""
     resource = request.match_info.route.resource
     if resource is not None and resource.canonical in _OPEN:
         return
@@ -48,10 +49,10 @@ def admit(request: web.Request, settings: Settings) -> None:
 
 
 def _check_token(request: web.Request, token: str) -> None:
-    scheme, _, shown = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not compare_digest(_bytes(shown), _bytes(token)):
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not compare_digest(_bytes(given), _bytes(token)):
         sentence = "The token is missing or wrong: send it as 'Authorization: Bearer TOKEN'."
-        raise Refused(401, sentence, {"WWW-Authenticate": "Bearer"})
+        raise HttpError(401, sentence, {"WWW-Authenticate": "Bearer"})
 
 
 def _check_site(request: web.Request) -> None:
@@ -62,11 +63,11 @@ def _check_site(request: web.Request) -> None:
     except ValueError:
         local = False
     if not local:
-        raise Refused(403, "Without --token, the service answers only to localhost or a loopback address.")
+        raise HttpError(403, "Without --token, the service answers only to localhost or a loopback address.")
     own = f"http://{host}"
     site = request.headers.get("Sec-Fetch-Site", "none")
     if request.headers.get("Origin", own) != own or site not in ("none", "same-origin"):
-        raise Refused(403, "Another site's page may not use this service.")
+        raise HttpError(403, "Another site's page may not use this service.")
 
 
 def _bytes(token: str) -> bytes:

@@ -10,42 +10,42 @@ from io import BytesIO
 from aiohttp import web
 
 from clickprint.streams.inputs.limits import BODY_BYTES, KIB
-from clickprint.streams.web.exchange import Refused
+from clickprint.streams.web.exchange import HttpError
 from clickprint.streams.worker.service import Overloaded
 
 HELD_BYTES = 4 * BODY_BYTES
-ORDER_BYTES = 16 * KIB  # Feedback, or a mute.
+COMMAND_BYTES = 16 * KIB  # Feedback, or a mute.
 BODY_SECONDS = 60
 
 _GZIP = b"\x1f\x8b"
 
 
-class Room:
+class BodyBudget:
     """The bytes that requests may still hold."""
 
     def __init__(self) -> None:
         self.free = HELD_BYTES
 
 
-ROOM = web.AppKey("room", Room)
+BODY_BUDGET = web.AppKey("body_budget", BodyBudget)
 
 
 @asynccontextmanager
 async def body_of(request: web.Request, limit: int = BODY_BYTES) -> AsyncIterator[bytes]:
-    """The body, unzipped, whatever its Content-Type. It takes up room until the block ends."""
-    room, held = request.app[ROOM], 0
+    """The body, unzipped, whatever its Content-Type. It counts against the budget until the block ends."""
+    budget, held = request.app[BODY_BUDGET], 0
 
     def hold(size: int) -> None:
         nonlocal held
         if size > limit:
-            raise Refused(413, f"The body is larger than the limit of {limit:,} bytes, unzipped: send it in parts.")
-        if size - held > room.free:
+            raise HttpError(413, f"The body is larger than the limit of {limit:,} bytes, unzipped: send it in parts.")
+        if size - held > budget.free:
             raise Overloaded("Too many bodies are being read at once: try again shortly.")
-        room.free -= size - held
+        budget.free -= size - held
         held = size
 
     if request.headers.get("Content-Encoding", "gzip").lower() not in ("gzip", "x-gzip", "identity"):
-        raise Refused(415, "The only Content-Encoding that is read is gzip.")
+        raise HttpError(415, "The only Content-Encoding that is read is gzip.")
     try:
         if (request.content_length or 0) > limit:
             hold(limit + 1)
@@ -56,19 +56,19 @@ async def body_of(request: web.Request, limit: int = BODY_BYTES) -> AsyncIterato
                     hold(held + len(chunk))
                     buffer.write(chunk)
         except TimeoutError:
-            raise Refused(408, f"The body did not arrive within {BODY_SECONDS} seconds.") from None
+            raise HttpError(408, f"The body did not arrive within {BODY_SECONDS} seconds.") from None
         except (ConnectionError, web.RequestPayloadError):
-            raise Refused(400, "The body was cut short.") from None
+            raise HttpError(400, "The body was cut short.") from None
         if (data := buffer.getvalue()).startswith(_GZIP):
             data = await asyncio.to_thread(_unzip, data, limit + 1)
             hold(max(held, len(data)))
         yield data
     finally:
-        room.free += held
+        budget.free += held
 
 
 def _unzip(data: bytes, most: int) -> bytes:
     try:
         return gzip.GzipFile(fileobj=BytesIO(data)).read(most)
     except (OSError, EOFError, zlib.error):
-        raise Refused(400, "The body's gzip is damaged or cut short.") from None
+        raise HttpError(400, "The body's gzip is damaged or cut short.") from None

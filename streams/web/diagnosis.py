@@ -20,20 +20,22 @@ _LEVELS = ("problem", "notice", "fine")
 
 
 class Reason(Struct, frozen=True):
+    """One line of the status page's diagnosis."""
+
     kind: str
     level: Literal["problem", "notice", "fine"]
     detail: str
 
 
 class Situation(Struct, frozen=True):
-    """`checkpoints` speak for all workers, and the three troubles for the one that was asked."""
+    """`checkpoints` speak for all workers, and the three problems for the one that was asked."""
 
     settings: Settings
     now: int
     checkpoints: list[Checkpoint]
-    trouble: str | None = None
-    input_trouble: str | None = None
-    delivery_trouble: str | None = None
+    problem: str | None = None
+    input_problem: str | None = None
+    delivery_problem: str | None = None
 
     def totals(self, kind: str) -> Counter[str]:
         """The counts named `kind` or `kind:label`, by label."""
@@ -55,8 +57,8 @@ def _workers(situation: Situation) -> Iterator[Reason]:
     untended = [
         checkpoint for checkpoint in situation.checkpoints if 0 < checkpoint.updated < situation.now - UNTENDED_AFTER
     ]
-    if situation.trouble:
-        yield Reason("not_ready", "problem", situation.trouble)
+    if situation.problem:
+        yield Reason("not_ready", "problem", situation.problem)
     elif untended and situation.settings.kafka:
         since = _roughly(situation.now - min(checkpoint.updated for checkpoint in untended))
         detail = f"No worker has written {len(untended)} of {len(situation.checkpoints)} partitions for up to {since}."
@@ -65,8 +67,8 @@ def _workers(situation: Situation) -> Iterator[Reason]:
 
 def _input(situation: Situation) -> Iterator[Reason]:
     accepted, skipped, rejected = (situation.totals(kind).total() for kind in ("accepted", "skipped", "rejected"))
-    if situation.input_trouble:
-        yield Reason("mostly_rejected", "problem", situation.input_trouble)
+    if situation.input_problem:
+        yield Reason("mostly_rejected", "problem", situation.input_problem)
     elif rejected > accepted:
         [(cause, _)] = situation.totals("rejected").most_common(1)
         detail = f"{rejected:,} of {accepted + skipped + rejected:,} events were rejected, most as {cause}."
@@ -126,8 +128,8 @@ def _budget(situation: Situation, judged: int, mismatches: int) -> Reason:
 
 def _delivery(situation: Situation) -> Iterator[Reason]:
     settings = situation.settings
-    if situation.delivery_trouble:
-        yield Reason("delivery_failing", "problem", situation.delivery_trouble)
+    if situation.delivery_problem:
+        yield Reason("delivery_failing", "problem", situation.delivery_problem)
     if settings.shadow:
         yield Reason(
             "shadow", "notice", "Shadow mode is on: findings are shown here, but none is published or delivered."

@@ -13,19 +13,20 @@ from aiohttp.typedefs import Handler
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.monitoring.health import log
+from clickprint.streams.monitoring.logs import log
+from clickprint.streams.monitoring.redaction import redact
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.web.auth import HEADERS, admit, is_loopback
-from clickprint.streams.web.bodies import ROOM, Room
-from clickprint.streams.web.exchange import SERVICE, Refused, answer
-from clickprint.streams.web.routes import console, findings, health, status, users
-from clickprint.streams.web.routes import pageviews as intake
+from clickprint.streams.web.bodies import BODY_BUDGET, BodyBudget
+from clickprint.streams.web.exchange import SERVICE, HttpError, answer
+from clickprint.streams.web.routes import console, findings, health, pageviews, status, users
 from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
 _LINE_BYTES = 16_384  # The longest user name, percent-encoded, with room to spare.
 
 
 def check_address(settings: Settings) -> None:
+    """Raise ClickprintError if the token is blank, or if the service would listen beyond loopback without one."""
     if settings.token and settings.token.isspace():
         raise ClickprintError("The token is blank: give --token a secret, or leave it out.")
     if not settings.token and not is_loopback(settings.host):
@@ -40,14 +41,15 @@ async def listening(service: Service) -> AsyncIterator[str]:
     host, port = service.settings.host, service.settings.port
     check_address(service.settings)
     app = web.Application(middlewares=[_every_request])
-    app[SERVICE], app[ROOM] = service, Room()
-    app[intake.PARSER], app[users.SURVEY] = intake.BodyParser(service), asyncio.Lock()
-    for part in (console, findings, health, intake, status, users):
+    app[SERVICE], app[BODY_BUDGET] = service, BodyBudget()
+    app[pageviews.PARSER], app[users.SURVEY] = pageviews.BodyParser(service), asyncio.Lock()
+    for part in (console, findings, health, pageviews, status, users):
         app.add_routes(part.routes)
     # aiohttp's own log quotes the bytes of a malformed request, and those may hold the token.
-    unheard = logging.Logger("aiohttp", logging.CRITICAL)
+    server_log = logging.getLogger("aiohttp.server")
+    server_log.addFilter(redact)
     runner = web.AppRunner(
-        app, access_log=None, logger=unheard, auto_decompress=False, max_line_size=_LINE_BYTES, shutdown_timeout=1
+        app, access_log=None, logger=server_log, auto_decompress=False, max_line_size=_LINE_BYTES, shutdown_timeout=1
     )
     await runner.setup()
     try:
@@ -70,8 +72,8 @@ async def _every_request(request: web.Request, handler: Handler) -> web.StreamRe
     try:
         admit(request, service.settings)
         response = await handler(request)
-    except Refused as refused:
-        response = answer({"error": str(refused)}, refused.status, refused.headers)
+    except HttpError as error:
+        response = answer({"error": str(error)}, error.status, error.headers)
     except (Overloaded, Unavailable, StoreUnavailable) as error:
         response = answer({"error": str(error)}, 429 if isinstance(error, Overloaded) else 503, {"Retry-After": "1"})
     except ClickprintError as error:

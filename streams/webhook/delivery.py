@@ -8,9 +8,9 @@ from aiohttp import ClientSession
 
 from clickprint.models.findings.records import Finding
 from clickprint.models.time import DAY, MINUTE, SECOND
-from clickprint.streams.monitoring.health import log
+from clickprint.streams.monitoring.logs import log
 from clickprint.streams.webhook.endpoint import Endpoint, Failure
-from clickprint.streams.webhook.queue import Backlog, Delivery, patiently
+from clickprint.streams.webhook.queue import Backlog, Delivery, retry_until_available
 
 if TYPE_CHECKING:
     from clickprint.streams.worker.service import Service
@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.2
 
 
 class Webhook:
+    """Sends the queued alerts of the partitions that a service holds."""
+
     def __init__(self, service: "Service") -> None:
         self._service, self._endpoint = service, Endpoint(service.settings)
         self._backlogs: dict[int, Backlog] = {}
@@ -47,7 +49,7 @@ class Webhook:
         # Only here does a finding become free, or a look at the store from before its postponement would resend it.
         for finding_id in [finding_id for finding_id, task in self._sending.items() if task.done()]:
             self._sending.pop(finding_id).result()
-        counts = await patiently(self._count, service.held_partitions())
+        counts = await retry_until_available(self._count, service.held_partitions())
         service.metrics.pending_deliveries.set(sum(counts.values()))
         self._backlogs = {
             partition: self._backlogs.get(partition) or Backlog(service.store, partition)
@@ -87,11 +89,11 @@ class Webhook:
         with service.metrics.delivery_seconds.time():
             failure = await self._endpoint.post(session, finding)
         service.metrics.deliveries.labels("failed" if failure else "delivered").inc()
-        if failure and failure.cause != service.delivery_trouble:
+        if failure and failure.cause != service.delivery_problem:
             log.warning("%s Alerts are kept and tried again.", failure.cause)
-        elif service.delivery_trouble and not failure:
+        elif service.delivery_problem and not failure:
             log.info("The webhook's receiver takes alerts again.")
-        service.delivery_trouble = failure.cause if failure else None
+        service.delivery_problem = failure.cause if failure else None
         if failure and failure.pause:
             self._paused_until = max(self._paused_until, service.clock() + failure.pause)
         return failure

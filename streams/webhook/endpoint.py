@@ -44,6 +44,8 @@ class Failure(NamedTuple):
 
 
 class Endpoint:
+    """The receiver in --webhook. Making one raises ClickprintError for a bad URL or key."""
+
     def __init__(self, settings: Settings) -> None:
         self._url, self._console_url = _checked(settings.webhook or ""), settings.console_url
         self.format = settings.webhook_format or settings.alert_format
@@ -64,6 +66,7 @@ class Endpoint:
         )
 
     async def post(self, session: aiohttp.ClientSession, finding: Finding) -> Failure | None:
+        """Post one signed alert. Return None if it was taken, and otherwise why not."""
         body = encode_alert(finding, self.format, self._console_url)
         headers = signed_headers(self._keys, revision_id(finding), int(time.time()), body)
         try:

@@ -27,6 +27,8 @@ class Delivery(NamedTuple):
 
 
 class Backlog:
+    """One partition's queue. Its calls wait out an outage of the store."""
+
     def __init__(self, store: Store, partition: int) -> None:
         self._store, self.partition = store, partition
         self._waiting: dict[str, set[Delivery]] = {}
@@ -35,27 +37,30 @@ class Backlog:
     async def due(self, now: int) -> list[str]:
         """The ids of some findings with a revision that is due, the longest overdue first."""
         if not self._listed:
-            self._note(await patiently(self._store.oldest, self.partition, "deliveries", _ALL, _ALL))
+            self._note(await retry_until_available(self._store.oldest, self.partition, "deliveries", _ALL, _ALL))
             self._listed = True
-        return self._note(await patiently(self._store.oldest, self.partition, "deliveries", now, _WINDOW))
+        return self._note(await retry_until_available(self._store.oldest, self.partition, "deliveries", now, _WINDOW))
 
     def first(self, finding_id: str) -> Delivery | None:
+        """The finding's earliest revision that waits, if any."""
         return min(self._waiting.get(finding_id, ()), default=None)
 
     async def read(self, delivery: Delivery) -> Finding | None:
         """None if it has gone, as when its user was erased."""
-        (value,) = await patiently(self._store.fetch, self.partition, "deliveries", [delivery.key])
+        (value,) = await retry_until_available(self._store.fetch, self.partition, "deliveries", [delivery.key])
         return decode_finding(value) if value else None
 
     async def remove(self, finding_id: str, delivery: Delivery) -> None:
-        await patiently(self._store.amend, self.partition, "deliveries", delivery.key, None)
+        """Take a revision out of the queue, once it is delivered or given up."""
+        await retry_until_available(self._store.amend, self.partition, "deliveries", delivery.key, None)
         self._waiting[finding_id].remove(delivery)
         if not self._waiting[finding_id]:
             del self._waiting[finding_id]
 
     async def postpone(self, finding_id: str, until: int) -> None:
+        """Put off all the finding's revisions until this time on the wall clock."""
         for delivery in list(self._waiting[finding_id]):
-            await patiently(self._store.postpone, self.partition, "deliveries", delivery.key, until)
+            await retry_until_available(self._store.postpone, self.partition, "deliveries", delivery.key, until)
 
     def _note(self, keys: list[str]) -> list[str]:
         findings: dict[str, None] = {}
@@ -66,7 +71,7 @@ class Backlog:
         return list(findings)
 
 
-async def patiently(call: Callable[..., T], *arguments: object) -> T:
+async def retry_until_available(call: Callable[..., T], *arguments: object) -> T:
     """Wait out a store's outage, so that an alert that was delivered is not sent again for as long as it lasts."""
     while True:
         try:

@@ -22,6 +22,7 @@ def read_keys(secret: str) -> list[bytes]:
 
 
 def signed_headers(keys: list[bytes], message_id: str, seconds: int, body: bytes) -> dict[str, str]:
+    """The headers of a message sent at `seconds` since the epoch, with a signature for each key."""
     headers = {"webhook-id": message_id, "webhook-timestamp": str(seconds)}
     if keys:
         signed = f"{message_id}.{seconds}.".encode() + body

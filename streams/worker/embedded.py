@@ -9,7 +9,7 @@ from time import monotonic
 from clickprint.streams.monitoring.health import Health
 from clickprint.streams.outputs.records import STREAMS, Records, as_lines
 from clickprint.streams.stores.base import Fenced, StoreHeld, StoreUnavailable
-from clickprint.streams.worker.packs import Load, Pack, Section, Sources
+from clickprint.streams.worker.packs import Batch, Pack, SourceRange, Sources
 from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
 MOST_WAITING = 250_000
@@ -27,19 +27,19 @@ class EmbeddedService(Service):
     async def prepare(self) -> None:
         if self.store.claim(0) is None:
             raise StoreHeld(self.store)
-        self._waiting: list[tuple[Load, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[Batch, asyncio.Future[None]]] = []
         self._arrived = asyncio.Event()
-        self._trouble, self._began = Health(), 0.0
+        self._health, self._began = Health(), 0.0
         unsent = await self.on_engine(self._commit, [])
         await self.on_engine(self._publish, {stream: [] for stream in STREAMS} | (unsent or {}))
 
-    def trouble(self) -> str | None:
-        return self._trouble.sentence
+    def problem(self) -> str | None:
+        return self._health.problem
 
-    async def take(self, load: Load) -> None:
-        if self._waiting and len(load) + sum(len(waiting) for waiting, _ in self._waiting) > MOST_WAITING:
+    async def take(self, batch: Batch) -> None:
+        if self._waiting and len(batch) + sum(len(waiting) for waiting, _ in self._waiting) > MOST_WAITING:
             raise Overloaded("Too many events are waiting. Try again in a second.")
-        self._waiting.append((load, done := asyncio.get_running_loop().create_future()))
+        self._waiting.append((batch, done := asyncio.get_running_loop().create_future()))
         self._arrived.set()
         await done
 
@@ -57,7 +57,7 @@ class EmbeddedService(Service):
         taken, self._waiting = self._waiting, []
         self._arrived.clear()
         try:
-            records = await self.on_engine(self._commit, [load for load, _ in taken])
+            records = await self.on_engine(self._commit, [batch for batch, _ in taken])
             for _, done in taken:
                 if not done.done():
                     done.set_result(None)
@@ -67,22 +67,22 @@ class EmbeddedService(Service):
             for _, done in taken:
                 if not done.done():
                     done.set_exception(Unavailable(str(error)))
-            self._trouble.report(error)
+            self._health.report(error)
             await asyncio.sleep(1)
         else:
-            self._trouble.clear()
+            self._health.clear()
 
-    def _commit(self, loads: list[Load]) -> Records | None:
+    def _commit(self, batches: list[Batch]) -> Records | None:
         if (partition := self.engine.claim(0)) is None:
             raise Fenced
         wall = self.clock()
         source = partition.checkpoint.clock.sources.get(_SOURCE)
-        progress, sections = source.progress if source else 0, []
+        progress, ranges = source.progress if source else 0, []
         drained, self._began = wall if monotonic() - self._began < _BACKLOG_SECONDS else 0, monotonic()
-        for load in loads or [Load()]:
-            progress = load.mark_old(progress, wall)
-            sections.append(Section(_SOURCE, load, wall, progress if load.pageviews else 0, drained))
-        return self.engine.step(0, [Pack(Sources(wall, [_SOURCE]), sections)])
+        for batch in batches or [Batch()]:
+            progress = batch.mark_old(progress, wall)
+            ranges.append(SourceRange(_SOURCE, batch, wall, progress if batch.pageviews else 0, drained))
+        return self.engine.step(0, [Pack(Sources(wall, [_SOURCE]), ranges)])
 
     def _publish(self, records: Records) -> None:
         assert self.settings.state is not None

@@ -18,6 +18,7 @@ from clickprint.models.time import SECOND
 from clickprint.streams.clock import Clock
 from clickprint.streams.config.build import make_config, make_parser, make_scorer
 from clickprint.streams.config.settings import Settings
+from clickprint.streams.monitoring.logs import log
 from clickprint.streams.monitoring.metrics import Metrics
 from clickprint.streams.outputs.records import Records
 from clickprint.streams.stores.base import Fenced, PartitionReader, Store, StoreUnavailable
@@ -31,9 +32,11 @@ _FOLLOW_SECONDS = 0.1
 
 
 class Engine:
+    """Runs the partitions that a worker holds. Its calls raise StoreUnavailable or Fenced when the store fails."""
+
     def __init__(self, settings: Settings, store: Store, tagger: Tagger, metrics: Metrics, clock: Clock) -> None:
         self.settings, self.store, self.tagger, self.metrics, self.clock = settings, store, tagger, metrics, clock
-        self.rules, self.parser = make_config(settings), make_parser(settings, tagger)
+        self.config, self.parser = make_config(settings), make_parser(settings, tagger)
         self.partitions: dict[int, Partition] = {}
         self._tokens: dict[int, str] = {}
         self._replica: ModelReplica | None = None
@@ -42,10 +45,10 @@ class Engine:
 
     def known_users(self) -> list[str]:
         """Safe to call from any thread."""
-        return list(mirror.users.values()) if (mirror := self._replica) else []
+        return list(replica.users.values()) if (replica := self._replica) else []
 
     def load(self) -> ModelReplica:
-        """Bring every user's memory up to date."""
+        """Bring every user's history up to date."""
         with self._or_start_again():
             if self._replica is None:
                 self._count = settle_layout(self.store, self.settings).partitions
@@ -68,8 +71,9 @@ class Engine:
                 if (token := self.store.claim(number)) is None:
                     return None
                 state, checkpoint = PartitionReader(self.store, number), read_checkpoint(self.store, number)
-                pipeline = Pipeline(self.rules, self.load().scorer, state, checkpoint.clock.now)
+                pipeline = Pipeline(self.config, self.load().scorer, state, checkpoint.clock.now)
                 self._tokens[number] = token
+                log.debug("Claimed partition %d, with %d open sessions.", number, len(pipeline.sessions.open))
                 self.partitions[number] = Partition(
                     state, self._count, checkpoint, pipeline, self.parser, self.settings
                 )
@@ -86,17 +90,17 @@ class Engine:
             partition.take(packs, self.clock())
             if self._commit(partition):
                 self.metrics.step_seconds.observe(monotonic() - started)
-        if read := min((one.wall for pack in packs for one in pack.sections if one.load.pageviews), default=0):
+        if read := min((one.wall for pack in packs for one in pack.ranges if one.batch.pageviews), default=0):
             self.metrics.pipeline_seconds.observe(max(0, self.clock() - read) / SECOND)
         return partition.unsent
 
-    def control(self, number: int, control: Command) -> None:
-        """Apply a control outside any stream, with no event time passing."""
+    def execute(self, number: int, command: Command) -> None:
+        """Apply a command outside any stream, with no event time passing."""
         if (partition := self.claim(number)) is None:
             raise Fenced
         with self._or_start_again():
             partition.pipeline.step.wall = self.clock()
-            partition.control(control)
+            partition.execute(command)
             self._commit(partition, force=True)
 
     def release(self) -> None:
@@ -115,15 +119,15 @@ class Engine:
 
     def _commit(self, partition: Partition, force: bool = False) -> bool:
         assert self._replica is not None
-        memories = self._replica.drain(partition.erased)
-        if (step := partition.finish(force or bool(memories))) is None:
+        histories = self._replica.drain(partition.erased)
+        if (step := partition.finish(force or bool(histories))) is None:
             return False
         (out, writes), number, started = step, partition.number, monotonic()
-        self._tokens[number], sequence = self.store.commit(number, self._tokens[number], writes, memories)
+        self._tokens[number], sequence = self.store.commit(number, self._tokens[number], writes, histories)
         partition.committed = started
         self.metrics.commit_seconds.observe(monotonic() - started)
         self.metrics.count(out)
-        self._replica.committed(len(memories), sequence)
+        self._replica.committed(len(histories), sequence)
         if partition.erased:
             partition.erased = []
             self.store.scrub()

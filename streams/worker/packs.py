@@ -1,6 +1,6 @@
 """Packs: what intake hands to the agents. Hundreds of events share one record, which names the range it covers.
 
-Every round of intake sends every partition a section for each source, even an empty one. So a partition
+Every round of intake sends every partition a range for each source, even an empty one. So a partition
 sees each source's offsets without a break, and can tell a repeat, which it trims, from a gap, which it reports.
 """
 
@@ -18,16 +18,16 @@ from clickprint.streams.inputs.parser import Parsed
 RECORD_BYTES = 900_000  # Under Kafka's default limit.
 
 
-class Load(Struct, array_like=True):
-    """What some records held. Each item carries the offset of its record."""
+class Batch(Struct, array_like=True):
+    """Decoded events and commands from some records. Each item carries the offset of its record."""
 
     pageviews: list[Pageview] = []
     rejected: list[tuple[int, Rejected]] = []
     skipped: list[int] = []
-    controls: list[tuple[int, Command]] = []
+    commands: list[tuple[int, Command]] = []
 
     @classmethod
-    def of(cls, parsed: Parsed, offsets: Sequence[int] = (0,)) -> "Load":
+    def of(cls, parsed: Parsed, offsets: Sequence[int] = (0,)) -> "Batch":
         """A skip is put at an offset that gave nothing else, if there is one."""
         skipped = []
         if parsed.skipped:
@@ -37,24 +37,25 @@ class Load(Struct, array_like=True):
         return cls(parsed.pageviews, [(rejected.offset, rejected) for rejected in parsed.rejected], skipped)
 
     def __len__(self) -> int:
-        return len(self.pageviews) + len(self.rejected) + len(self.skipped) + len(self.controls)
+        return len(self.pageviews) + len(self.rejected) + len(self.skipped) + len(self.commands)
 
-    def between(self, start: int, end: int) -> "Load":
-        return Load(
+    def between(self, start: int, end: int) -> "Batch":
+        """The items with offsets from `start` up to, but without, `end`."""
+        return Batch(
             [pageview for pageview in self.pageviews if start <= pageview.offset < end],
             [rejected for rejected in self.rejected if start <= rejected[0] < end],
             [offset for offset in self.skipped if start <= offset < end],
-            [control for control in self.controls if start <= control[0] < end],
+            [command for command in self.commands if start <= command[0] < end],
         )
 
-    def extend(self, other: "Load", offset: int) -> None:
-        """Add the whole of another load, as the record at one offset."""
+    def extend(self, other: "Batch", offset: int) -> None:
+        """Add the whole of another batch, as the record at one offset."""
         for pageview in other.pageviews:
             pageview.offset = offset
         self.pageviews += other.pageviews
         self.rejected += [(offset, rejected) for _, rejected in other.rejected]
         self.skipped += [offset] * len(other.skipped)
-        self.controls += [(offset, control) for _, control in other.controls]
+        self.commands += [(offset, command) for _, command in other.commands]
 
     def mark_old(self, progress: int, wall: int) -> int:
         """Note on each event that is out of order how far its source had got. Return the source's new progress."""
@@ -65,9 +66,9 @@ class Load(Struct, array_like=True):
                 pageview.arrival = min(progress, wall)
         return progress
 
-    def shares(self, partitions: int, home: int) -> list["Load"]:
-        """Pageviews go to their owner's partition, controls to all, and the rest to `home`."""
-        shares = [Load(controls=self.controls) for _ in range(partitions)]
+    def shares(self, partitions: int, home: int) -> list["Batch"]:
+        """Pageviews go to their owner's partition, commands to all, and the rest to `home`."""
+        shares = [Batch(commands=self.commands) for _ in range(partitions)]
         shares[home].rejected, shares[home].skipped = self.rejected, self.skipped
         by_user: dict[str | None, list[Pageview]] = {}
         for pageview in self.pageviews:
@@ -80,7 +81,7 @@ class Load(Struct, array_like=True):
         return shares
 
 
-class Section(Struct, array_like=True):
+class SourceRange(Struct, array_like=True):
     """One partition's share of a source's offsets from `start` up to `end`.
 
     `run` changes whenever intake seeks. `origin` says that nothing can be had before `start`. The three times are
@@ -88,7 +89,7 @@ class Section(Struct, array_like=True):
     """
 
     source: str
-    load: Load
+    batch: Batch
     wall: int
     progress: int = 0
     drained: int = 0
@@ -107,20 +108,22 @@ class Sources(Struct, array_like=True):
 
 
 class Pack(Struct, array_like=True):
+    """One record of the `packed` topic: a partition's share of some ranges, and the list of all sources."""
+
     sources: Sources
-    sections: list[Section]
+    ranges: list[SourceRange]
 
 
 decode_pack = msgpack.Decoder(Pack).decode
-decode_load = msgpack.Decoder(Load).decode
+decode_batch = msgpack.Decoder(Batch).decode
 
 
-def encode_pack(sources: Sources, sections: list[Section]) -> Iterator[bytes]:
-    """As few records as hold the sections."""
+def encode_pack(sources: Sources, ranges: list[SourceRange]) -> Iterator[bytes]:
+    """As few records as hold the ranges."""
     parts: list[Raw] = []
     size = len(msgpack.encode(sources))
     room = RECORD_BYTES - size
-    for part in (part for section in sections for part in _encode_section(section, room)):
+    for part in (part for source_range in ranges for part in _encode_range(source_range, room)):
         if parts and size + len(part) > RECORD_BYTES:
             yield msgpack.encode((sources, parts))
             parts, size = [], RECORD_BYTES - room
@@ -129,24 +132,27 @@ def encode_pack(sources: Sources, sections: list[Section]) -> Iterator[bytes]:
     yield msgpack.encode((sources, parts))
 
 
-def encode_load(load: Load) -> Iterator[bytes]:
-    """One control, or the events of a request, as records small enough that each fits in a pack."""
-    if len(encoded := msgpack.encode(load)) <= RECORD_BYTES // 2:
+def encode_batch(batch: Batch) -> Iterator[bytes]:
+    """One command, or the events of a request, as records small enough that each fits in a pack."""
+    if len(encoded := msgpack.encode(batch)) <= RECORD_BYTES // 2:
         yield encoded
         return
-    pageviews, rejected, skipped = len(load.pageviews) // 2, (len(load.rejected) + 1) // 2, len(load.skipped) // 2
-    yield from encode_load(Load(load.pageviews[:pageviews], load.rejected[:rejected], load.skipped[:skipped]))
-    yield from encode_load(Load(load.pageviews[pageviews:], load.rejected[rejected:], load.skipped[skipped:]))
+    pageviews, rejected, skipped = len(batch.pageviews) // 2, (len(batch.rejected) + 1) // 2, len(batch.skipped) // 2
+    yield from encode_batch(Batch(batch.pageviews[:pageviews], batch.rejected[:rejected], batch.skipped[:skipped]))
+    yield from encode_batch(Batch(batch.pageviews[pageviews:], batch.rejected[rejected:], batch.skipped[skipped:]))
 
 
-def _encode_section(section: Section, room: int) -> Iterator[bytes]:
-    if len(encoded := msgpack.encode(section)) <= room or section.end - section.start <= 1:
+def _encode_range(whole: SourceRange, room: int) -> Iterator[bytes]:
+    if len(encoded := msgpack.encode(whole)) <= room or whole.end - whole.start <= 1:
         yield encoded
         return
-    middle = (section.start + section.end) // 2
-    first, second = section.load.between(section.start, middle), section.load.between(middle, section.end)
-    yield from _encode_section(replace(section, load=first, end=middle, progress=0, drained=0), room)
-    yield from _encode_section(replace(section, load=second, start=middle, origin=False), room)
+    middle = (whole.start + whole.end) // 2
+    first, second = (
+        whole.batch.between(whole.start, middle),
+        whole.batch.between(middle, whole.end),
+    )
+    yield from _encode_range(replace(whole, batch=first, end=middle, progress=0, drained=0), room)
+    yield from _encode_range(replace(whole, batch=second, start=middle, origin=False), room)
 
 
 @lru_cache(1 << 16)

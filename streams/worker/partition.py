@@ -17,7 +17,7 @@ from clickprint.streams.inputs.parser import Parser
 from clickprint.streams.outputs.records import Records, encode, reject_late
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
-from clickprint.streams.worker.packs import Load, Pack, Section
+from clickprint.streams.worker.packs import Batch, Pack, SourceRange
 
 _FEWEST_CLOSES = 1000  # Sessions that a step may close, however few events it took.
 _QUIET_SECONDS = 2  # An idle partition commits this often, which renews its hold.
@@ -49,23 +49,25 @@ class Partition:
         self._swept = 0
 
     def take(self, packs: Iterable[Pack], wall: int) -> None:
+        """Run what is new in the packs through the pipeline, and move event time on. `wall` is the wall clock."""
         checkpoint, pipeline = self.checkpoint, self.pipeline
         pipeline.step.wall = wall
         for pack in packs:
             if pack.sources.listed > checkpoint.listed:
                 checkpoint.listed = pack.sources.listed
                 checkpoint.clock.expect(pack.sources.names, pack.sources.optional)
-            for section in pack.sections:
-                if (load := self._unseen(section)) is not None:
-                    self._apply(load, section.source.partition("#")[0])
-                    checkpoint.clock.report(section.source, section.progress, section.wall, section.drained)
+            for part in pack.ranges:
+                if (batch := self._unseen(part)) is not None:
+                    self._apply(batch, part.source.partition("#")[0])
+                    checkpoint.clock.report(part.source, part.progress, part.wall, part.drained)
         pipeline.advance(checkpoint.clock.advance(wall), max(_FEWEST_CLOSES, pipeline.step.out.counts["accepted"]))
         if abs(wall - self._swept) > _SWEEP_EVERY:
             self._swept = wall
             self.erased += pipeline.erasure.expire()
 
-    def control(self, control: Command) -> None:
-        self.erased += self.pipeline.apply(control, self._owns)
+    def execute(self, command: Command) -> None:
+        """Carry out a command as part of the current step."""
+        self.erased += self.pipeline.apply(command, self._owns)
 
     def finish(self, force: bool = False) -> tuple[Outputs, Writes] | None:
         """End the step, and give what to commit. None if only the clock has moved, and not for long."""
@@ -94,31 +96,32 @@ class Partition:
         return out, writes
 
     def published(self) -> None:
+        """Note that `unsent` has been published, so that the next commit empties the outbox."""
         self.unsent, self._moved = {}, True
 
-    def _unseen(self, section: Section) -> Load | None:
-        """What is new in a section. None if it is stale, or if it starts past the next offset."""
-        checkpoint, source = self.checkpoint, section.source
+    def _unseen(self, part: SourceRange) -> Batch | None:
+        """What is new in a range. None if it is stale, or if it starts past the next offset."""
+        checkpoint, source = self.checkpoint, part.source
         cursor = checkpoint.cursors.get(source)
-        if cursor is None or section.start > cursor:
-            if not section.origin:
-                self._moved |= checkpoint.gaps.get(source) != section.run
-                checkpoint.gaps[source] = section.run
+        if cursor is None or part.start > cursor:
+            if not part.origin:
+                self._moved |= checkpoint.gaps.get(source) != part.run
+                checkpoint.gaps[source] = part.run
                 return None
-        elif section.end < cursor:
+        elif part.end < cursor:
             return None
-        self._moved |= section.end != cursor or bool(section.load)
-        checkpoint.cursors[source] = section.end
-        return section.load.between(cursor, section.end) if cursor and cursor > section.start else section.load
+        self._moved |= part.end != cursor or bool(part.batch)
+        checkpoint.cursors[source] = part.end
+        return part.batch.between(cursor, part.end) if cursor and cursor > part.start else part.batch
 
-    def _apply(self, load: Load, source: str) -> None:
-        if load.pageviews or load.rejected or load.skipped:
+    def _apply(self, batch: Batch, source: str) -> None:
+        if batch.pageviews or batch.rejected or batch.skipped:
             self.checkpoint.last_event = self.pipeline.step.wall
-            self._rejected += [rejected for _, rejected in load.rejected]
-            self._rejected += reject_late(self.pipeline.add(load.pageviews), source, self.parser)
-            self.pipeline.step.out.counts["skipped:input"] += len(load.skipped)
-        for _, control in load.controls:
-            self.control(control)
+            self._rejected += [rejected for _, rejected in batch.rejected]
+            self._rejected += reject_late(self.pipeline.add(batch.pageviews), source, self.parser)
+            self.pipeline.step.out.counts["skipped:input"] += len(batch.skipped)
+        for _, command in batch.commands:
+            self.execute(command)
 
     def _owns(self, key: str) -> bool:
         return partition_of(key, self.partitions) == self.number

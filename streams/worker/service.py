@@ -16,13 +16,13 @@ from clickprint.streams.config.build import make_parser, make_tagger, user_named
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.parser import Parsed
 from clickprint.streams.inputs.tally import InputStats
-from clickprint.streams.monitoring.health import log
+from clickprint.streams.monitoring.logs import log
 from clickprint.streams.monitoring.metrics import Metrics
 from clickprint.streams.stores.base import Store, StoreUnavailable
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import settle_layout
 from clickprint.streams.worker.engine import Engine
-from clickprint.streams.worker.packs import Load
+from clickprint.streams.worker.packs import Batch
 
 T = TypeVar("T")
 
@@ -43,9 +43,9 @@ class Service(ABC):
         self.tagger = make_tagger(settings)
         self.parser = make_parser(settings, self.tagger)
         self.layout = settle_layout(store, settings)
-        self.reader, self.metrics = StateQueries(store), Metrics()
-        self.tally = InputStats(lambda warning: log.error("%s", warning))
-        self.delivery_trouble: str | None = None
+        self.queries, self.metrics = StateQueries(store), Metrics()
+        self.input_stats = InputStats(lambda warning: log.error("%s", warning))
+        self.delivery_problem: str | None = None
         self.engine = Engine(settings, store, self.tagger, self.metrics, clock)
         self.metrics.budget.set(settings.budget)
         self._engine_thread = ThreadPoolExecutor(1, "engine")
@@ -59,19 +59,21 @@ class Service(ABC):
         """Work until cancelled. Only what cannot heal by itself is raised."""
 
     @abstractmethod
-    def trouble(self) -> str | None:
+    def problem(self) -> str | None:
         """Why the worker is not ready, in a sentence."""
 
     @abstractmethod
-    async def take(self, load: Load) -> None:
-        """Return once the load would survive a crash. Raises Overloaded or Unavailable."""
+    async def take(self, batch: Batch) -> None:
+        """Return once the batch would survive a crash. Raises Overloaded or Unavailable."""
 
     async def submit(self, parsed: Parsed) -> None:
-        await self.take(Load.of(parsed))
-        self.tally.add(parsed)
+        """Hand over parsed input, and return once it is safe. Raises Overloaded or Unavailable."""
+        await self.take(Batch.of(parsed))
+        self.input_stats.add(parsed)
 
-    async def control(self, control: Command) -> None:
-        await self.take(Load(controls=[(0, control)]))
+    async def execute(self, command: Command) -> None:
+        """Hand over a command, and return once it is safe. Raises Overloaded or Unavailable."""
+        await self.take(Batch(commands=[(0, command)]))
 
     async def forward_inbox(self) -> None:
         """Carry out what `clickprint forget` has left in the store."""
@@ -80,14 +82,17 @@ class Service(ABC):
             if 0 in self.engine.partitions:
                 with suppress(StoreUnavailable, Overloaded, Unavailable):
                     for key, value in await asyncio.to_thread(lambda: list(self.store.scan(0, "inbox"))):
-                        await self.control(msgpack.decode(value, type=Forget))
+                        await self.execute(msgpack.decode(value, type=Forget))
                         await asyncio.to_thread(self.store.amend, 0, "inbox", key, None)
 
     def user_named(self, text: str) -> str:
+        """A user's name as input would have read it."""
         return user_named(text, self.settings)
 
     def held_partitions(self) -> list[int]:
+        """The numbers of the partitions that this worker holds now."""
         return list(self.engine.partitions)
 
     async def on_engine(self, work: Callable[..., T], *arguments: object) -> T:
+        """Call `work` on the engine's thread, and return its result."""
         return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, *arguments)

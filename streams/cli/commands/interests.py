@@ -85,9 +85,9 @@ def _read(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]
     if not settings.state and not settings.redis:
         raise ClickprintError("Say where the interests are, with --state DIR, --redis URL or --to URL.")
     with closing(open_store(settings, existing=True)) as store:
-        reader, tagger = StateQueries(store), make_tagger(settings)
+        queries, tagger = StateQueries(store), make_tagger(settings)
         if user is None:
-            return describe_population((account.interests for account in reader.accounts()), tagger, clusters)
-        if (account := reader.account(user)) is None:
+            return describe_population((account.interests for account in queries.accounts()), tagger, clusters)
+        if (account := queries.account(user)) is None:
             raise ClickprintError(f"There is no user {user!r} in {store.name}.")
         return describe_user(user, account.interests, tagger)

@@ -27,16 +27,16 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     from clickprint.streams.inputs.tally import InputStats
     from clickprint.streams.jobs.replay import replay_files
 
-    tally = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
-    counts = replay_files(files, out, settings, tally)
+    stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
+    counts = replay_files(files, out, settings, stats)
     verdicts, skipped = _under("verdict", counts), _under("skipped", counts)
-    rejected = Counter(tally.reasons) + _under("rejected", counts)
+    rejected = Counter(stats.reasons) + _under("rejected", counts)
     click.echo(f"{counts['accepted']:,} pageviews in {_told(verdicts, 'sessions')}")
     click.echo(_told(_under("finding", counts), "findings"))
     click.echo(f"{_told(skipped, 'skipped')}, {_told(rejected, 'rejected')}")
     if skipped["enrolled"]:
         click.echo("  The store already covers those users at those times. Give all the logs of one period in one run.")
-    for cause in tally.causes():
+    for cause in stats.causes():
         click.echo(f"  {cause}")
     click.echo(f"Written to {out}")
 

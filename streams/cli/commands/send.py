@@ -39,17 +39,17 @@ def send(files: tuple[str, ...], as_is: bool, rejected: Path | None, settings: S
         raise ClickprintError("Give either --kafka HOST:PORT or --to http://HOST:PORT.")
     if rejected and rejected.resolve() in {Path(file).resolve() for file in files}:
         raise ClickprintError(f"{rejected} is both an input and an output: choose another --rejected.")
-    parser, tally, destination = make_parser(settings, make_tagger(settings)), InputStats(_warn), _destination(settings)
+    parser, stats, destination = make_parser(settings, make_tagger(settings)), InputStats(_warn), _destination(settings)
     collect_rarely()
     with rejected.open("ab") if rejected else nullcontext() as rejects:
-        sending = Sending(parser, tally, _warn, rejects)
+        sending = Sending(parser, stats, _warn, rejects)
         try:
             sending.run(files, destination, as_is)
         except KeyboardInterrupt:
-            _report(sending.sent, tally, destination)
+            _report(sending.sent, stats, destination)
             raise
-    _report(sending.sent, tally, destination)
-    tally.check()
+    _report(sending.sent, stats, destination)
+    stats.check()
     if destination.rejected * 2 > sending.sent:
         raise ClickprintError(f"The service rejected {destination.rejected:,} of {sending.sent:,} pageviews.")
 
@@ -64,9 +64,9 @@ def _destination(settings: Settings) -> "Destination":
     return ToService(settings, _warn)
 
 
-def _report(sent: int, tally: "InputStats", destination: "Destination") -> None:
-    click.echo(f"{sent:,} pageviews sent, {tally.skipped:,} skipped, {tally.rejected:,} rejected")
-    for cause in tally.causes():
+def _report(sent: int, stats: "InputStats", destination: "Destination") -> None:
+    click.echo(f"{sent:,} pageviews sent, {stats.skipped:,} skipped, {stats.rejected:,} rejected")
+    for cause in stats.causes():
         click.echo(f"  {cause}")
     if destination.skipped or destination.rejected:
         click.echo(f"Of those sent, the service skipped {destination.skipped:,} and rejected {destination.rejected:,}")

@@ -1,10 +1,13 @@
 """`clickprint serve`."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec import DecodeError
 
+from clickprint.models.errors import ClickprintError
 from clickprint.streams.cli.options import options
 from clickprint.streams.config.settings import Settings
 
@@ -18,7 +21,13 @@ def serve(settings: Settings) -> None:
     its output files in --state (./clickprint-state if not set).
     """
     from clickprint.streams.jobs.serve import run_service
+    from clickprint.streams.monitoring.logs import last_line
 
     if not (settings.state or settings.redis or settings.kafka):
         settings = replace(settings, state=Path("clickprint-state"))
-    run_service(settings)
+    try:
+        run_service(settings)
+    except (ClickprintError, DecodeError, OSError) as error:
+        if not settings.log_json:
+            raise
+        sys.exit(last_line(error, settings))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.table import Table
 
 from clickprint.models.evaluation.identification import IdentificationAccuracy
 from clickprint.models.evaluation.report import FEWEST_SESSIONS, Evaluation
@@ -13,7 +13,9 @@ FALSE_ALERT_RATES = (0.001, 0.005, 0.01, 0.02, 0.05)
 _PUBLISHED = {"tournament": (72, 75), "all-pairs": (73, 81), "hamming": (72, 79), "bagging": (57, 71)}
 
 
-class Table(Struct):
+class ReportTable(Struct):
+    """A table of text, for the terminal or the HTML page."""
+
     title: str
     note: str
     header: list[str]
@@ -21,10 +23,12 @@ class Table(Struct):
 
 
 def percent(share: float | None, digits: int = 1) -> str:
+    """A share as a percentage, or a dash for None."""
     return "–" if share is None else f"{share:.{digits}%}"
 
 
 def overview(result: Evaluation) -> str:
+    """Say what the log holds."""
     days = result.operation.days
     return (
         f"{result.pageviews:,} pageviews from {days[0].date} to {days[-1].date}: {result.claimed_sessions:,} "
@@ -38,11 +42,13 @@ def by_method(result: Evaluation) -> dict[str, list[IdentificationAccuracy]]:
 
 
 def detections(result: Evaluation) -> dict[str, Detection]:
+    """The takeover measurements that could be made, by their titles."""
     named = {"by behaviour alone": result.takeovers, "with the intruder's device": result.takeovers_with_devices}
     return {name: detection for name, detection in named.items() if detection}
 
 
-def pooled_table(result: Evaluation) -> Table:
+def pooled_table(result: Evaluation) -> ReportTable:
+    """Each method's accuracy on pooled halves, beside the paper's."""
     rows = []
     for method, (*_, pooled) in by_method(result).items():
         figures = (pooled.top1, pooled.top1_deviation), (pooled.top2, pooled.top2_deviation)
@@ -53,10 +59,11 @@ def pooled_table(result: Evaluation) -> Table:
         f"The {result.users_compared:,} users with {FEWEST_SESSIONS} sessions or more take part, so a guess is right "
         f"{percent(1 / result.users_compared)} of the time. The paper's figures are for its 47 comScore users."
     )
-    return Table("The paper's Table 1", note, ["Method", "1st", "Top 2", "Paper: 1st", "Paper: top 2"], rows)
+    return ReportTable("The paper's Table 1", note, ["Method", "1st", "Top 2", "Paper: 1st", "Paper: top 2"], rows)
 
 
-def sessions_table(result: Evaluation) -> Table:
+def sessions_table(result: Evaluation) -> ReportTable:
+    """Each method's top-1 accuracy by the number of sessions."""
     methods = {method: figures[:-1] for method, figures in by_method(result).items()}
     rows = [[method.capitalize(), *(percent(one.top1) for one in figures)] for method, figures in methods.items()]
     sizes = methods["ensemble"]
@@ -66,10 +73,11 @@ def sessions_table(result: Evaluation) -> Table:
         "Nothing is learned after the split, whereas the service goes on learning."
     )
     header = ["Method", *(f"{one.sessions} session{'s' * (one.sessions != 1)}" for one in sizes)]
-    return Table("Accuracy from 1, 3 and 10 sessions", note, header, rows)
+    return ReportTable("Accuracy from 1, 3 and 10 sessions", note, header, rows)
 
 
-def takeover_tables(result: Evaluation) -> list[Table]:
+def takeover_tables(result: Evaluation) -> list[ReportTable]:
+    """A table for each takeover measurement, or one that says why there is none."""
     tables = []
     budget = f" The budget is {100 * result.budget:g}%." if result.budget else ""
     for name, detection in detections(result).items():
@@ -87,12 +95,13 @@ def takeover_tables(result: Evaluation) -> list[Table]:
             f"Only closing verdicts count here, not early alerts.{budget}"
         )
         header = ["Threshold", "False alerts", "Caught in 1", "Caught in 3"]
-        tables.append(Table(f"Takeovers caught, {name}", note, header, rows))
+        tables.append(ReportTable(f"Takeovers caught, {name}", note, header, rows))
     reason = "None could be planted: the log's later half needs three users who are active in the same weeks."
-    return tables or [Table("Takeovers caught", reason, [], [])]
+    return tables or [ReportTable("Takeovers caught", reason, [], [])]
 
 
-def operation_table(result: Evaluation) -> Table:
+def operation_table(result: Evaluation) -> ReportTable:
+    """What an operator should expect, such as alerts a day."""
     operation = result.operation
     severities = operation.alerts_per_day_by_severity
     rows = [
@@ -107,14 +116,15 @@ def operation_table(result: Evaluation) -> Table:
         "The log replayed as it is, with your settings. All but the first figure are for its later half, "
         "and days without a session are left out."
     )
-    return Table("What to expect", note, ["Measure", "Figure"], rows)
+    return ReportTable("What to expect", note, ["Measure", "Figure"], rows)
 
 
 def print_tables(result: Evaluation, console: Console) -> None:
+    """Print the overview and every table."""
     console.print(overview(result), highlight=False)
     for table in (pooled_table(result), sessions_table(result), *takeover_tables(result), operation_table(result)):
         console.print("\n" + table.title, style="bold", highlight=False)
-        grid = RichTable(*table.header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        grid = Table(*table.header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column in grid.columns[1:]:
             column.justify = "right"
         for row in table.rows:

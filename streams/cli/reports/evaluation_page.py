@@ -13,6 +13,7 @@ from clickprint.streams.cli.reports import evaluation_plots as plots
 
 
 def render_page(result: Evaluation, sources: Sequence[str]) -> str:
+    """The report as one HTML page that needs no other file. `sources` names the logs."""
     curves = map(plots.takeover_plot, tables.detections(result).values())
     sections = [
         *zip_longest(tables.takeover_tables(result), curves),
@@ -42,7 +43,7 @@ def _headlines(result: Evaluation) -> list[tuple[str, str]]:
     return headlines
 
 
-def _section(table: tables.Table, plot: bytes | None) -> str:
+def _section(table: tables.ReportTable, plot: bytes | None) -> str:
     title = escape(table.title)
     rows = _row("th", table.header) + "".join(_row("td", row) for row in table.rows)
     image = f'<img alt="Plot: {title}" src="data:image/svg+xml;base64,{b64encode(plot).decode()}">' if plot else ""

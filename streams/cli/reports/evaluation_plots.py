@@ -18,6 +18,7 @@ _BLUE, _ORANGE, _GREY = "#2456c8", "#d9701a", "#aab2bf"
 
 
 def pooled_plot(result: Evaluation) -> bytes:
+    """An image of each method's accuracy on pooled halves."""
     pooled = [figures[-1] for figures in by_method(result).values()]
     axes, places = _axes("Pooled halves"), np.arange(len(pooled))
     axes.bar(places - 0.2, [one.top1 for one in pooled], 0.4, color=_BLUE, label="1st")
@@ -27,6 +28,7 @@ def pooled_plot(result: Evaluation) -> bytes:
 
 
 def sessions_plot(result: Evaluation) -> bytes:
+    """An image of top-1 accuracy against the number of sessions."""
     axes = _axes("The right user comes first")
     for method, figures in by_method(result).items():
         style = {"color": _BLUE, "linewidth": 2.5} if method == "ensemble" else {"linewidth": 1}
@@ -37,6 +39,7 @@ def sessions_plot(result: Evaluation) -> bytes:
 
 
 def takeover_plot(detection: Detection) -> bytes:
+    """An image of takeovers caught against false alerts."""
     axes, chosen = _axes("Takeovers caught"), detection.configured
     curve = sorted(detection.curve, key=lambda point: point.false_alerts)
     rates = [*(point.false_alerts for point in curve), 1]
@@ -51,6 +54,7 @@ def takeover_plot(detection: Detection) -> bytes:
 
 
 def days_plot(result: Evaluation) -> bytes:
+    """An image of each day's figures."""
     days, axes = result.operation.days, _axes("Each day")
     dates = date2num([date.fromisoformat(day.date) for day in days])  # type: ignore[no-untyped-call]
     for label, colour, heights in (

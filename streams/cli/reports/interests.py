@@ -43,6 +43,7 @@ def print_user(console: Console, user: dict[str, Any], top: int) -> None:
 
 
 def print_population(console: Console, population: dict[str, Any]) -> None:
+    """Print what `describe_population` returned."""
     users, short = population["users"], population["short_history"]
     console.print(
         _plain(f"Users with {HISTORY} days of history or more: {users:,}. With less, and left out: {short:,}.")

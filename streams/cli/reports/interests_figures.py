@@ -16,6 +16,7 @@ _BLUE, _ORANGE = "#9db6e8", "#c25a08"
 
 
 def draw_figures(population: dict[str, Any], folder: Path) -> list[Path]:
+    """Draw a population's figures into a folder, and return their paths. Raises ClickprintError if it has no user."""
     if not population["users"]:
         raise ClickprintError(f"There is nothing to draw until a user has {HISTORY} days of history.")
     figures = {folder / "interest-classes.png": _distribution(population)}

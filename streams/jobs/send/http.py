@@ -36,6 +36,8 @@ class _Answer(Struct):
 
 
 class ToService:
+    """A running service's HTTP API as the destination of `send`. `note` gets its warnings."""
+
     def __init__(self, settings: Settings, note: Callable[[str], object]) -> None:
         self.skipped = self.rejected = 0
         self._reasons: set[str] = set()

@@ -17,9 +17,12 @@ from clickprint.streams.outputs.records import Record
 
 
 class ToKafka(Producer):
+    """The input topic as the destination of `send`."""
+
     skipped = rejected = 0
 
     async def open(self) -> None:
+        """Connect, and make the topic if it is missing. Raises ClickprintError if Kafka refuses."""
         logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # A failure gets a sentence of ours.
         await ensure_topics(self._settings, [topics(self._settings)["input"]])
         with explained(self._settings):

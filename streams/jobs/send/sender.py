@@ -31,6 +31,8 @@ class _Sent(Struct, tag_field="clickprint", tag=1, omit_defaults=True, gc=False)
 
 
 class Destination(Protocol):
+    """Where `send` puts pageviews. It is opened, written to and closed, and raises ClickprintError on failure."""
+
     skipped: int  # By the service, as far as it tells.
     rejected: int
 
@@ -59,10 +61,10 @@ class Sending:
     """`rejects` gets each rejected record, and `note` the first of each reason while input is being followed."""
 
     def __init__(
-        self, parser: Parser, tally: InputStats, note: Callable[[str], object], rejects: IO[bytes] | None
+        self, parser: Parser, stats: InputStats, note: Callable[[str], object], rejects: IO[bytes] | None
     ) -> None:
         self.sent = 0
-        self._parser, self._tally, self._note, self._rejects = parser, tally, note, rejects
+        self._parser, self._stats, self._note, self._rejects = parser, stats, note, rejects
 
     def run(self, files: Sequence[str], destination: Destination, follow: bool) -> None:
         """Files go in time order, since the service closes sessions by it. What is followed goes as it comes."""
@@ -85,9 +87,9 @@ class Sending:
         for parsed in blocks:
             if follow:
                 for first in {one.reason: one for one in reversed(parsed.rejected)}.values():
-                    if first.reason not in self._tally.reasons:
+                    if first.reason not in self._stats.reasons:
                         self._note(f"{first.source}:{first.offset} is rejected as {first.reason}. {first.detail}")
-            self._tally.add(parsed)
+            self._stats.add(parsed)
             if self._rejects and parsed.rejected:
                 self._rejects.write(msgspec.json.Encoder().encode_lines(parsed.rejected))
                 self._rejects.flush()
@@ -97,7 +99,7 @@ class Sending:
     def _sorted(self, batches: Iterable[list[Pageview]]) -> Iterator[list[Pageview]]:
         blocks = in_time_order(batches)
         batch = next(blocks, [])  # All is read by now, and so the total is known.
-        with progress_bar("Sending", self._tally.accepted, True) as advance:
+        with progress_bar("Sending", self._stats.accepted, True) as advance:
             for block in blocks:
                 if len(batch) >= _BATCH:
                     yield batch

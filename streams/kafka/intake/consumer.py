@@ -19,17 +19,18 @@ from clickprint.streams.clock import wall_clock
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import connection
 from clickprint.streams.kafka.intake.cursor import SourceCursor
-from clickprint.streams.kafka.intake.decode import Loader
+from clickprint.streams.kafka.intake.decode import BatchDecoder
 from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topic_ids import TopicState, describe
 from clickprint.streams.kafka.topics import groups, topics
 from clickprint.streams.monitoring.health import Health
+from clickprint.streams.monitoring.logs import log
 from clickprint.streams.outputs.records import Record
 from clickprint.streams.stores.base import Store, StoreUnavailable
 from clickprint.streams.stores.checkpoint import read_checkpoints
-from clickprint.streams.worker.packs import Section, Sources, encode_pack
+from clickprint.streams.worker.packs import SourceRange, Sources, encode_pack
 
-_LOOK_SECONDS = 0.25  # How often the topics, their ends and the store's cursors are looked up.
+_REFRESH_SECONDS = 0.25  # How often the topics, their ends and the store's cursors are looked up.
 _ROUND_SECONDS = 0.04  # Each round costs every partition a commit, so they come no faster than this.
 _FETCH_WAIT_MS = 50
 
@@ -37,7 +38,7 @@ _FETCH_WAIT_MS = 50
 class Status(Struct):
     """`posted` is how far the store has the `posted` topic, and `alarm` says that most records are rejected."""
 
-    trouble: str | None = "Intake has not joined its consumer group yet."
+    problem: str | None = "Intake has not joined its consumer group yet."
     alarm: str | None = None
     lag: int = 0
     rewinds: int = 0
@@ -46,31 +47,35 @@ class Status(Struct):
 
 
 class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Packs the source partitions that Kafka assigns to it, for a store with this many `partitions`."""
+
     def __init__(self, settings: Settings, store: Store, partitions: int) -> None:
         self.settings, self.store, self.partitions = settings, store, partitions
-        self.sender, self.loader = Producer(settings), Loader(settings)
+        self._producer, self.decoder = Producer(settings), BatchDecoder(settings)
         self.names = {role: topic.name for role, topic in topics(settings).items()}
         self.subscribed = [self.names[role] for role in ("input", "posted", "feedback")]
         self.topics: dict[str, TopicState] = {}
         self._status = Status()
-        self._trouble = Health(self._status.trouble)
-        self._readings: dict[TopicPartition, SourceCursor] = {}
+        self._health = Health(self._status.problem)
+        self._cursors: dict[TopicPartition, SourceCursor] = {}
         self._ends: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
         self._sources = Sources(0, [])
         self._assigned = False
-        self._looked = 0.0
+        self._refreshed = 0.0
 
     def on_partitions_revoked(self, revoked: object) -> None:
-        self._assigned, self._readings = False, {}
+        self._assigned, self._cursors = False, {}
 
     def on_partitions_assigned(self, assigned: object) -> None:
-        self._assigned, self._readings, self._committed, self._looked = True, {}, {}, 0.0
+        self._assigned, self._cursors, self._committed, self._refreshed = True, {}, {}, 0.0
 
     def status(self) -> Status:
-        return replace(self._status, trouble=self._trouble.sentence, alarm=self.loader.tally.alarm)
+        """How intake is doing now."""
+        return replace(self._status, problem=self._health.problem, alarm=self.decoder.input_stats.alarm)
 
     async def run(self) -> None:
+        """Read and pack until cancelled. Outages are waited out; lost records raise ClickprintError."""
         self._consumer = AIOKafkaConsumer(
             **connection(self.settings),
             group_id=groups(self.settings)[0],
@@ -92,50 +97,50 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 try:
                     await self._round()
                 except (*FAILURES, StoreUnavailable) as error:
-                    self._trouble.report(error)
-                    self._readings, self._looked = {}, 0.0
+                    self._health.report(error)
+                    self._cursors, self._refreshed = {}, 0.0
                     await asyncio.sleep(0.5)
                 await asyncio.sleep(started + _ROUND_SECONDS - monotonic())
         finally:
             await self._consumer.stop()
             await self._client.close()
-            await self.sender.close()
+            await self._producer.close()
 
     async def _round(self) -> None:
         if not self._assigned:
             return
-        if monotonic() - self._looked > _LOOK_SECONDS:
-            await self._look()
-        readings, consumer = self._readings, self._consumer
+        if monotonic() - self._refreshed > _REFRESH_SECONDS:
+            await self._refresh()
+        cursors, consumer = self._cursors, self._consumer
         try:
-            fetched = await consumer.getmany(timeout_ms=int(_LOOK_SECONDS * 1000))
+            fetched = await consumer.getmany(timeout_ms=int(_REFRESH_SECONDS * 1000))
         except NoOffsetForPartitionError:
-            return  # A new assignment, which the next look resumes.
-        if readings is not self._readings:
+            return  # A new assignment, which the next refresh resumes.
+        if cursors is not self._cursors:
             return
-        positions = {partition: await consumer.position(partition) for partition in readings}
+        positions = {partition: await consumer.position(partition) for partition in cursors}
         if fetched and await describe(self._client, self.subscribed) != self.topics:
-            self._readings, self._looked = {}, 0.0  # The records may be those of a new topic of the same name.
+            self._cursors, self._refreshed = {}, 0.0  # The records may be those of a new topic of the same name.
             return
         count, wall = self.partitions, wall_clock()
-        shares: list[list[Section]] = [[] for _ in range(count)]
-        for partition, reading in readings.items():
-            load, end = self.loader.load(partition, fetched.get(partition, ()), wall), positions[partition]
-            reading.progress = load.mark_old(reading.progress, wall)
-            progress = reading.progress if load.pageviews else 0
+        shares: list[list[SourceRange]] = [[] for _ in range(count)]
+        for partition, cursor in cursors.items():
+            batch, end = self.decoder.decode(partition, fetched.get(partition, ()), wall), positions[partition]
+            cursor.progress = batch.mark_old(cursor.progress, wall)
+            progress = cursor.progress if batch.pageviews else 0
             drained = self._sources.listed if end >= self._ends.get(partition, end + 1) else 0
-            covers = reading.next, end, reading.run, reading.origin
-            for sections, share in zip(shares, load.shares(count, partition.partition % count), strict=True):
-                sections.append(Section(reading.source, share, wall, progress, drained, *covers))
-            reading.next, reading.origin = end, False
-        if readings:
-            packs = [[Record(None, pack) for pack in encode_pack(self._sources, sections)] for sections in shares]
-            await asyncio.gather(*(self.sender.send(self.names["packed"], *lane) for lane in enumerate(packs)))
-        self._trouble.clear()
+            covers = cursor.next, end, cursor.run, cursor.origin
+            for ranges, share in zip(shares, batch.shares(count, partition.partition % count), strict=True):
+                ranges.append(SourceRange(cursor.source, share, wall, progress, drained, *covers))
+            cursor.next, cursor.origin = end, False
+        if cursors:
+            packs = [[Record(None, pack) for pack in encode_pack(self._sources, ranges)] for ranges in shares]
+            await asyncio.gather(*(self._producer.send(self.names["packed"], *lane) for lane in enumerate(packs)))
+        self._health.clear()
 
-    async def _look(self) -> None:
-        """Take the ends of the sources, and resume each partition that has no sound reading."""
-        consumer, readings, wall = self._consumer, self._readings, wall_clock()
+    async def _refresh(self) -> None:
+        """Take the ends of the sources, and resume each partition that has no valid cursor."""
+        consumer, cursors, wall = self._consumer, self._cursors, wall_clock()
         self.topics = await describe(self._client, self.subscribed)
         checkpoints = await asyncio.to_thread(read_checkpoints, self.store, self.partitions)
         sources = {
@@ -144,32 +149,33 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             if (source := self._source(*partition)) and partition.partition < self.topics[partition.topic].partitions
         }
         stable = await consumer.end_offsets(list(sources)) if sources else {}
-        if readings is not self._readings or not self._assigned:
+        if cursors is not self._cursors or not self._assigned:
             return
         # The high watermark also covers open transactions. It is unknown until the first fetch.
         self._ends = {
             one: max(end, high) for one, end in stable.items() if (high := consumer.highwater(one)) is not None
         }
         self._sources = Sources(wall, self._sources_of("input"), self._sources_of("posted"))
-        for partition, reading in list(readings.items()):
-            if reading.source != sources.get(partition) or reading.broken(checkpoints):
-                del readings[partition]
+        for partition, cursor in list(cursors.items()):
+            if cursor.source != sources.get(partition) or cursor.broken(checkpoints):
+                del cursors[partition]
                 self._status.rewinds += 1
-        if missing := [partition for partition in sources if partition not in readings]:
+        if missing := [partition for partition in sources if partition not in cursors]:
             oldest = await consumer.beginning_offsets(missing)
-            if readings is not self._readings or not self._assigned:
+            if cursors is not self._cursors or not self._assigned:
                 return
             if await describe(self._client, self.subscribed) != self.topics:
                 return
             for partition in missing:
                 bounds = oldest[partition], stable[partition]
-                readings[partition] = SourceCursor.resume(
+                cursors[partition] = SourceCursor.resume(
                     sources[partition], checkpoints, *bounds, self.settings.skip_lost
                 )
-                consumer.seek(partition, readings[partition].next)
-        stored = {partition: reading.stored(checkpoints) for partition, reading in readings.items()}
+                consumer.seek(partition, cursors[partition].next)
+                log.debug("Intake reads %s/%d from offset %d.", *partition, cursors[partition].next)
+        stored = {partition: cursor.stored(checkpoints) for partition, cursor in cursors.items()}
         for partition in consumer.assignment():
-            room = partition in readings and readings[partition].has_room(checkpoints)
+            room = partition in cursors and cursors[partition].has_room(checkpoints)
             (consumer.resume if room else consumer.pause)(partition)
         lag = (stable[one] - offset for one, offset in stored.items() if one.topic == self.names["input"])
         posted = self._source(self.names["posted"], 0) or ""
@@ -181,7 +187,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             with suppress(*FAILURES):
                 await consumer.commit(stored)
                 self._committed = stored
-        self._looked = monotonic()
+        self._refreshed = monotonic()
 
     def _sources_of(self, role: str) -> list[str]:
         topic = self.topics.get(name := self.names[role])

@@ -1,4 +1,4 @@
-"""Intake in a process of its own, so that a worker uses two cores and holds its users' memories once.
+"""Intake in a process of its own, so that a worker uses two cores and holds its users' histories once.
 
 The two share nothing but Kafka and Redis. The child gets the settings on its standard input, and ends when that
 closes, so also when the worker is killed. It writes a line of JSON whenever its status changes.
@@ -18,7 +18,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import explained
 from clickprint.streams.kafka.intake.consumer import Intake, Status
-from clickprint.streams.monitoring.health import start_logging
+from clickprint.streams.monitoring.logs import start_logging
 from clickprint.streams.process import collect_rarely, exit_within
 from clickprint.streams.stores.schema import open_store
 
@@ -69,10 +69,10 @@ def _report(status: bytes) -> None:
 def _main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # Sent to the whole group, they are for the worker to act on.
         signal.signal(number, signal.SIG_IGN)
-    start_logging()
     if not (line := sys.stdin.buffer.readline()):
         return
     settings, partitions = json.decode(line, type=tuple[Settings, int], dec_hook=lambda _, text: Path(text))
+    start_logging(settings)
     try:
         with closing(open_store(settings)) as store, explained(settings):
             intake = Intake(settings, store, partitions)

@@ -22,6 +22,7 @@ Change = Literal["created", "updated", "closed"]
 
 
 def change(finding: Finding) -> Change:
+    """Whether this revision created, updated or closed the finding."""
     if finding.status != "open":
         return "closed"
     return "updated" if finding.revision else "created"
@@ -33,10 +34,12 @@ def revision_id(finding: Finding) -> str:
 
 
 def title(finding: Finding) -> str:
+    """The rule's name and the user's."""
     return f"{RULES[finding.kind]}: {finding.user}"
 
 
 def link(finding: Finding, console_url: str | None) -> str | None:
+    """The finding's address in the console, if the console's is known."""
     return f"{console_url.rstrip('/')}/#/findings/{finding.id}" if console_url else None
 
 

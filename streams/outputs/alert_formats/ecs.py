@@ -18,6 +18,7 @@ _THREAT = {
 
 
 def alert_document(finding: Finding, console_url: str | None) -> dict[str, Any] | None:
+    """The finding as an ECS alert, with a link to the console if its URL is given."""
     change, ip = facts.change(finding), facts.address(finding)
     return present(
         **{"@timestamp": rfc3339(finding.updated)},

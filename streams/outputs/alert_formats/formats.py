@@ -11,6 +11,7 @@ _DOCUMENTS = {"ocsf": ocsf.detection_finding, "ecs": ecs.alert_document, "slack"
 
 
 def encode_alert(finding: Finding, format: str, console_url: str | None = None) -> bytes:
+    """The finding as JSON in a format: `ocsf`, `ecs` or `slack`."""
     return encode(_DOCUMENTS[format](finding, console_url))
 
 

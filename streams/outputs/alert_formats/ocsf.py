@@ -33,6 +33,7 @@ _ATTACK = {
 
 
 def detection_finding(finding: Finding, console_url: str | None) -> dict[str, Any]:
+    """The finding as an OCSF event, with a link to the console if its URL is given."""
     activity, activity_name = _ACTIVITIES[facts.change(finding)]
     user, ip = {"name": finding.user, "uid": finding.user}, facts.address(finding)
     device = present(uid=finding.client, ip=ip)

@@ -16,6 +16,7 @@ _LONGEST = 1900  # Slack refuses a field of over 2,000 characters.
 
 
 def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
+    """The finding as a Slack message, with a link to the console if its URL is given."""
     change = facts.change(finding)
     state = finding.severity.capitalize() + {"created": "", "updated": ", updated", "closed": ", closed"}[change]
     heading = f"{facts.RULES[finding.kind]} ({state})"

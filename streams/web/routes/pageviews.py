@@ -10,7 +10,7 @@ from clickprint.streams.config.build import make_parser
 from clickprint.streams.inputs.limits import KIB
 from clickprint.streams.inputs.parser import Parsed
 from clickprint.streams.web.bodies import body_of
-from clickprint.streams.web.exchange import SERVICE, Refused, answer
+from clickprint.streams.web.exchange import SERVICE, HttpError, answer
 from clickprint.streams.worker.service import Service
 
 MOST_CAUSES = 5
@@ -28,6 +28,7 @@ class BodyParser:
         self._turn = asyncio.Lock()
 
     async def parse(self, data: bytes, format: str | None) -> Parsed:
+        """Parse a body in the given format, or else in the service's."""
         if len(data) <= _SMALL_BYTES:
             return self._service.parser.body(data, self._service.clock(), format)
         async with self._turn:
@@ -39,13 +40,14 @@ PARSER = web.AppKey("parser", BodyParser)
 
 @routes.post("/v1/pageviews")
 async def post_pageviews(request: web.Request) -> web.Response:
+    """Take a body of events: 202 once they are safe, or 400 if it has no valid one."""
     async with body_of(request) as data:
         parsed = await request.app[PARSER].parse(data, request.query.get("format"))
         counts = {"accepted": len(parsed.pageviews), "rejected": len(parsed.rejected), "skipped": parsed.skipped}
         if not any(counts.values()):
-            raise Refused(400, "The body holds no record.")
+            raise HttpError(400, "The body holds no record.")
         if counts["rejected"] == sum(counts.values()) == 1 and parsed.rejected[0].reason == "too_large":
-            raise Refused(413, parsed.rejected[0].detail)
+            raise HttpError(413, parsed.rejected[0].detail)
         await request.app[SERVICE].submit(parsed)
     body = {**counts, "causes": _causes(parsed.rejected)}
     if parsed.pageviews or parsed.skipped:

@@ -15,14 +15,15 @@ routes = web.RouteTableDef()
 
 @routes.get("/v1/status")
 async def get_status(request: web.Request) -> web.Response:
+    """The totals of all workers, and this worker's diagnosis."""
     service = request.app[SERVICE]
-    settings, trouble = service.settings, service.trouble()
+    settings, problem = service.settings, service.problem()
     try:
-        checkpoints = await to_thread(service.reader.checkpoints)
+        checkpoints = await to_thread(service.queries.checkpoints)
     except StoreUnavailable as error:
-        checkpoints, trouble = [], str(error)
+        checkpoints, problem = [], str(error)
     situation = Situation(
-        settings, service.clock(), checkpoints, trouble, service.tally.alarm, service.delivery_trouble
+        settings, service.clock(), checkpoints, problem, service.input_stats.alarm, service.delivery_problem
     )
     totals = situation.totals
     last_event = max((checkpoint.last_event for checkpoint in checkpoints), default=0)
@@ -30,7 +31,7 @@ async def get_status(request: web.Request) -> web.Response:
     patterns = totals("pattern")
     return answer(
         {
-            "ready": trouble is None,
+            "ready": problem is None,
             "reasons": diagnose(situation),
             "now": rfc3339(situation.now),
             "last_event": rfc3339(last_event) if last_event else None,

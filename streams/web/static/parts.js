@@ -44,8 +44,8 @@ export const reasons = (list) =>
 /** The two feedback buttons. Ruling for an intruder removes traces for good, so it is confirmed. */
 export function rulingButtons(view, subject, labels = RULINGS) {
   const rule = (ruling) => view.act("feedback", "POST", { ...subject, ruling });
-  const warning = "Remove this browsing from the user's memory and interests? This cannot be undone.";
+  const warning = "Remove this browsing from the user's history and interests? This cannot be undone.";
   return h("div.actions",
     h("button", { onclick: () => rule("user"), title: "Learn this browsing as the user's own" }, labels.user),
-    h("button.danger", { onclick: () => confirm(warning) && rule("intruder"), title: "Remove it from the user's memory" }, labels.intruder));
+    h("button.danger", { onclick: () => confirm(warning) && rule("intruder"), title: "Remove it from the user's history" }, labels.intruder));
 }

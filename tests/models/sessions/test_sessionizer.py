@@ -125,7 +125,7 @@ def test_a_repeated_id_counts_once_within_a_session_only():
 
 @pytest.mark.parametrize("user", [None, "crawler"])
 def test_a_flood_of_clients_keeps_no_user_waiting_and_is_bounded(monkeypatch, user):
-    monkeypatch.setattr(sessions, "LARGEST_CROWD", 8)
+    monkeypatch.setattr(sessions, "MOST_LOW_PRIORITY", 8)
     sessionizer = Sessionizer(30, 5)
     for number in range(sessions.MANY_CLIENTS):
         sessionizer.add(views(200, user=user or "bob", client=f"own-{number}"), 0)

@@ -21,7 +21,7 @@ from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import FORMAT, open_store
 from clickprint.streams.stores.sqlite import FILE
 from clickprint.streams.worker.engine import Engine
-from clickprint.streams.worker.packs import Load, Pack, Section, Sources
+from clickprint.streams.worker.packs import Batch, Pack, SourceRange, Sources
 
 FOLDER = Path(__file__).parent
 T0, DAYS = 20_458 * DAY + 9 * HOUR, 14
@@ -38,10 +38,10 @@ def session(user, day, habits=None):
     ]
 
 
-def step(engine, time, pageviews=(), controls=(), offset=0):
-    load = Load(list(pageviews), controls=[(offset, control) for control in controls])
-    section = Section("source", load, WALL, time, start=offset, end=offset)
-    return engine.step(0, [Pack(Sources(1, ["source"]), [section])])
+def step(engine, time, pageviews=(), commands=(), offset=0):
+    batch = Batch(list(pageviews), commands=[(offset, command) for command in commands])
+    source_range = SourceRange("source", batch, WALL, time, start=offset, end=offset)
+    return engine.step(0, [Pack(Sources(1, ["source"]), [source_range])])
 
 
 def start_engine(settings, store):

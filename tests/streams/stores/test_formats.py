@@ -28,13 +28,13 @@ def settings(request, version, tmp_path):
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_it_opens_and_goes_on(settings):
     with closing(open_store(settings)) as store:
-        reader, engine = StateQueries(store), start_engine(settings, store)
-        accounts = {account.user: account for account in reader.accounts()}
+        queries, engine = StateQueries(store), start_engine(settings, store)
+        accounts = {account.user: account for account in queries.accounts()}
         assert set(accounts) == {"ann", "bob", "cy", "dee", "eve"}
         assert (accounts["ann"].risk_state.held_count, accounts["bob"].risk_state.refused) == (1, 1)
         assert (accounts["dee"].muted_until, accounts["eve"].interests.pattern("sport")) == (WALL + DAY, "C2")
-        assert [(one.user, one.status) for one in reader.findings("findings", 9)] == [("ann", "open")]
-        assert [(one.user, one.status) for one in reader.findings("resolved", 9)] == [("bob", "intruder")]
+        assert [(one.user, one.status) for one in queries.findings("findings", 9)] == [("ann", "open")]
+        assert [(one.user, one.status) for one in queries.findings("resolved", 9)] == [("bob", "intruder")]
         assert {decode_finding(value).user for _, value in store.scan(0, "deliveries")} == {"ann", "bob"}
 
         again = [*session("cy", DAYS + 1), *session("eve", DAYS - 1), *session("gone", 0)]
@@ -46,5 +46,5 @@ def test_it_opens_and_goes_on(settings):
             ("cy", 12, "match", "cy"),
             ("eve", 12, "match", "eve"),
         ]
-        totals = reader.checkpoints()[0].totals
+        totals = queries.checkpoints()[0].totals
         assert [totals[name] for name in ("skipped:repeat", "rejected:late", "skipped:erased")] == [12, 12, 12]

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 import redis
 
@@ -49,3 +51,10 @@ def test_a_holder_that_falls_silent_is_replaced_and_cannot_come_back(redis_url, 
 def test_a_mistyped_url_is_refused_without_being_repeated(url):
     with pytest.raises(ClickprintError, match=r"^--redis needs a URL such as [^ ]+ with only known options\.$"):
         RedisStore(url)
+
+
+def test_a_failure_quotes_no_stored_value(redis_url):
+    redis.Redis.from_url(redis_url).set("clickprint:0:inbox", "another type")
+    with closing(RedisStore(redis_url)) as store, pytest.raises(StoreUnavailable, match="WRONGTYPE") as failure:
+        store.amend(0, "inbox", "key", Entry(b"lovelace"))
+    assert "lovelace" not in str(failure.value)

@@ -75,8 +75,8 @@ def test_only_the_consoles_own_files_are_served(empty):
         assert empty.ask("GET", path).status == 404
 
 
-def test_readiness_gives_the_trouble(empty, monkeypatch):
-    monkeypatch.setattr(empty.service, "trouble", lambda: "The store is full.")
+def test_readiness_gives_the_problem(empty, monkeypatch):
+    monkeypatch.setattr(empty.service, "problem", lambda: "The store is full.")
     assert empty.ask("GET", "/readyz")[::2] == (503, b"The store is full.\n")
     assert empty.ask("GET", "/healthz").status == 200
 

@@ -50,7 +50,7 @@ def test_status_answers_while_the_store_does_not(empty, monkeypatch):
     def fail():
         raise StoreUnavailable("The store is away.")
 
-    monkeypatch.setattr(empty.service.reader, "checkpoints", fail)
+    monkeypatch.setattr(empty.service.queries, "checkpoints", fail)
     status = empty.get("/v1/status")
     assert not status["ready"] and [one["detail"] for one in status["reasons"]] == ["The store is away."]
 
@@ -69,7 +69,7 @@ def test_the_source_that_holds_event_time_back_is_named():
 
 def test_silence_lost_partitions_and_a_failing_webhook_are_told_gravest_first():
     silent = checkpoint(last_event=NOW - 5 * HOUR)
-    found = reasons(silent, checkpoint(last_event=0, updated=NOW - 10 * MINUTE), delivery_trouble="It answers 500.")
+    found = reasons(silent, checkpoint(last_event=0, updated=NOW - 10 * MINUTE), delivery_problem="It answers 500.")
     assert list(found) == ["untended", "delivery_failing", "quiet", "within_budget"]
     assert "1 of 2 partitions" in found["untended"] and "5 hours" in found["quiet"]
 

@@ -6,16 +6,20 @@ from tests.streams.web.story import VICTIM
 from tests.workers import Worker, eventually
 
 
+def progress(status):
+    return status["events"]["accepted"], status["sessions"]["open"]
+
+
 def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_url, unique_name, tmp_path):
     settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
     with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
         eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
         first, second = Client(one.url), Client(two.url)
-        for records in story.days():
+        days = list(story.days())
+        for records in days:
             first.send(records)
-        eventually(
-            lambda: second.get("/v1/status")["sessions"]["open"] == 1 and first.get("/v1/users?q=newcomer")["total"]
-        )
+        # One reading of all partitions: each has taken every event, and only the newcomer's session is not judged.
+        eventually(lambda: progress(second.get("/v1/status")) == (sum(map(len, days)), 1))
         eventually(lambda: first.get("/v1/users")["total"] == second.get("/v1/users")["total"] == 12)
         for path in ("/v1/users", "/v1/findings", f"/v1/users/{VICTIM}"):
             assert first.get(path) == second.get(path)

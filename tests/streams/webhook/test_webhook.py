@@ -26,7 +26,7 @@ class Worker:
     """As much of a service as the webhook uses."""
 
     def __init__(self, store, url):
-        self.store, self.url, self.metrics, self.delivery_trouble = store, url, Metrics(), None
+        self.store, self.url, self.metrics, self.delivery_problem = store, url, Metrics(), None
         self.now, self.partitions = START, [0, 1]
 
     def clock(self):
@@ -106,11 +106,11 @@ def test_a_failed_alert_waits_and_is_sent_again_unchanged(worker, receiver, capl
             eventually(lambda: not worker.due())
             let_it_poll()
             assert len(receiver.posts) == attempts == worker.metric("deliveries_total", outcome="failed")
-            assert "500" in worker.delivery_trouble and worker.metric("pending_deliveries") == 1
+            assert "500" in worker.delivery_problem and worker.metric("pending_deliveries") == 1
             worker.now += SECOND
         eventually(lambda: worker.metric("pending_deliveries") == 0)
     assert [(post.id, post.body) for post in receiver.posts] == [("a-0", receiver.taken[0].body)] * 3
-    assert worker.delivery_trouble is None
+    assert worker.delivery_problem is None
     assert caplog.text.count("answered 500") == 1
     assert "s3cret" not in caplog.text and KEY[6:] not in caplog.text
 

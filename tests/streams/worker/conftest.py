@@ -1,14 +1,12 @@
 import pytest
 
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.worker import engine
-from tests.streams.worker.scripted import Rig, ScriptedIdentifier
+from tests.streams.worker.rig import Rig
 
 
 @pytest.fixture
-def make_rig(tmp_path, monkeypatch):
-    make, rigs = engine.make_scorer, []
-    monkeypatch.setattr(engine, "make_scorer", lambda *arguments: ScriptedIdentifier(make(*arguments)))
+def make_rig(tmp_path):
+    rigs = []
 
     def make_rig(**settings):
         rigs.append(Rig(Settings(state=tmp_path / "state", **settings)))
@@ -22,3 +20,8 @@ def make_rig(tmp_path, monkeypatch):
 @pytest.fixture
 def rig(make_rig):
     return make_rig()
+
+
+@pytest.fixture
+def enrolled(rig):
+    return rig.enrol()

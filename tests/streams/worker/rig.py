@@ -1,65 +1,30 @@
-"""An engine on a real store, fed by hand, with a memory whose answers a test can foresee."""
+"""An engine on a real store, fed by hand, with the real model and users whose habits are plain."""
 
 import json
 from collections import defaultdict
+from random import Random
+from zlib import crc32
 
-from msgspec import msgpack
-
-from clickprint.models.alerting.records import Assessment, Evidence
-from clickprint.models.identification.records import Candidate
 from clickprint.models.records import Pageview
-from clickprint.models.time import DAY
+from clickprint.models.time import DAY, HOUR, SECOND
 from clickprint.streams.config.build import make_tagger
 from clickprint.streams.monitoring.metrics import Metrics
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store
 from clickprint.streams.worker.engine import Engine
-from clickprint.streams.worker.packs import Load, Pack, Section, Sources
+from clickprint.streams.worker.packs import Batch, Pack, SourceRange, Sources
 
 T0 = 20_000 * DAY
+USERS = ("ann", "eve", "bob", "cy", "dee", "flo", "gus", "hal", "ida", "jo")
+ENROLMENT_DAYS = 10
 
 
-class ScriptedIdentifier:
-    """A session is wrong if its latest page is on `wrong.example`. An anonymous one is named as its client."""
-
-    def __init__(self, real):
-        self.tagger, self.calendar, self.policy = real.tagger, real.calendar, real.policy
-        self.memories, self.changed = defaultdict(list), set()
-
-    def judge(self, session, risk_state, interests):
-        if session.user is None:
-            return Assessment("identified", None, [Candidate(session.client, 0.95)])
-        if assessment := self.score_open_session(session, risk_state, interests):
-            return assessment
-        self.mark_owner(session.user, risk_state, [session.id])
-        return Assessment("match", 0.1, [Candidate(session.user, 0.9)])
-
-    def score_open_session(self, session, risk_state, interests):
-        if session.pages[-1].startswith("wrong.example"):
-            evidence = [Evidence("resembles", 2, "it resembles eve", ("eve",)), Evidence("hour", 1, "the hour is odd")]
-            return Assessment("mismatch", 0.99, [Candidate("eve", 0.9)], evidence, "medium", "It resembles eve.")
-
-    def mark_owner(self, user, risk_state, session_ids):
-        self.memories[user] += session_ids
-        self.changed.add(user)
-
-    def mark_intruder(self, user, risk_state, session_ids):
-        self.memories[user] = [known for known in self.memories[user] if known not in session_ids]
-        self.changed.add(user)
-
-    def drain(self):
-        changed, self.changed = self.changed, set()
-        return {user: msgpack.encode(self.memories[user]) for user in changed}
-
-    def mirror(self, user, blob):
-        self.changed.discard(user)
-        self.memories[user] = msgpack.decode(blob) if blob else []
-
-    def erase(self, user):
-        self.mirror(user, None)
-
-    def calibration(self):
-        return b""
+def browsing(time, user, like, pageviews=20, **fields):
+    """A minute or so on the five sites of the person `like`, which nobody else visits."""
+    draw = Random(f"{time}{user}{like}")
+    sites = [f"site{crc32(like.encode())}{letter}.example" for letter in "abcde"]
+    pages = (draw.choice(sites) + draw.choice(("", "/latest", "/search")) for _ in range(pageviews))
+    return [Pageview(T0 + time + 3 * SECOND * number, page, user, **fields) for number, page in enumerate(pages)]
 
 
 class Rig:
@@ -67,7 +32,7 @@ class Rig:
         self.settings, self.wall, self.store = settings, T0 + 100 * DAY, open_store(settings)
         self.out = defaultdict(list)
         self.start()
-        self.reader = StateQueries(self.store)
+        self.queries = StateQueries(self.store)
 
     def restart(self):
         self.engine.release()
@@ -75,28 +40,53 @@ class Rig:
 
     def start(self):
         self.engine = Engine(self.settings, self.store, make_tagger(self.settings), Metrics(), lambda: self.wall)
-        self.scorer = self.engine.load().scorer
+        self.engine.load()
 
-    def step(self, *sections):
+    def enrol(self):
+        """Give each of USERS three sessions a day until just before T0, and drop the outputs."""
+        for time in range(-ENROLMENT_DAYS * DAY, 0, 8 * HOUR):
+            self.feed([pageview for user in USERS for pageview in browsing(time, user, like=user)])
+        self.reach(-HOUR)
+        assert not self.alerts
+        self.out.clear()
+        return self
+
+    def feed(self, pageviews):
+        self.step(SourceRange("source", Batch(pageviews), self.wall, max(one.time for one in pageviews)))
+
+    def browse(self, time, user="ann", *, like, **options):
+        self.feed(browsing(time, user, like, **options))
+
+    def session(self, time, user="ann", *, like, **options):
+        """Browse, let the session close, and return its identification."""
+        self.browse(time, user, like=like, **options)
+        self.reach(time + HOUR)
+        return self.out["identifications"][-1]
+
+    def step(self, *ranges):
         self.wall += 1
-        records = self.engine.step(0, [Pack(Sources(self.wall, ["source"]), list(sections))])
+        records = self.engine.step(0, [Pack(Sources(self.wall, ["source"]), list(ranges))])
         for stream, some in records.items():
             self.out[stream] += [json.loads(record.value) for record in some]
         self.engine.partitions[0].published()
 
     def see(self, time, page="a.example", user="ann", **fields):
-        self.step(Section("source", Load([Pageview(T0 + time, page, user, **fields)]), self.wall, T0 + time))
+        self.feed([Pageview(T0 + time, page, user, **fields)])
 
     def reach(self, time):
-        self.step(Section("source", Load(), self.wall, T0 + time))
+        self.step(SourceRange("source", Batch(), self.wall, T0 + time))
 
-    def control(self, control):
-        self.step(Section("source", Load(controls=[(0, control)]), self.wall))
+    def execute(self, command):
+        self.step(SourceRange("source", Batch(commands=[(0, command)]), self.wall))
 
     @property
     def alerts(self):
         return [(alert["finding_info"]["uid"], alert["unmapped"]["status"]) for alert in self.out["alerts"]]
 
     @property
+    def statuses(self):
+        return [status for _, status in self.alerts]
+
+    @property
     def totals(self):
-        return self.reader.checkpoints()[0].totals
+        return self.queries.checkpoints()[0].totals

@@ -1,126 +1,155 @@
-"""The life of a finding, and what analysts can do to an account."""
+"""The life of a finding, and what analysts can do to an account, on the real model."""
 
+import re
 from dataclasses import replace
 
-from clickprint.models.alerting.risk_scorer import CHECKPOINTS
 from clickprint.models.findings.records import Feedback
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.commands import Forget, Mute
 from clickprint.models.time import DAY, HOUR, MINUTE
-from tests.streams.worker.scripted import T0
+from tests.streams.worker.rig import T0, USERS
 from tests.workers import final_interests
 
-WRONG = "wrong.example"
+STILL_OPEN = 10 * MINUTE  # A session that began at 0 has had an early check by then.
 
 
-def bad_session(rig, time, user="ann", **fields):
-    rig.see(time, WRONG, user, **fields)
-    rig.reach(time + HOUR)
-    return rig.out["identifications"][-1]["session_id"]
+def takeover(rig, time, user="ann", by="eve", **options):
+    identification = rig.session(time, user, like=by, **options)
+    assert identification["verdict"] == "mismatch"
+    return identification["session_id"]
 
 
-def test_one_incident_is_one_finding_until_it_expires(rig):
-    bad_session(rig, 0)
+def early_alert(rig, **options):
+    rig.browse(0, like="eve", **options)
+    rig.reach(STILL_OPEN)
+    assert (rig.statuses, rig.out["identifications"]) == (["open"], [])
+
+
+def chance_of(rig, user, time, like):
+    """The probability that an anonymous session in someone's style is the user's."""
+    candidates = rig.session(time, None, like=like, client=f"visitor-{time}")["candidates"]
+    return sum(one["probability"] for one in candidates if one["user"] == user)
+
+
+def test_the_owner_raises_no_finding(enrolled):
+    assert (enrolled.session(0, like="ann")["verdict"], enrolled.alerts) == ("match", [])
+
+
+def test_one_incident_is_one_finding_until_it_expires(enrolled):
+    rig = enrolled
+    takeover(rig, 0)
     rig.restart()
-    bad_session(rig, DAY)
-    bad_session(rig, 30 * DAY)
+    takeover(rig, DAY)
+    takeover(rig, 30 * DAY, by="bob")
     first, second = rig.alerts[0][0], rig.alerts[-1][0]
     assert first != second
     assert rig.alerts == [(first, "open"), (first, "open"), (first, "expired"), (second, "open")]
 
 
-def test_an_early_alert_is_updated_by_the_closing_verdict(rig):
-    rig.see(0, WRONG)
-    rig.reach(CHECKPOINTS[0] + 1)
-    assert (len(rig.alerts), rig.out["identifications"]) == (1, [])
-    rig.see(-MINUTE)  # The session's start, and so its id, moves.
+def test_an_early_alert_is_updated_by_the_closing_verdict(enrolled):
+    rig = enrolled
+    early_alert(rig)
+    rig.browse(-MINUTE, like="eve")  # The session's start, and so its id, moves.
     rig.reach(HOUR)
-    [finding] = rig.reader.findings("findings", 10)
+    [finding] = rig.queries.findings("findings", 10)
     assert rig.alerts == [(finding.id, "open")] * 2
     assert (finding.provisional, finding.sessions) == (False, [rig.out["identifications"][0]["session_id"]])
 
 
-def test_an_early_alert_is_cleared_if_the_session_ends_well(rig):
-    rig.see(0, WRONG)
-    rig.reach(CHECKPOINTS[0] + 1)
-    rig.see(25 * MINUTE)
+def test_an_early_alert_is_cleared_if_the_session_ends_well(enrolled):
+    rig = enrolled
+    early_alert(rig, pageviews=4)
+    rig.browse(15 * MINUTE, like="ann", pageviews=300)
     rig.reach(2 * HOUR)
-    assert [status for _, status in rig.alerts] == ["open", "cleared"]
+    assert (rig.out["identifications"][0]["verdict"], rig.statuses) == ("match", ["open", "cleared"])
 
 
-def test_it_was_the_user(rig):
-    session = bad_session(rig, 0)
-    rig.control(Feedback("user", user="ann", session_id=session))
-    assert [status for _, status in rig.alerts] == ["open", "user"]
-    assert (rig.scorer.memories["ann"], rig.reader.findings("findings", 10)) == ([session], [])
-
-
-def test_an_intruder_is_taken_out_of_memory_and_interests_two_weeks_later(rig):
-    rig.see(0, tags=("news",))
-    rig.see(3 * HOUR, tags=("news", "cars"))
-    rig.see(14 * DAY, tags=("news",))
-    rig.reach(15 * DAY)
-    own, intruders, later = (record["session_id"] for record in rig.out["identifications"])
+def test_what_was_ruled_the_users_is_learned(enrolled):
+    rig = enrolled
+    sessions = [takeover(rig, 2 * number * HOUR, by="newcomer") for number in range(3)]
+    assert chance_of(rig, "ann", 6 * HOUR, like="newcomer") < 0.5
+    rig.execute(Feedback("user", user="ann", session_id=sessions[0]))
+    assert (rig.statuses, rig.queries.findings("findings", 10)) == (["open"] * 3 + ["user"], [])
     rig.restart()
-    rig.control(Feedback("intruder", user="ann", session_id=intruders))
-    assert rig.scorer.memories["ann"] == [own, later]
-    assert final_interests(rig.out["interests"])["ann", "cars"] is None
-    news = rig.reader.account("ann").interests.tags["news"]
-    assert (len(news.days()), news.visits) == (2, 2)
+    assert chance_of(rig, "ann", 8 * HOUR, like="newcomer") > 0.5
 
 
-def test_a_ruling_on_an_open_session_holds_when_it_closes(rig):
-    rig.see(0, WRONG, tags=("cars",))
-    rig.reach(CHECKPOINTS[0] + 1)
-    rig.control(Feedback("intruder", rig.alerts[0][0]))
+def test_an_intruder_is_taken_out_of_the_history_and_interests_two_weeks_later(enrolled):
+    rig = enrolled  # Zed is new, so all these sessions are learned.
+    rig.session(0, "zed", like="zed", tags=("news",))
+    intruders = [rig.session(hour * HOUR, "zed", like="thief", tags=("news", "cars")) for hour in (3, 6)]
+    rig.session(14 * DAY, "zed", like="zed", tags=("news",))
+    assert chance_of(rig, "zed", 14 * DAY + 2 * HOUR, like="thief") > 0.5
+    rig.restart()
+    for intruder in intruders:
+        rig.execute(Feedback("intruder", user="zed", session_id=intruder["session_id"]))
+    assert chance_of(rig, "zed", 14 * DAY + 4 * HOUR, like="thief") < 0.5
+    assert chance_of(rig, "zed", 14 * DAY + 6 * HOUR, like="zed") > 0.5
+    assert final_interests(rig.out["interests"])["zed", "cars"] is None
+    news = rig.queries.account("zed").interests.tags["news"]
+    assert (len(news.days()), news.visits) == (2, 40)
+
+
+def test_a_ruling_on_an_open_session_holds_when_it_closes(enrolled):
+    rig = enrolled
+    before = set(rig.queries.account("ann").interests.tags)
+    early_alert(rig, tags=("cars",))
+    assert "cars" in rig.queries.account("ann").interests.tags
+    rig.execute(Feedback("intruder", rig.alerts[0][0]))
     rig.restart()
     rig.reach(HOUR)
-    assert [status for _, status in rig.alerts] == ["open", "intruder"]
-    assert rig.reader.account("ann").interests.tags == {}
+    assert rig.statuses == ["open", "intruder"]
+    assert set(rig.queries.account("ann").interests.tags) == before
 
 
-def test_a_muted_user_raises_no_alert_until_the_time_is_up(rig):
-    rig.control(Mute("ann", rig.wall + HOUR))
-    bad_session(rig, 0)
-    assert (rig.alerts, len(rig.reader.findings("findings", 10))) == ([], 1)
+def test_a_muted_user_raises_no_alert_until_the_time_is_up(enrolled):
+    rig = enrolled
+    rig.execute(Mute("ann", rig.wall + HOUR))
+    takeover(rig, 0)
+    assert (rig.alerts, len(rig.queries.findings("findings", 10))) == ([], 1)
     rig.wall += HOUR
-    bad_session(rig, DAY)
+    takeover(rig, DAY)
     assert len(rig.alerts) == 1
 
 
 def test_shadow_mode_publishes_and_delivers_nothing(make_rig):
-    rig = make_rig(shadow=True, webhook="http://127.0.0.1:9")
-    bad_session(rig, 0)
+    rig = make_rig(shadow=True, webhook="http://127.0.0.1:9").enrol()
+    takeover(rig, 0)
     rig.reach(30 * DAY)
     assert (rig.alerts, rig.store.count(0, "deliveries")) == ([], 0)
-    assert rig.out["identifications"][0]["verdict"] == "mismatch"
 
 
 def test_the_watchlist(make_rig):
-    rig = make_rig(watchlist=("CORP\\Eve",), fold_users=True)
-    for client in "eve", "bob":
-        rig.see(0, user=None, client=client)
+    rig = make_rig(watchlist=("CORP\\Eve",), fold_users=True).enrol()
+    for person in "eve", "bob":
+        rig.browse(0, None, like=person, client=f"{person}-laptop")
     rig.reach(HOUR)
-    assert [(one.kind, one.user) for one in rig.reader.findings("findings", 10)] == [("watchlist", "eve")]
+    assert [one["verdict"] for one in rig.out["identifications"]] == ["identified"] * 2
+    assert [(one.kind, one.user) for one in rig.queries.findings("findings", 10)] == [("watchlist", "eve")]
     assert len(rig.alerts) == 1
 
 
 def test_a_forgotten_user_leaves_no_name_behind_and_does_not_come_back(make_rig):
-    rig = make_rig(webhook="http://127.0.0.1:9")
-    rig.see(0, user="eve")
-    bad_session(rig, HOUR, "eve")
-    bad_session(rig, 3 * HOUR, "ann")
+    rig = make_rig(webhook="http://127.0.0.1:9").enrol()
+    takeover(rig, HOUR, "eve", by="bob")
+    takeover(rig, 3 * HOUR, "ann", by="eve")
+    assert rig.queries.latest_finding(rig.queries.account("ann")).candidates[0].user == "eve"
     rig.see(DAY, user="eve")
-    rig.control(Forget(owner_key("eve"), T0 + DAY))
+    rig.execute(Forget(owner_key("eve"), T0 + DAY))
     files = b"".join(path.read_bytes() for path in rig.settings.state.iterdir())
     assert b"\xa3ann" in files
     assert b"\xa3eve" not in files
-    assert b"resembles" not in files
+    [finding] = rig.queries.findings("findings", 10)
+    assert not re.search(r"\beve\b", repr(finding))
     rig.restart()
     rig.see(0, user="eve")
     rig.reach(2 * DAY)
-    assert (rig.reader.account("eve"), rig.engine.known_users(), len(rig.out["identifications"])) == (None, [], 3)
-    assert (rig.totals["erased"], rig.totals["skipped:erased"], rig.totals["pattern:C1"]) == (1, 1, 1)
+    assert (rig.queries.account("eve"), len(rig.out["identifications"])) == (None, 2)
+    assert set(rig.engine.known_users()) == set(USERS) - {"eve"}
+    assert (rig.totals["erased"], rig.totals["skipped:erased"]) == (1, 1)
+    tags = sum(len(account.interests.tags) for account in rig.queries.accounts())
+    assert sum(count for name, count in rig.totals.items() if name.startswith("pattern:")) == tags
+    assert chance_of(rig, "eve", 3 * DAY, like="eve") == 0
 
 
 def test_what_is_unseen_for_long_enough_expires(rig):
@@ -139,22 +168,23 @@ def test_what_is_unseen_for_long_enough_expires(rig):
 def test_an_event_from_a_fast_clock_is_forgotten_too(rig):
     ahead = rig.wall - T0 + 5 * MINUTE
     rig.see(ahead)
-    rig.control(Forget(owner_key("ann"), rig.wall))
+    rig.execute(Forget(owner_key("ann"), rig.wall))
     rig.see(ahead)
-    assert rig.reader.account("ann") is None
+    assert rig.queries.account("ann") is None
 
 
-def test_a_ruling_of_intruder_is_final(rig):
-    bad_session(rig, 0)
-    for ruling in "intruder", "user":
-        rig.control(Feedback(ruling, rig.alerts[0][0]))
-    assert [status for _, status in rig.alerts] == ["open", "intruder"]
+def test_a_ruling_of_user_can_be_corrected_and_one_of_intruder_is_final(enrolled):
+    rig = enrolled
+    takeover(rig, 0)
+    for ruling in "user", "user", "intruder", "user":
+        rig.execute(Feedback(ruling, rig.alerts[0][0]))
+    assert rig.statuses == ["open", "user", "intruder"]
 
 
 def test_revisions_go_on_when_a_finding_expires_before_its_session_closes(make_rig):
-    rig = make_rig(hold=MINUTE)
-    rig.see(0, WRONG)
-    for time in CHECKPOINTS[0] + 1, 25 * MINUTE, HOUR:
+    rig = make_rig(hold=MINUTE).enrol()
+    rig.browse(0, like="eve")
+    for time in STILL_OPEN, 25 * MINUTE, HOUR:
         rig.reach(time)
-    assert [status for _, status in rig.alerts] == ["open", "expired", "open", "expired"]
+    assert rig.statuses == ["open", "expired", "open", "expired"]
     assert len({alert["metadata"]["uid"] for alert in rig.out["alerts"]}) == 4

@@ -7,8 +7,16 @@ from clickprint.models.sessions.sessionizer import LONGEST
 from clickprint.models.time import DAY, HOUR, MINUTE
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.worker import packs
-from clickprint.streams.worker.packs import Load, Section, Sources, decode_load, decode_pack, encode_load, encode_pack
-from tests.streams.worker.scripted import T0
+from clickprint.streams.worker.packs import (
+    Batch,
+    SourceRange,
+    Sources,
+    decode_batch,
+    decode_pack,
+    encode_batch,
+    encode_pack,
+)
+from tests.streams.worker.rig import T0
 
 
 def counts(rig):
@@ -40,8 +48,8 @@ def test_the_event_after_a_cut_is_not_late(rig):
 
 def test_an_upload_stays_whole_when_a_backlog_splits_it(rig):
     for live, old in (DAY, 0), (DAY + MINUTE, 10 * MINUTE):
-        load = Load([Pageview(T0 + live, "a.example", "bob"), Pageview(T0 + old, "a.example", "ann")])
-        rig.step(Section("source", load, rig.wall, load.mark_old(0, rig.wall)))
+        batch = Batch([Pageview(T0 + live, "a.example", "bob"), Pageview(T0 + old, "a.example", "ann")])
+        rig.step(SourceRange("source", batch, rig.wall, batch.mark_old(0, rig.wall)))
     rig.reach(DAY + 4 * MINUTE)
     assert counts(rig) == [2]
 
@@ -55,16 +63,16 @@ def test_a_class_changes_before_the_session_closes(rig):
 
 
 def covering(rig, start, end, run="first", origin=False):
-    load = Load([Pageview(T0, "a.example", "ann", offset=offset) for offset in range(start, end)])
-    return Section("source", load, rig.wall, T0, 0, start, end, run, origin)
+    batch = Batch([Pageview(T0, "a.example", "ann", offset=offset) for offset in range(start, end)])
+    return SourceRange("source", batch, rig.wall, T0, 0, start, end, run, origin)
 
 
 def test_overlap_is_trimmed_and_a_gap_is_reported(rig):
     rig.step(covering(rig, 2, 3))
-    assert rig.reader.checkpoints()[0].gaps == {"source": "first"}
+    assert rig.queries.checkpoints()[0].gaps == {"source": "first"}
     rig.step(covering(rig, 0, 4, origin=True), covering(rig, 0, 2, origin=True), covering(rig, 2, 6))
     rig.step(covering(rig, 7, 9, "second"))
-    [checkpoint] = rig.reader.checkpoints()
+    [checkpoint] = rig.queries.checkpoints()
     assert (checkpoint.cursors, checkpoint.gaps, checkpoint.totals["accepted"]) == (
         {"source": 6},
         {"source": "second"},
@@ -82,7 +90,7 @@ def test_a_step_whose_commit_fails_leaves_no_trace(rig, monkeypatch):
         patch.setattr(rig.store, "commit", fail)
         rig.step(covering(rig, 2, 5))
     rig.step(covering(rig, 2, 5))
-    rig.step(Section("source", Load(), rig.wall, T0 + DAY, start=5, end=5))
+    rig.step(SourceRange("source", Batch(), rig.wall, T0 + DAY, start=5, end=5))
     assert counts(rig) == [5]
 
 
@@ -97,15 +105,15 @@ def test_outputs_that_were_not_published_come_again_after_a_restart(rig, monkeyp
     assert first == again
 
 
-def test_large_loads_are_split_by_bytes_without_loss(rig, monkeypatch):
+def test_large_batches_are_split_by_bytes_without_loss(rig, monkeypatch):
     monkeypatch.setattr(packs, "RECORD_BYTES", 2000)
-    section = covering(rig, 0, 500, origin=True)
-    records = list(encode_pack(Sources(1, ["source"]), [section]))
+    source_range = covering(rig, 0, 500, origin=True)
+    records = list(encode_pack(Sources(1, ["source"]), [source_range]))
     assert max(map(len, records)) <= 2010
-    parts = [part for record in records for part in decode_pack(record).sections]
+    parts = [part for record in records for part in decode_pack(record).ranges]
     assert [part.progress for part in parts] == [0] * (len(parts) - 1) + [T0]
     rig.step(*parts)
     assert rig.totals["accepted"] == 500
-    loads = [decode_load(record) for record in encode_load(section.load)]
-    assert len(loads) > 1
-    assert [pageview for load in loads for pageview in load.pageviews] == section.load.pageviews
+    batches = [decode_batch(record) for record in encode_batch(source_range.batch)]
+    assert len(batches) > 1
+    assert [pageview for batch in batches for pageview in batch.pageviews] == source_range.batch.pageviews
