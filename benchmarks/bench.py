@@ -50,9 +50,9 @@ class Rates(NamedTuple):
 
 
 class Bench(contextlib.ExitStack):
-    def __init__(self, runs, peers, profile):
+    def __init__(self, log, runs, peers, profile):
         super().__init__()
-        self.runs, self.peers, self.profile = runs, peers, profile
+        self.log, self.runs, self.peers, self.profile = log, runs, peers, profile
         self.clickprint = Clickprint()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="clickprint-bench-")))
         self._timings = {}

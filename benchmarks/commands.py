@@ -1,7 +1,6 @@
-"""Whole commands, start-up included, on the shared log and on ten copies of it under other users' names."""
+"""Whole commands, start-up included, on the real log and on ten copies of it under other users' names."""
 
 import functools
-import sys
 import time
 from statistics import median
 
@@ -11,43 +10,34 @@ from benchmarks.bench import Row
 from benchmarks.processes import BenchmarkError, Cost, cost_of
 from benchmarks.race import Reported
 from benchmarks.topics import Topics
-from benchmarks.workloads import sessions_of, shared_events, shared_file
+from benchmarks.workloads import log_events, sessions_of
 from clickprint.models.time import SECOND
 from deploy.local.worker import CLICKPRINT, Worker
-
-REPLAY_GOAL = 3
 
 
 @functools.cache
 def log_file(bench, copies):
-    """JSON Lines with epoch seconds, which the prototype reads too."""
+    """The log as JSON Lines with epoch seconds."""
     path = bench.folder() / "events.jsonl"
     with path.open("wb") as file:
-        for moment, user, url in shared_events():
+        for moment, user, url in log_events(bench.log):
             names = [user, *(f"{user}-{copy}" for copy in range(1, copies))]
-            records = [{"timestamp": moment // SECOND, "url": url, "user": name} for name in names]
+            seconds = moment / SECOND if moment % SECOND else moment // SECOND
+            records = [{"timestamp": seconds, "url": url, "user": name} for name in names]
             file.write(msgspec.json.Encoder().encode_lines(records))
     return path
 
 
 def replay(bench):
-    prototype = [sys.executable, shared_file("bench/prototype.py")]
-    log, expected = log_file(bench, 1), sessions_of(shared_events())
-    ours, theirs = [], []
+    log, expected = log_file(bench, 1), sessions_of(log_events(bench.log))
+    costs = []
     for _ in range(bench.runs):
         folder = bench.folder()
-        ours.append(cost_of([CLICKPRINT, "replay", log, "--out", "ours"], folder))
-        theirs.append(cost_of([*prototype, log, "--out", "theirs"], folder))
-        found = msgspec.json.Decoder(Reported).decode_lines((folder / "ours/identifications.jsonl").read_bytes())
+        costs.append(cost_of([CLICKPRINT, "replay", log, "--out", "out"], folder))
+        found = msgspec.json.Decoder(Reported).decode_lines((folder / "out/identifications.jsonl").read_bytes())
         if sorted(session.session() for session in found) != sorted(expected):
             raise BenchmarkError("replay did not find the log's sessions.")
-        if (folder / "theirs/identifications.jsonl").read_text().count("\n") != len(expected):
-            raise BenchmarkError("The prototype did not find the log's sessions.")
-    ours, theirs = _median(ours), _median(theirs)
-    wall, cpu = theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds
-    yield Row("`replay` of the shared log, whole process", str(ours))
-    yield Row("The prototype on the same events", str(theirs))
-    yield Row.ratio("`replay` to the prototype", wall, cpu, REPLAY_GOAL)
+    yield Row("`replay` of the real log, whole process", str(_median(costs)))
 
 
 def commands(bench):
@@ -62,7 +52,7 @@ def tenfold(bench):
 def _commands(bench, copies):
     """One run of each."""
     log, folder = log_file(bench, copies), bench.folder()
-    size = f"{len(shared_events()) * copies:,} events"
+    size = f"{len(log_events(bench.log)) * copies:,} events"
 
     def timed(name, *arguments):
         return Row(f"`{name}`, {size}", str(cost_of([CLICKPRINT, *name.split(), *arguments], folder)))

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.bench import Row
 from benchmarks.processes import BenchmarkError
 from benchmarks.race import Referee, Reported, run_lap
-from benchmarks.workloads import GAP, shared_log
+from benchmarks.workloads import GAP, log_workload
 from clickprint.streams.config.settings import Settings
 
 TARGET_MS = 250
@@ -23,7 +23,7 @@ class Identification(Reported):
 
 
 def latency(bench):
-    workload = shared_log()
+    workload = log_workload(bench.log)
     rate = bench.rates([bench.clickprint], workload)[bench.clickprint].wall / 2
     warm_up, lap = workload.laps(None)
     with bench.started(bench.clickprint) as (topics, service), ThreadPoolExecutor(1) as pool:

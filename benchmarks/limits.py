@@ -8,7 +8,7 @@ import msgspec
 from benchmarks.bench import Row
 from benchmarks.processes import BenchmarkError, family, resident_bytes
 from benchmarks.race import run_lap
-from benchmarks.workloads import GAP, Lap, shared_events
+from benchmarks.workloads import GAP, Lap, log_events
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import DAY, SECOND
 from clickprint.streams.config.settings import Settings
@@ -59,7 +59,7 @@ def _flood(bench, title, fields):
 
 
 def soak(bench):
-    events, sizes = shared_events(), []
+    events, sizes = log_events(bench.log), []
     weeks = ((events[-1].time - events[0].time) // (7 * DAY) + 1) * 7 * DAY
     with bench.started(bench.clickprint) as (topics, service):
         worker = _capped(service)
@@ -69,7 +69,7 @@ def soak(bench):
             sizes.append(resident_bytes(worker))
     result = ", ".join(f"{size / 1e6:,.0f}" for size in sizes) + " MB"
     flat = max(sizes[LAPS // 2 :]) < FLAT * max(sizes[: LAPS // 2])
-    yield Row(f"A worker's memory after each of {LAPS} laps of the shared log", result, "flat", flat)
+    yield Row(f"A worker's memory after each of {LAPS} laps of the real log", result, "flat", flat)
 
 
 def _capped(service):

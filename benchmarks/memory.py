@@ -11,7 +11,7 @@ from benchmarks.bench import Row
 from benchmarks.commands import log_file
 from benchmarks.processes import BenchmarkError, cost_of, resident_bytes
 from benchmarks.topics import Topics
-from benchmarks.workloads import shared_events
+from benchmarks.workloads import log_events
 from clickprint.models.ids import owner_key
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import SECOND
@@ -28,15 +28,15 @@ PATIENCE = 300
 
 def memory(bench):
     with Redis(bench.folder()) as server:
-        _enrol_shared_log(bench, server)
-        per_user = _stored_bytes(server.url) / len({event.user for event in shared_events()})
-    yield _size("Redis, per user of the shared log, every key counted", per_user, USER_GOAL)
+        _enrol_log(bench, server)
+        per_user = _stored_bytes(server.url) / len({event.user for event in log_events(bench.log)})
+    yield _size("Redis, per user of the real log, every key counted", per_user, USER_GOAL)
 
     # The first wave fills the worker's buffers and caches, so that the second costs only its sessions.
     with bench.started(bench.clickprint) as (topics, service):
         sizes = []
         for wave in (1, 2):
-            _open_sessions(topics, range((wave - 1) * WAVE, wave * WAVE))
+            _open_sessions(log_events(bench.log), topics, range((wave - 1) * WAVE, wave * WAVE))
             _await_gauge(service.url, "clickprint_open_sessions", wave * WAVE)
             sizes.append((resident_bytes(service.processes[0]), _stored_bytes(service.redis_url)))
     for place, before, after in zip(("A worker", "Redis"), *sizes, strict=True):
@@ -44,9 +44,9 @@ def memory(bench):
 
 
 def start(bench):
-    """The users are the shared log's, each copied under many names."""
+    """The users are the real log's, each copied under many names."""
     with Redis(bench.folder(), config={"appendonly": "no"}) as server:
-        _enrol_shared_log(bench, server)
+        _enrol_log(bench, server)
         _multiply_users(RedisStore(server.url))
         with Topics(bench.broker) as topics:
             began = time.perf_counter()
@@ -63,7 +63,7 @@ def _size(measure, size, goal):
     return Row(measure, f"{size / 1000:.2f} kB", f"under {goal // 1000} kB", size < goal)
 
 
-def _enrol_shared_log(bench, server):
+def _enrol_log(bench, server):
     cost_of([CLICKPRINT, "replay", log_file(bench, 1), "--out", "out", "--redis", server.url], server.folder)
 
 
@@ -72,12 +72,12 @@ def _stored_bytes(url):
         return sum(client.memory_usage(key, samples=0) or 0 for key in client.scan_iter(count=1000))
 
 
-def _open_sessions(topics, numbers):
-    """Each is a client's own stretch of the shared log's URLs. All fall within one minute."""
-    events, producer = shared_events(), topics.producer()
+def _open_sessions(events, topics, numbers):
+    """Each is a client's own stretch of the real log's URLs. All fall within one minute."""
+    producer = topics.producer()
     for step in range(SHORT_SESSION):
         for number in numbers:
-            url = events[number * SHORT_SESSION + step].url
+            url = events[(number * SHORT_SESSION + step) % len(events)].url
             record = {"timestamp": START // SECOND + 5 * step, "url": url, "client": f"client-{number}"}
             producer.produce(topics.source, msgspec.json.encode(record))
     producer.flush()

@@ -1,6 +1,6 @@
 """Why the paper's method scores as it does on a log: Hamming's accuracy under three ways of splitting it.
 
-python -m benchmarks.splits ../shared/data/proxy75.csv.gz
+python -m benchmarks.splits LOG...
 """
 
 import json
@@ -23,11 +23,12 @@ from clickprint.streams.inputs.sorting import in_time_order
 def read_histories(files: list[str]) -> list[list[bytes]]:
     settings = Settings(method="hamming")
     tagger, traces = make_tagger(settings), defaultdict(list)
-    history = Replay(make_config(settings), make_scorer(settings, tagger), 0)
+    scorer = make_scorer(settings, tagger)
+    replay = Replay(make_config(settings), scorer, 0)
     blocks = read_files(files, make_parser(settings, tagger), wall_clock)
-    for out in history.run(in_time_order(block.pageviews for block in blocks)):
+    for out in replay.run(in_time_order(block.pageviews for block in blocks)):
         for session, _ in out.identifications:
-            traces[session.user].append(trace_of(session, history.calendar))
+            traces[session.user].append(trace_of(session, scorer.calendar))
     return [traces[user] for user in sorted(filter(None, traces)) if len(traces[user]) >= FEWEST_SESSIONS]
 
 

@@ -10,14 +10,14 @@ from statistics import median
 from benchmarks.bench import Rates, Row
 from benchmarks.contenders import KAFKA_STREAMS, PYTHON_PEERS
 from benchmarks.race import run_lap
-from benchmarks.workloads import shared_log, short_sessions
+from benchmarks.workloads import log_workload, short_sessions
 
 HTTP_BATCH = 500
 CROWD_PREFIX = 50_000
 
 
 def kafka(bench):
-    return _beside(bench, bench.peers, shared_log(), goal=2)
+    return _beside(bench, bench.peers, log_workload(bench.log), goal=2)
 
 
 def short(bench):
@@ -46,7 +46,7 @@ def _ratio(measure, ours, theirs, goal=None):
 
 
 def http(bench):
-    workload, timings = shared_log(), []
+    workload, timings = log_workload(bench.log), []
     for _ in range(bench.runs):
         with bench.started(bench.clickprint) as (topics, service):
             stage = functools.partial(_stage_posts, service.url)
@@ -81,8 +81,8 @@ def _is_accepted(url, body):
 
 def workers(bench):
     pair = bench.clickprint._replace(workers=2, name="two workers")
-    timings = [bench.race(pair, shared_log(), partitions=4) for _ in range(bench.runs)]
+    timings = [bench.race(pair, log_workload(bench.log), partitions=4) for _ in range(bench.runs)]
     shares = [(max(cpu[:2]) / sum(cpu), min(cpu[:2]) / sum(cpu), cpu[2] / sum(cpu)) for *_, cpu in timings]
     busier, other, redis = map(median, zip(*shares, strict=True))
-    yield Row("Two workers, shared log on 4 partitions", str(Rates.of(timings)))
+    yield Row("Two workers, real log on 4 partitions", str(Rates.of(timings)))
     yield Row("Two workers: split of CPU time", f"{busier:.0%} and {other:.0%}, Redis {redis:.0%}")

@@ -13,12 +13,12 @@ from collections import defaultdict
 from statistics import median
 from time import thread_time
 
+from benchmarks import literal_hopfield as literal
 from clickprint.models.identification.paper.network import memoised_network
 from clickprint.models.identification.paper.ranking import tournament
 from clickprint.models.interests.tagging.genres import GENRES
 from clickprint.models.simulation.traffic import START, Traffic
 from clickprint.models.time import DAY, HOUR
-from tests.models.identification.paper import literal
 
 SIZE = len(GENRES) * 24
 

@@ -1,16 +1,19 @@
 """The traffic that the contenders get, and the sessions that they must find in it."""
 
-import csv
 import functools
-import gzip
-from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from benchmarks.processes import BenchmarkError
 from clickprint.models.simulation.traffic import START, Traffic, as_record
-from clickprint.models.time import DAY, MINUTE, SECOND, rfc3339
+from clickprint.models.time import DAY, MINUTE, rfc3339
+from clickprint.streams.clock import wall_clock
+from clickprint.streams.config.build import make_parser, make_tagger
+from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.files import read_files
 from deploy.local.programs import UnavailableError
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -69,26 +72,27 @@ class Workload:
         return Lap(self._warm_up[: limit and limit // 10]), Lap(self._timed[:limit])
 
 
-def shared_file(name):
-    if not (SHARED / name).exists():
-        raise UnavailableError(f"../shared/{name} is absent.")
-    return SHARED / name
+@functools.cache
+def log_events(log):
+    """The claimed pageviews of a file that `clickprint replay` reads with no flags, in time order."""
+    if log is None:
+        raise UnavailableError("it needs --log FILE.")
+    settings = Settings()
+    blocks = read_files([log], make_parser(settings, make_tagger(settings)), wall_clock)
+    claimed = (one for block in blocks for one in block.pageviews if one.user)
+    events = sorted((Event(one.time, one.user, _url(one)) for one in claimed), key=attrgetter("time"))
+    if not events:
+        raise BenchmarkError(f"{log} has no pageview with a timestamp, a user, and a url or host.")
+    return events
 
 
 @functools.cache
-def shared_events():
-    with gzip.open(shared_file("data/proxy75.csv.gz"), "rt", newline="") as log:
-        rows = csv.DictReader(log)
-        return sorted((Event(_utc(row["timestamp"]), row["user"], f"http://{row['host']}/") for row in rows), key=_time)
-
-
-@functools.cache
-def shared_log():
+def log_workload(log):
     """The whole log, after its own first tenth played earlier."""
-    events = shared_events()
+    events = log_events(log)
     head = events[: len(events) // 10]
     shift = (head[-1].time - head[0].time) // (7 * DAY) * 7 * DAY + 14 * DAY
-    return Workload("shared log", [event._replace(time=event.time - shift) for event in head], events)
+    return Workload("real log", [event._replace(time=event.time - shift) for event in head], events)
 
 
 def short_sessions(users, warm_up_days, days):
@@ -100,9 +104,7 @@ def short_sessions(users, warm_up_days, days):
     return Workload(name, generate(START - 14 * DAY, warm_up_days), generate(START, days))
 
 
-def _utc(text):
-    return int(datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()) * SECOND
-
-
-def _time(event):
-    return event.time
+def _url(pageview):
+    """The parser keeps no readable id, so the hash of the item stands in for it."""
+    page = pageview.page.replace("*", str(10_000 + pageview.item))
+    return f"http://{page}" if "/" in page else f"http://{page}/"

@@ -1,20 +1,37 @@
-import json
 from itertools import combinations
-from pathlib import Path
 from random import Random
 
 import pytest
 
 from tests.models.interests.curves import class_of, on_weekdays
 
-CASES = Path(__file__).parents[4] / "shared/cases/interests.json"
 LENGTHS = (28, 33, 45, 70, 101, 182, 250)
 
+# Eight weeks from a Monday, with # on each day that the tag is seen. Model-labelled from docs/interests.md.
+CURVES = """
+C1 #...... ....... ....... ....... ....... ....... ....... .......
+C1 ....... ....... ....... ....... ....... ....... ....... ......#
+C2 ####### ####### ####### ####### ####### ####### ####### #######
+C2 ####.## ####### #.##### ####### #####.# ####### ##.#### #######
+C3 ######. ######. ######. ######. ######. ######. ######. ######.
+C3 ##.##.. ##.##.. ##.##.. ##.##.. ##.##.. ##.##.. ##.##.. ##.##..
+C4 ...#... ...#... ...#... ...#... ...#... ...#... ...#... ...#...
+C4 ....##. ....##. ....##. ....##. ....##. ....##. ....##. ....##.
+C4 .#..... ...#... .....#. ....... #...... ..#.... ....#.. ......#
+C5 .#..#.. ....... ....... ..#.... ......# ....... ....... .#.....
+C5 ....... ..#.... ....... ....... ....... ....... #...... .......
+C6 .###... ##..... ....... ....... ...#### ....... ....... ..##...
+C6 ....... ####### ....... ....... ....... ....... .#####. .......
+C7 ....... ....... ...#### ####### ##..... ....... ....... .......
+C7 ....... ....... ....... ....... .##.... ....... ....... .......
+"""
 
-@pytest.mark.skipif(not CASES.exists(), reason="../shared/cases/interests.json is absent")
-def test_canonical_curves():
-    cases = json.loads(CASES.read_text())["cases"]
-    assert {case["name"]: class_of(case["days"]) for case in cases} == {case["name"]: case["pattern"] for case in cases}
+
+@pytest.mark.parametrize("line", CURVES.strip().splitlines())
+def test_typical_curves(line):
+    pattern, *weeks = line.split()
+    marks = "".join(weeks)
+    assert class_of([day for day, mark in enumerate(marks) if mark == "#"], len(marks)) == pattern
 
 
 @pytest.mark.parametrize("length", LENGTHS)
