@@ -35,6 +35,7 @@ def start_logging(settings: Settings) -> None:
         handlers=[handler], level=logging.INFO if level == logging.DEBUG else max(level, logging.WARNING)
     )
     log.setLevel(level)
+    logging.getLogger("mode.timers").setLevel(logging.ERROR)  # It warns whenever a step outlasts Faust's timer.
     logging.captureWarnings(True)
     sys.excepthook = lambda _, error, __: log.critical("The process failed", exc_info=error)
     threading.excepthook = lambda failed: log.critical("A thread failed", exc_info=failed.exc_value)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from clickprint.models.errors import ClickprintError
 
-_MOST_CAUSES = 4
+_MOST_CAUSES = 3
 _SYSTEM_MODULES = ("builtins", "socket", "ssl")
 _FORMATTED_VALUE = re.compile(r"[\n(<].*", re.DOTALL)
 
@@ -24,7 +24,7 @@ def describe_error(error: BaseException) -> str:
     >>> describe_error(error)
     'ValueError, caused by ConnectionResetError: [Errno 104] Connection reset by peer'
     """
-    return ", caused by ".join(map(_describe_one, _chain(error)))
+    return ", caused by ".join(map(_describe_one, (error, *_causes(error.__cause__))))
 
 
 def redact(record: logging.LogRecord) -> bool:
@@ -44,9 +44,9 @@ def redact(record: logging.LogRecord) -> bool:
     return True
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     for _ in range(_MOST_CAUSES):
-        if error is None:
+        if not isinstance(error, Exception):  # Nothing, or the cancellation behind a timeout.
             return
         yield error
         error = error.__cause__
@@ -58,6 +58,8 @@ def _describe_one(error: BaseException) -> str:
     name, module = type(error).__name__, type(error).__module__
     safe = module == "aiokafka.errors" or (isinstance(error, OSError) and module in _SYSTEM_MODULES)
     text = str(error).rstrip(".") if safe else ""
+    if isinstance(error, TimeoutError):
+        text = text or "no answer in time"
     return text if name in text else f"{name}: {text}" if text else name
 
 
