@@ -62,7 +62,8 @@ class EmbeddedService(Service):
                 if not done.done():
                     done.set_result(None)
             if records:
-                await self.on_engine(self._publish, records)
+                # A stop must not cancel this while it waits for the engine's thread.
+                await asyncio.shield(self.on_engine(self._publish, records))
         except (StoreUnavailable, Fenced) as error:
             for _, done in taken:
                 if not done.done():

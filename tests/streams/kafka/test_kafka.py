@@ -139,8 +139,9 @@ def test_an_unreachable_server_is_one_sentence(on_kafka, server):
     address = f"127.0.0.1:{free_port()}"
     wrong = {"kafka": address} if server == "kafka" else {"redis": f"redis://:hunter2@{address}"}
     done = clickprint("serve", check=False, **on_kafka | wrong)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
-    assert address in done.stderr
+    *logged, sentence = done.stderr.splitlines()
+    assert (done.returncode, sentence.startswith("Error: "), address in sentence) == (1, True, True), done.stderr
+    assert ["ConnectionRefusedError" in line for line in logged] == [True] * (server == "kafka")  # Its client's cause.
     assert "hunter2" not in done.stderr
 
 
