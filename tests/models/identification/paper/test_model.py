@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from benchmarks import literal_hopfield as literal
 from clickprint.models.identification.base import PRIOR
 from clickprint.models.identification.paper.model import METHODS, SESSIONS_PER_USER, PaperModel
 from clickprint.models.identification.paper.patterns import (
@@ -20,7 +21,6 @@ from clickprint.models.identification.paper.patterns import (
 from clickprint.models.interests.tagging.genres import GENRES
 from clickprint.models.records import Session
 from clickprint.models.time import HOUR, Calendar
-from tests.models.identification.paper import literal
 
 each_method = pytest.mark.parametrize("method", METHODS)
 

@@ -5,8 +5,8 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.literal_hopfield import MatrixNetwork, bipolar
 from clickprint.models.identification.paper.network import Network
-from tests.models.identification.paper.literal import MatrixNetwork, bipolar
 
 
 def assert_same(first, second, probe, size, order):

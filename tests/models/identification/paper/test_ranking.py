@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from benchmarks import literal_hopfield as literal
 from clickprint.models.identification.paper import ranking as contests
 from clickprint.models.identification.paper.network import memoised_network
-from tests.models.identification.paper import literal
 
 NAMES = ["nearest", "tournament", "all_pairs"]
 
