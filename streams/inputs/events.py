@@ -1,9 +1,9 @@
 """An event as its format gives it, before any value is checked."""
 
 from enum import Enum
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from clickprint.streams.inputs.limits import InvalidRecord
 
@@ -25,6 +25,10 @@ class Event(Struct, gc=False):
     ip: str | None = None
     user_agent: str | None = None
     host: Any = None
+    clickprint_item: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None  # From `send`, which sends no ids.
+
+
+FIELDS = Event.__struct_fields__[:-1]  # Those that a log can give.
 
 
 class Nothing(Enum):

@@ -12,7 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.inputs.events import Event, Nothing, located
+from clickprint.streams.inputs.events import FIELDS, Event, Nothing, located
+from clickprint.streams.inputs.limits import TAG_CHARS
 from clickprint.streams.inputs.pages import to_page
 from clickprint.streams.inputs.times import Times
 
@@ -100,6 +101,8 @@ def _tracked(fields: Fields, kind: str | None, named_by: str) -> Event:
     """A tracker's event. One of some `kind` other than a pageview becomes the page `host/kind/name`."""
     fields["timestamp"] = _UTC.corrected(*map(fields.get, ("timestamp", "received", "created", "sent")))
     event = plain(fields)
+    if not event.tags and isinstance(category := fields.get("category"), str):
+        event.tags = (category[:TAG_CHARS],)
     if kind:
         try:
             host = to_page(located(event.url, event.host) or "").partition("/")[0]
@@ -113,7 +116,7 @@ def _own(names: str) -> dict[str, str]:
     return {name: name for name in names.split()}
 
 
-_NATIVE = Format({name: name for name in Event.__struct_fields__}, plain, json=False)
+_NATIVE = Format({name: name for name in FIELDS}, plain, json=False)
 _LINE = _own("timestamp url host user client status method content_type result user_agent") | {"ip": "client"}
 _COMBINED = Format(_LINE, _combined, requests=True, json=False)
 _SEGMENT = {
@@ -130,6 +133,7 @@ _SEGMENT = {
     "type": "type",
     "action": "event",
     "name": "name | properties.name",
+    "category": "category | properties.category",
 }
 _SNOWPLOW = {
     "timestamp": "derived_tstamp",
@@ -145,6 +149,7 @@ _SNOWPLOW = {
     "user_agent": "useragent",
     "type": "event",
     "action": "se_action | event_name | event",
+    "category": "se_category",
 }
 _ECS = {
     "timestamp": "@timestamp",
@@ -187,7 +192,7 @@ _FORMATS = {
     "nginx": _COMBINED,
     "apache": _COMBINED,
 }
-MAPPABLE = (*Event.__struct_fields__, "status", "method", "content_type")
+MAPPABLE = (*FIELDS, "status", "method", "content_type")
 
 
 def format_named(name: str, field_map: tuple[str, ...] = ()) -> Format:

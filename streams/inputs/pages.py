@@ -5,13 +5,20 @@ from ipaddress import IPv6Address
 from unicodedata import normalize
 from urllib.parse import unquote
 
+from clickprint.streams.inputs.items import announces_secret, folder_hash, item_hash, may_be_id, query_ids
 from clickprint.streams.inputs.limits import InvalidRecord
 from clickprint.streams.inputs.memo import BoundedCache
 
 SECTIONS = 4
 _SECTION_CHARS = 80
 
-_Walk = tuple[str, int, bool]  # The page so far, how many sections it has room for, and whether a secret is next.
+_ITEM_SECTIONS = 16
+_NEXT, _REST = "next", "rest"  # Which of the sections that follow are hidden.
+
+# A page, its item, the URL with its ids ("" if it carries a secret), and the folder's half of the item.
+Location = tuple[str, int, str, int]
+# The page so far, its depth, what is hidden next, the URL with its ids, and whether that says more than the page.
+_Walk = tuple[str, int, str, str, bool]
 
 _SCHEME = re.compile(r"^(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//")
 _AUTHORITY = re.compile(r"(?:.*@)?+(?:\[([^\]]+)\]|([^:]+))(?::\d{0,5})?", re.DOTALL)
@@ -23,6 +30,12 @@ _HOST_SECTION = re.compile(
     r"exe|png|jpe?g|gif|svg|webp|css|js)$)[a-z]{2,12}"
 )
 _PLAIN_ID = re.compile(r"\d++|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}")  # Not worth caching.
+# A first section like c375 or cs101, with more path after it, is a part of the site. So few digits single nobody out,
+# unless the letters say that they number people or their affairs.
+_NUMBERED_SECTION = re.compile(
+    r"(?!(?:u|e|id|uid|usr|user|emp|acct?|cust|mem|pat|ord|inv|ref|tel|room)[\d_-])[a-z]{1,4}[_-]?\d{3}"
+    r"|(?:c|f|cat|category|section|channel|forum|board|course|dept)[_-]?\d{3,4}"
+)
 _YEAR = re.compile(r"(?<=[a-z][_-])(?:19|20)\d\d(?![^\W_])")
 _RANDOM = r"[a-z0-9]{25}|[0-9a-f]{12}|(?=[a-z0-9]{12})[a-z0-9]*?[b-df-hj-np-tv-xz]{7}"
 _RANDOM_LABEL = re.compile(rf"{_RANDOM}|(?:\d++[a-z_-]++){{4}}|\d{{7}}")
@@ -45,6 +58,9 @@ _BEFORE_SECRET = re.compile(
     r"(?:^|[_-])(?:tokens?|(?:api-?)?keys?|secrets?|passwords?|passwd|reset|invites?|invitations?|verify|confirm|"
     r"activate|unsubscribe|magic(?:-?link)?|otp|sessions?|(?:web)?hooks?)$"
 )
+_BEFORE_SEARCH = re.compile(
+    r"(?:(?<!re)search(?:es|[_-]?results?)?|^(?:q|query|find|recherche|suche|buscar?|cerca|zoeken))(?:\.[a-z]{2,4})?$"
+)
 
 
 def to_page(url: str, site: str = "") -> str:
@@ -55,32 +71,78 @@ def to_page(url: str, site: str = "") -> str:
     >>> to_page("bücher.example/reset/opensesame"), to_page("/cart/ann@example.org", "shop.example")
     ('xn--bcher-kva.example/reset/*', 'shop.example/cart/*')
     """
-    url = url.strip().partition("#")[0].partition("?")[0]
+    return locate(without_fragment(url).partition("?")[0], site)[0]
+
+
+def without_fragment(url: str) -> str:
+    """A single-page app's route becomes part of the path. Any other fragment is dropped.
+
+    >>> without_fragment("a.example/app/?v=2#!/orders/7?id=1"), without_fragment("a.example/b#top")
+    ('a.example/app/orders/7?v=2&id=1', 'a.example/b')
+    """
+    url, _, fragment = url.partition("#")
+    if not fragment.startswith(("/", "!/")):
+        return url
+    path, _, query = url.partition("?")
+    route, _, route_query = fragment.lstrip("!").partition("#")[0].partition("?")
+    return f"{path.rstrip('/')}{route}?{query}&{route_query}"
+
+
+def locate(url: str, site: str) -> Location:
+    """The page and the item of a URL that has no query or fragment. One with no host raises an InvalidRecord."""
+    url = url.strip()
     if url[:1] == "/" != url[1:2]:
         url = site + url
     # Where ids make every URL distinct, the folder that holds them is still known.
     folder, _, last = url.rstrip("/").rpartition("/")
     if not folder or folder[-1] in "/:":
-        return _walk(url)[0]
-    return _step(_folders[folder], last)[0]
+        (page, _, _, full, has_id), folder_bits = _walk(url), 0
+    else:
+        walk, folder_bits = _folders[folder]
+        page, _, _, full, has_id = _step(walk, last)
+    if not full:
+        return page, 0, "", 0
+    return page, folder_bits | item_hash(full) if has_id else 0, full, folder_bits
+
+
+def item_with_query(location: Location, query: str) -> int:
+    """The item of a URL, given the location of the part before its query."""
+    _, item, full, folder_bits = location
+    ids = query_ids(query) if full else None
+    if ids is None:
+        return 0
+    return folder_bits | item_hash(f"{full}?{ids}") if ids else item
+
+
+def _folder(url: str) -> tuple[_Walk, int]:
+    walk = _walk(url)
+    return walk, folder_hash(walk[3]) if _step(walk, "*")[4] else 0  # A numbered section is no id once more follows.
 
 
 def _walk(url: str) -> _Walk:
     authority, *parts = _SCHEME.sub("", url, 1).split("/")
-    walk = _hosts[authority], SECTIONS, False
+    host = _hosts[authority]
+    walk: _Walk = host, 0, "", host, False
     for part in parts:
         walk = _step(walk, part)
-        if not walk[1]:
+        if walk[1] == _ITEM_SECTIONS:
             break
     return walk
 
 
 def _step(walk: _Walk, part: str) -> _Walk:
-    page, room, secret = walk
-    if not (room and part):
+    page, depth, hiding, full, has_id = walk
+    shown, kept, hides = ("/*", "/" + part, "") if _PLAIN_ID.fullmatch(part) else _sections[part]
+    if not shown or depth == _ITEM_SECTIONS:
         return walk
-    section, before_secret = _ID_SECTION if _PLAIN_ID.fullmatch(part) else _sections[part]
-    return (page + ("/*" if secret and not before_secret else section), room - 1, before_secret) if section else walk
+    if depth == 1 and has_id and _NUMBERED_SECTION.fullmatch(first := full.partition("/")[2]):
+        page, has_id = page[:-1] + first, False
+    if depth >= SECTIONS:
+        shown = ""
+    elif hiding == _REST or (hiding and not hides):
+        shown = "/*"
+    has_id = has_id or kept not in (shown, "/*")
+    return page + shown, depth + 1, _REST if hiding == _REST else hides, full and kept and full + kept, has_id
 
 
 def _host(authority: str) -> str:
@@ -108,19 +170,30 @@ def _punycode(name: str) -> str:
     return ".".join(label if label.isascii() else "xn--" + label[:64].encode("punycode").decode() for label in labels)
 
 
-def _section(part: str) -> tuple[str, bool]:
-    """The section with its slash, and whether a secret is likely to follow it."""
+def _section(part: str) -> tuple[str, str, str]:
+    """A section as the page shows it and as the item keeps it, each with its slash, and what it hides after it.
+
+    Nothing is kept of a section that announces a secret, and then its URL has no item.
+    """
     part = unquote(part.partition(";")[0], errors="surrogateescape")
     if part in ("", ".", ".."):
-        return "", False
+        return "", "", ""
     word = normalize("NFC", part.lower()).replace(" ", "-")
-    if len(word) > 253 or not word.isprintable() or _mixes_case(part):
-        return _ID_SECTION
-    if _HOST_SECTION.fullmatch(word):
-        return "/" + ".".join("*" if _RANDOM_LABEL.search(label) else label for label in word.split(".")), False
-    if len(word) > _SECTION_CHARS or _ID.search(_YEAR.sub("", word, 1)):
-        return _ID_SECTION
-    return "/" + word, bool(_BEFORE_SECRET.search(word))
+    if len(word) > 253 or not word.isprintable():
+        return "/*", "/*", ""
+    hides = _REST if _BEFORE_SEARCH.search(word) else ""
+    if _mixes_case(part):
+        shown, hides = "*", ""
+    elif _HOST_SECTION.fullmatch(word):
+        shown = ".".join("*" if _RANDOM_LABEL.search(label) else label for label in word.split("."))
+        return "/" + shown, "/" + word, ""
+    elif len(word) > _SECTION_CHARS or _ID.search(_YEAR.sub("", word, 1)):
+        shown = "*"
+    else:
+        shown, hides = word, hides or (_NEXT if _BEFORE_SECRET.search(word) else "")
+    if hides or announces_secret(part):
+        return "/" + shown, "", hides
+    return "/" + shown, "/" + word if may_be_id(word) else "/*", ""
 
 
 def _mixes_case(part: str) -> bool:
@@ -132,7 +205,6 @@ def _mixes_case(part: str) -> bool:
     return odd >= 2 and odd * 3 >= len(humps)
 
 
-_ID_SECTION = "/*", False
 _hosts = BoundedCache(_host)
-_folders = BoundedCache(_walk)
+_folders = BoundedCache(_folder)
 _sections = BoundedCache(_section)

@@ -17,6 +17,7 @@ from clickprint.streams.inputs.hints import hint
 from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, InvalidRecord, too_long
 from clickprint.streams.inputs.memo import BoundedCache
 from clickprint.streams.inputs.options import InputOptions
+from clickprint.streams.inputs.pages import item_with_query, without_fragment
 from clickprint.streams.inputs.reader import RecordDecoder
 from clickprint.streams.inputs.times import Times
 from clickprint.streams.inputs.values import IGNORED, Values, name, no_url
@@ -117,9 +118,16 @@ class Parser:
                     raise no_url()
                 if len(url) > URL_CHARS:
                     raise too_long("URL", URL_CHARS)
-                page = pages[url.partition("?")[0] if "?" in url else url]
+                if "#" in url:
+                    url = without_fragment(url)
+                if "?" in url:
+                    url, _, query = url.partition("?")
+                    location = pages[url]
+                    item = item_with_query(location, query) if location else 0
+                else:
+                    location, item = pages[url], None
                 user = users[event.user]
-                if page is IGNORED or user is IGNORED:
+                if location is None or user is IGNORED:
                     parsed.skipped += 1
                     continue
                 client = None if event.client is None else clients[event.client]
@@ -132,7 +140,7 @@ class Parser:
                 accept(
                     Pageview(
                         time,
-                        page,
+                        location[0],
                         user,
                         client,
                         offset,
@@ -140,6 +148,8 @@ class Parser:
                         None if event.id is None else name(event.id),
                         event.ip[:IP_CHARS].strip() or None if event.ip else None,
                         event.user_agent[:USER_AGENT_CHARS].strip() or None if event.user_agent else None,
+                        0,
+                        event.clickprint_item or (location[1] if item is None else item),
                     )
                 )
             except InvalidRecord as refusal:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from operator import itemgetter
 
-from clickprint.streams.inputs.events import Event, Nothing
+from clickprint.streams.inputs.events import FIELDS, Event, Nothing
 from clickprint.streams.inputs.formats import Format, plain
 from clickprint.streams.inputs.limits import COLUMNS, InvalidRecord
 
@@ -32,6 +32,7 @@ _SNOWPLOW = {
     29: "page_url",
     33: "page_urlhost",
     35: "page_urlpath",
+    53: "se_category",
     54: "se_action",
     77: "useragent",
     119: "dvce_sent_tstamp",
@@ -59,7 +60,7 @@ class Table:
             first["url"] = first.pop("host")
         self._time = first.get("timestamp", first.get("received", 0))
         # The contract's own columns need no conversion. Position -1 is the None that `event` appends.
-        self._pick = format.build is plain and itemgetter(*(first.get(field, -1) for field in Event.__struct_fields__))
+        self._pick = format.build is plain and itemgetter(*(first.get(field, -1) for field in FIELDS))
 
     @classmethod
     def from_header(cls, format: Format, line: str) -> "Table | None":

@@ -10,9 +10,9 @@ from clickprint.streams.inputs.events import Name
 from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, InvalidRecord, too_long
 from clickprint.streams.inputs.memo import BoundedCache
 from clickprint.streams.inputs.options import InputOptions
-from clickprint.streams.inputs.pages import to_page
+from clickprint.streams.inputs.pages import Location, locate, to_page
 
-IGNORED = ""  # In place of a page or a user: skip the event.
+IGNORED = ""  # In place of a user: skip the event.
 
 _ABSENT = frozenset({"", "-", "null", "NULL", "None", "undefined", "\\N"})
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -48,13 +48,13 @@ class Values:
             given = tuple(tag.strip(" '\"") for tag in _TAG_SEPARATOR.split(given.strip().strip("[]{}")))
         return tuple(dict.fromkeys(filter(None, map(self._tags.__getitem__, given))))[:TAGS]
 
-    def _page(self, url: str) -> str:
+    def _page(self, url: str) -> Location | None:
         if url.strip() in _ABSENT:
             raise no_url()
-        page = to_page(url, self._site)
-        if "/" in page and url.partition("#")[0].partition(";")[0].rstrip().lower().endswith(self._assets):
-            return IGNORED
-        return IGNORED if self._ignores_host and self._ignores_host(page.partition("/")[0]) else page
+        location = locate(url, self._site)
+        if "/" in location[0] and url.partition(";")[0].rstrip().lower().endswith(self._assets):
+            return None
+        return None if self._ignores_host and self._ignores_host(location[0].partition("/")[0]) else location
 
     def _user(self, given: Name) -> str | None:
         user = name(given)

@@ -28,6 +28,7 @@ class _Sent(Struct, tag_field="clickprint", tag=1, omit_defaults=True, gc=False)
     id: str | None = None
     ip: str | None = None
     user_agent: str | None = None
+    clickprint_item: int = 0
 
 
 class Destination(Protocol):
@@ -52,7 +53,7 @@ def encoded(pageviews: Iterable[Pageview]) -> list[bytes]:
     """
     encode = msgspec.json.Encoder().encode
     return [
-        encode(_Sent(p.time / SECOND, p.page + "/", p.user, p.client, p.tags, p.id, p.ip, p.user_agent))
+        encode(_Sent(p.time / SECOND, p.page + "/", p.user, p.client, p.tags, p.id, p.ip, p.user_agent, p.item))
         for p in pageviews
     ]
 
