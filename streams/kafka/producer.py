@@ -9,17 +9,23 @@ from aiokafka.errors import KafkaError
 
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, connection
+from clickprint.streams.kafka.signature import Signature
 from clickprint.streams.outputs.records import Record
+from clickprint.streams.stores.base import Store
 from clickprint.streams.worker.packs import RECORD_BYTES
 
 FAILURES = (KafkaError, TimeoutError, OSError)
 
 
 class Producer:
-    """Connects on first use. A failed `send` raises one of FAILURES."""
+    """Connects on first use. A failed `send` raises one of FAILURES.
 
-    def __init__(self, settings: Settings) -> None:
+    Given the `store`, it signs each record with a header that names the deployment.
+    """
+
+    def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self._settings = settings
+        self._headers = [Signature.of(store).header()] if store else []
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
 
@@ -30,7 +36,7 @@ class Producer:
             async with asyncio.timeout(REQUEST_SECONDS):  # An idempotent producer would retry for ever.
                 producer = await self._started()
                 partition, offset = lane % len(await producer.partitions_for(topic)), 0
-                for batch in _batches(producer, records):
+                for batch in _batches(producer, records, self._headers):
                     offset = (await (await producer.send_batch(batch, topic, partition=partition))).offset
                 return offset
         except FAILURES:
@@ -65,10 +71,12 @@ class Producer:
             return self._producer
 
 
-def _batches(producer: AIOKafkaProducer, records: Iterable[Record]) -> Iterable[object]:
+def _batches(
+    producer: AIOKafkaProducer, records: Iterable[Record], common: list[tuple[str, bytes]]
+) -> Iterable[object]:
     batch = producer.create_batch()
     for record in records:
-        key, headers = record.key.encode() if record.key else None, list(record.headers)
+        key, headers = record.key.encode() if record.key else None, [*record.headers, *common]
         while batch.append(timestamp=None, key=key, value=record.value, headers=headers) is None:
             yield batch
             batch = producer.create_batch()

@@ -47,10 +47,12 @@ class Store(ABC):
     """Safe to share between threads. `name` says which store it is, without any secret."""
 
     name: str
+    identity = ""
+    """The deployment's id, once a writer has settled the layout. If the store is emptied, it gets the same again."""
 
     @abstractmethod
-    def layout(self, proposed: bytes | None = None) -> bytes | None:
-        """The store's description of itself. A new store takes the proposed one."""
+    def layout(self, proposed: bytes | None = None, replacing: bytes | None = None) -> bytes | None:
+        """The store's description of itself. It first takes the proposed one, if it has none or has `replacing`."""
 
     @abstractmethod
     def claim(self, partition: int) -> str | None:
@@ -63,6 +65,10 @@ class Store(ABC):
     @abstractmethod
     def release(self, partition: int) -> None:
         """Give up this process's hold on a partition."""
+
+    @abstractmethod
+    def in_use(self, partitions: int) -> bool:
+        """Whether another process holds any of this many partitions."""
 
     @abstractmethod
     def commit(

@@ -5,55 +5,40 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from secrets import token_hex
-from typing import Any
+from time import monotonic
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, HistoryChange, Store, StoreUnavailable
+from clickprint.streams.stores.redis_url import connect
 
 # Where Redis and its client quote a command's arguments, which hold users' data.
 _QUOTED_COMMAND = re.compile(r"^Command # .* of pipeline caused error: |, with args beginning with.*", re.DOTALL)
 _SEQUENCE, _HISTORIES, _CHANGES = "clickprint:sequence", "clickprint:memory", "clickprint:changes"
+_LAYOUT = "clickprint:layout"
+_CONNECTION_SECONDS = 10  # A process that only reads gets no error from a demoted primary, so connections are renewed.
 
 
 class RedisStore(Store):
     """The store at a Redis URL. Wrong credentials raise ClickprintError, and other failures StoreUnavailable."""
 
     def __init__(self, url: str) -> None:
-        try:
-            # No retries: whether a commit that timed out happened is for the caller to find out.
-            self._redis: Any = redis.Redis.from_url(
-                url, protocol=2, socket_timeout=5, socket_connect_timeout=5, retry=Retry(NoBackoff(), 0)
-            )
-            pool = self._redis.connection_pool
-            pool.connection_class(**pool.connection_kwargs)  # It checks the URL's options, and connects nothing.
-        except (ValueError, TypeError, redis.RedisError):
-            raise ClickprintError(
-                "--redis needs a URL such as redis://127.0.0.1:6379/0, with only known options."
-            ) from None
-        where = self._redis.get_connection_kwargs()
-        self.name = "Redis at " + where.get("path", f"{where.get('host')}:{where.get('port', 6379)}")
-        self._process = token_hex(8)
-        self._commit, self._hold = (
+        self._redis, self.name = connect(url)
+        self._process, self._connected = token_hex(8), monotonic()
+        self._commit, self._hold, self._swap = (
             self._redis.register_script(files(__package__).joinpath(name).read_text())
-            for name in ("commit.lua", "hold.lua")
+            for name in ("commit.lua", "hold.lua", "swap.lua")
         )
 
-    def layout(self, proposed: bytes | None = None) -> bytes | None:
+    def layout(self, proposed: bytes | None = None, replacing: bytes | None = None) -> bytes | None:
         with self._reaching():
             if proposed is not None:
-                if (policy := self._redis.info("memory").get("maxmemory_policy", "")).startswith("allkeys"):
-                    raise ClickprintError(
-                        f"{self.name} has the eviction policy {policy}, which could drop clickprint's state. "
-                        "Set its maxmemory-policy to noeviction."
-                    )
-                if not self._redis.exists("clickprint:layout"):
-                    self._redis.set("clickprint:layout", proposed, nx=True)
-            stored: bytes | None = self._redis.get("clickprint:layout")
+                self._refuse_eviction()
+            stored: bytes | None = self._redis.get(_LAYOUT)
+            if proposed is not None and stored in (None, replacing):
+                stored = self._swap([_LAYOUT], [proposed, replacing or b""])
             return stored
 
     def claim(self, partition: int) -> str | None:
@@ -65,6 +50,12 @@ class RedisStore(Store):
 
     def release(self, partition: int) -> None:
         self._lease(partition, 0)
+
+    def in_use(self, partitions: int) -> bool:
+        with self._reaching():
+            now, _ = self._redis.time()
+            leases = [self._redis.hmget(_key(number, "writer"), "holder", "until") for number in range(partitions)]
+        return any(holder != self._process.encode() and int(until or 0) > now for holder, until in leases)
 
     def commit(
         self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]
@@ -135,6 +126,22 @@ class RedisStore(Store):
     def close(self) -> None:
         self._redis.close()
 
+    def _refuse_eviction(self) -> None:
+        try:
+            policy = self._redis.info("memory").get("maxmemory_policy", "")
+        except redis.ResponseError:
+            return  # INFO is among the @dangerous commands, which a managed Redis often denies.
+        if policy.startswith("allkeys"):
+            raise ClickprintError(
+                f"{self.name} has the eviction policy {policy}, which could drop clickprint's state. "
+                "Set its maxmemory-policy to noeviction."
+            )
+
+    def _reconnect(self) -> None:
+        """After a failover, only a new connection reaches the new primary."""
+        self._connected = monotonic()
+        self._redis.connection_pool.disconnect(inuse_connections=False)
+
     def _lease(self, partition: int, seconds: int, *token: str) -> bool:
         with self._reaching():
             return bool(self._hold([_key(partition, "writer")], [self._process, seconds, *token]))
@@ -142,12 +149,15 @@ class RedisStore(Store):
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
+            if monotonic() - self._connected > _CONNECTION_SECONDS:
+                self._reconnect()
             yield
         except redis.AuthenticationError:
             raise ClickprintError(f"{self.name} refused the user name or password in --redis.") from None
         except redis.OutOfMemoryError:
             raise StoreUnavailable(f"{self.name} is full: raise its maxmemory.") from None
         except redis.RedisError as error:
+            self._reconnect()
             cause = _QUOTED_COMMAND.sub("", str(error)).rstrip(".")
             raise StoreUnavailable(f"Cannot use {self.name}: {cause}.") from None
 

@@ -1,12 +1,19 @@
 """Opening a store: its format version, and the settings that its contents depend on."""
 
+import dataclasses
+from collections.abc import Callable
+from contextlib import closing
+from secrets import token_hex
+
 import msgspec
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.config.servers import DEFAULT_PARTITIONS
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import Store
+from clickprint.streams.stores.folding import Folding, settle_folding
 from clickprint.streams.stores.sqlite import FILE, SqliteStore
 
 FORMAT = 1
@@ -16,12 +23,26 @@ class _Versioned(Struct, frozen=True):
     format: int
 
 
+class Binding(Struct, frozen=True):
+    """The Kafka that a store's workers use: the cluster's id, and the settings of the same names."""
+
+    cluster: str
+    kafka: str
+    topic: str
+    topic_prefix: str
+    group: str
+
+
 class Layout(_Versioned, frozen=True):
-    """The store's format, and the settings that cannot change once it is written."""
+    """The store's format, the settings that its contents depend on, and the deployment that it belongs to."""
 
     partitions: int
     timezone: str
     method: str
+    identity: str = ""  # Random. A store from format 1 gets one from its next writer.
+    folding: Folding | None = None  # None where it is not known, as in format 1.
+    binding: Binding | None = None  # None until a worker on Kafka has used the store.
+    restored_from: str = ""  # The identity of the store whose backup this one began as.
 
 
 def open_store(settings: Settings, *, existing: bool = False) -> Store:
@@ -44,22 +65,63 @@ def open_store(settings: Settings, *, existing: bool = False) -> Store:
 
 def read_layout(store: Store) -> Layout:
     """For a command that only reads, and so takes the store as it is."""
-    if (stored := store.layout()) is None:
-        raise ClickprintError(f"There is no clickprint state in {store.name}.")
-    return _decode(stored, store)
+    return _decode(_stored(store), store)
 
 
 def settle_layout(store: Store, settings: Settings) -> Layout:
-    """For a writer: describe a new store, and refuse one that was written under other settings."""
+    """For a writer: describe a new store, complete an older description, and check the settings against it.
+
+    Raises ClickprintError if the store was written under settings that these would contradict.
+    """
     partitions = (settings.partitions or DEFAULT_PARTITIONS) if settings.redis else 1
-    wanted = Layout(FORMAT, partitions, settings.timezone, settings.method)
-    stored = _decode(store.layout(json.encode(wanted)) or b"", store)
-    for name in ("timezone", "method", "partitions") if settings.partitions else ("timezone", "method"):
-        if (value := getattr(stored, name)) != getattr(wanted, name):
-            raise ClickprintError(
-                f"The state in {store.name} was written with --{name} {value}. "
-                "Use the same, or enrol the history into a new store with `clickprint replay`."
-            )
+    identity = store.identity or token_hex(8)
+    wanted = Layout(FORMAT, partitions, settings.timezone, settings.method, identity, Folding.of(settings))
+    store.layout(json.encode(wanted))
+
+    def settle(stored: Layout) -> Layout:
+        for name in ("timezone", "method", "partitions") if settings.partitions else ("timezone", "method"):
+            if (value := getattr(stored, name)) != getattr(wanted, name):
+                raise ClickprintError(
+                    f"The state in {store.name} was written with --{name} {value}. "
+                    "Use the same, or enrol the history into a new store with `clickprint replay`."
+                )
+        folding = settle_folding(store, stored.partitions, stored.folding, settings)
+        return replace(stored, identity=stored.identity or identity, folding=folding)
+
+    layout = update_layout(store, settle)
+    store.identity = layout.identity
+    return layout
+
+
+def update_layout(store: Store, change: Callable[[Layout], Layout]) -> Layout:
+    """Store what `change` makes of the layout, and return it. If another process came between, it is called again."""
+    while True:
+        stored = _stored(store)
+        if (changed := change(layout := _decode(stored, store))) == layout:
+            return layout
+        if store.layout(encoded := json.encode(changed), stored) == encoded:
+            return changed
+
+
+def as_stored(settings: Settings, layout: Layout) -> Settings:
+    """For a command that takes the store as it is: the settings, with the store's own for those that it keeps."""
+    settings = dataclasses.replace(settings, timezone=layout.timezone, method=layout.method)
+    return layout.folding.applied(settings) if layout.folding else settings
+
+
+def with_stored_folding(settings: Settings) -> Settings:
+    """For a writer, before it makes a parser: settings that ask for no folding get that of their store, if any."""
+    exists = settings.redis or (settings.state and (settings.state / FILE).exists())
+    if not exists or Folding.of(settings).users:
+        return settings
+    with closing(open_store(settings)) as store:
+        folding = _decode(stored, store).folding if (stored := store.layout()) else None
+    return folding.applied(settings) if folding else settings
+
+
+def _stored(store: Store) -> bytes:
+    if (stored := store.layout()) is None:
+        raise ClickprintError(f"There is no clickprint state in {store.name}.")
     return stored
 
 

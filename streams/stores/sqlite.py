@@ -41,9 +41,10 @@ class SqliteStore(Store):
             (folder / FILE).chmod(0o600)
             self._db.executescript(_SCHEMA)
 
-    def layout(self, proposed: bytes | None = None) -> bytes | None:
+    def layout(self, proposed: bytes | None = None, replacing: bytes | None = None) -> bytes | None:
         with self._reaching(), self._db:
             if proposed is not None:
+                self._db.execute(f"DELETE {_IN_TABLE} AND value = ?", (_SHARED, "layout", replacing))
                 self._db.execute("INSERT OR IGNORE INTO entries VALUES (?, 'layout', '', NULL, ?)", (_SHARED, proposed))
         return next((value for (value,) in self._rows(f"SELECT value {_IN_TABLE}", _SHARED, "layout")), None)
 
@@ -69,6 +70,14 @@ class SqliteStore(Store):
             if self._lock_file and not self._tokens:
                 self._lock_file.close()
                 self._lock_file = None
+
+    def in_use(self, partitions: int) -> bool:
+        with self._turn:
+            if self._tokens:
+                return False
+            free = self.claim(0) is not None
+            self.release(0)
+            return not free
 
     def commit(
         self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]

@@ -22,11 +22,12 @@ def serve(settings: Settings) -> None:
     """
     from clickprint.streams.jobs.serve import run_service
     from clickprint.streams.monitoring.logs import last_line
+    from clickprint.streams.stores.schema import with_stored_folding
 
     if not (settings.state or settings.redis or settings.kafka):
         settings = replace(settings, state=Path("clickprint-state"))
     try:
-        run_service(settings)
+        run_service(with_stored_folding(settings))
     except (ClickprintError, DecodeError, OSError) as error:
         if not settings.log_json:
             raise

@@ -20,7 +20,7 @@ from clickprint.streams.kafka.clients import explained
 from clickprint.streams.kafka.intake.consumer import Intake, Status
 from clickprint.streams.monitoring.logs import start_logging
 from clickprint.streams.process import collect_rarely, exit_within
-from clickprint.streams.stores.schema import open_store
+from clickprint.streams.stores.schema import open_store, read_layout
 
 _REPORT_SECONDS = 0.1
 _STOP_SECONDS = 3
@@ -75,6 +75,7 @@ def _main() -> None:
     start_logging(settings)
     try:
         with closing(open_store(settings)) as store, explained(settings):
+            store.identity = read_layout(store).identity
             intake = Intake(settings, store, partitions)
             collect_rarely()
             asyncio.run(_work(intake))

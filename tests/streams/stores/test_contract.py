@@ -9,11 +9,6 @@ from clickprint.streams.stores.base import Fenced, StoreHeld
 from clickprint.streams.stores.schema import open_store, read_layout, settle_layout
 
 
-@pytest.fixture(params=["redis", "sqlite"])
-def where(request, tmp_path):
-    return {"redis": request.getfixturevalue("redis_url")} if request.param == "redis" else {"state": tmp_path}
-
-
 @pytest.fixture
 def stores(where):
     """The same store, as two processes see it."""
@@ -50,10 +45,11 @@ def test_a_partition_has_one_holder(stores):
     store, other = stores
     token = store.claim(0)
     other.release(0)
-    assert other.claim(0) is None
+    assert (other.claim(0), other.in_use(1), store.in_use(1)) == (None, True, False)
     with pytest.raises(StoreHeld), other.held(1):
         pass
     store.release(0)
+    assert not other.in_use(1)
     assert other.claim(0)
     with pytest.raises(Fenced):
         store.commit(0, token, {}, {})
@@ -93,3 +89,16 @@ def test_a_newer_format_is_refused(store, where):
     for attempt in (lambda: read_layout(store), lambda: settle_layout(store, Settings(**where))):
         with pytest.raises(ClickprintError, match=r"has format 99.*Upgrade"):
             attempt()
+
+
+def test_the_layout_is_replaced_only_by_one_who_has_seen_it(store):
+    assert [store.layout(b"a"), store.layout(b"b"), store.layout(b"c", b"b")] == [b"a"] * 3
+    assert [store.layout(b"d", b"a"), store.layout()] == [b"d"] * 2
+
+
+def test_a_store_from_format_1_gains_one_identity(stores, where):
+    stores[0].layout(b'{"format":1,"partitions":1,"timezone":"UTC","method":"ensemble"}')
+    assert read_layout(stores[0]).identity == ""
+    first, second = (settle_layout(store, Settings(**where)) for store in stores)
+    assert first.identity
+    assert first == second == read_layout(stores[0])
