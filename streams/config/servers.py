@@ -31,5 +31,6 @@ class ServerSettings:
 
     topic_prefix: str = setting("service", "clickprint", str, "What the other topics' names start with.", "NAME")
     group: str = setting("service", "clickprint", str, "The consumer group.", "NAME")
+    schema_registry: str | None = setting("service", None, str, "The Schema Registry of Avro input, with any login.", "URL", secret=True)
     skip_lost: bool = setting("service", False, bool, "Go on when Kafka has dropped records that were never read.")
     # fmt: on
