@@ -46,12 +46,22 @@ class Rejected(Struct):
     input: str
 
 
+class Device(Struct, array_like=True, frozen=True, gc=False):
+    """An address and browser that a session showed, and the times of its first and last pageview there."""
+
+    ip: str | None
+    user_agent: str | None
+    start: int
+    end: int
+
+
 class Session(Struct, frozen=True):
     """A session as the models see it: closed, or the part of an open one up to some moment.
 
     `times` and `pages` are parallel and in time order. They stop at 2,000, while `pageviews` counts on.
     `tags` has an entry for each distinct page. `alongside` lists the user's other clients that were
     active during this session. `items` is parallel to `pages`, or None if every pageview's item is 0.
+    `devices` has each address and browser that it showed, in order of first use; `ip` and `user_agent` are the latest.
     """
 
     id: str
@@ -67,3 +77,4 @@ class Session(Struct, frozen=True):
     user_agent: str | None = None
     alongside: tuple[str | None, ...] = ()
     items: list[int] | None = None
+    devices: tuple[Device, ...] = ()

@@ -180,6 +180,7 @@ class Pipeline:
             source.user_agent,
             self._alongside(source, account, end),
             items,
+            tuple(one for one in source.shown() if one.start <= end),
         )
 
     def _alongside(self, source: OpenSession, account: Account, end: int) -> tuple[str | None, ...]:

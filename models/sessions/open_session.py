@@ -1,18 +1,20 @@
 """A session that is still growing: how two are joined, and how one is cut in two."""
 
 from bisect import bisect_right
-from collections import Counter
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from clickprint.models.records import TAGS_PER_PAGE, Ruling
+from clickprint.models.records import TAGS_PER_PAGE, Device, Ruling
 
 KEPT = 2000
 """Pageviews that a session keeps whole. Past that it counts them by page, for as many pages again."""
 NOTED = 20_000
 """Further times, and event ids, that it keeps."""
+MOST_DEVICES = 16
 
 
 class OpenSession(Struct, array_like=True, gc=False):
@@ -40,6 +42,13 @@ class OpenSession(Struct, array_like=True, gc=False):
     early_alert_id: str | None = None  # The id under which it raised an early alert.
     ruling: Ruling | None = None
     items: list[int] | None = None  # Parallel to `pages`. None if all are 0.
+    devices: list[Device] | None = None  # None while it has shown only `ip` and `user_agent`.
+
+    def shown(self) -> list[Device]:
+        """Each address and browser that it showed, in order of first use."""
+        if self.devices or not (self.ip or self.user_agent):
+            return self.devices or []
+        return [Device(self.ip, self.user_agent, self.start, self.end)]
 
     def absorb(self, other: "OpenSession") -> None:
         """Take in a session that starts no earlier than this one."""
@@ -51,6 +60,8 @@ class OpenSession(Struct, array_like=True, gc=False):
             order = sorted(range(len(self.times)), key=self.times.__getitem__)
             self.times, self.pages = [self.times[at] for at in order], [self.pages[at] for at in order]
             self.items = self.items and [self.items[at] for at in order]
+        if self.devices or other.devices or self.ip != other.ip or self.user_agent != other.user_agent:
+            self.devices = distinct_devices(self.shown() + other.shown())
         later, earlier = (other, self) if other.end >= self.end else (self, other)
         self.ip, self.user_agent = later.ip or earlier.ip, later.user_agent or earlier.user_agent
         self.end = later.end
@@ -87,6 +98,9 @@ class OpenSession(Struct, array_like=True, gc=False):
             rest.items, self.items = [self.items[-1], *self.items[at:]][-len(times) :], self.items[:at]
         del self.times[at:], self.pages[at:]
         self.end, self.pageviews = max(self.times[-1:] + later[noted - 1 : noted]), at + noted
+        if shown := self.devices:
+            self.devices = [replace(one, end=min(one.end, self.end)) for one in shown if one.start <= limit] or None
+            rest.devices = [replace(one, start=max(one.start, rest.start)) for one in shown if one.end > limit] or None
         return rest
 
     def trim(self) -> None:
@@ -102,6 +116,24 @@ class OpenSession(Struct, array_like=True, gc=False):
                 self.tags = {page: self.tags[page] for page in (*self.pages, *self.beyond) if page in self.tags}
         if self.ids and len(self.ids) > NOTED:
             self.ids = self.ids[-NOTED:]
+
+
+def distinct_devices(sightings: Iterable[Device]) -> list[Device] | None:
+    """Join the sightings of each address and browser. None if there are fewer than two devices.
+
+    Past `MOST_DEVICES` the browsers take turns, so that one browser's many addresses cannot hide another browser.
+    """
+    joined: dict[tuple[str | None, str | None], Device] = {}
+    for one in sorted(sightings, key=lambda one: (one.start, one.ip or "", one.user_agent or "")):
+        first = joined.setdefault((one.ip, one.user_agent), one)
+        if one.end > first.end:
+            joined[one.ip, one.user_agent] = replace(first, end=one.end)
+    devices = list(joined.values())
+    if len(devices) > MOST_DEVICES:
+        turns: defaultdict[str | None, Iterator[int]] = defaultdict(count)
+        kept = set(sorted(devices, key=lambda one: next(turns[one.user_agent]))[:MOST_DEVICES])
+        devices = [one for one in devices if one in kept]
+    return devices if len(devices) > 1 else None
 
 
 decode_session = msgpack.Decoder(OpenSession).decode

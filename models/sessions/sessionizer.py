@@ -21,8 +21,8 @@ from sys import intern
 
 from xxhash import xxh3_64_intdigest
 
-from clickprint.models.records import Pageview
-from clickprint.models.sessions.open_session import OpenSession
+from clickprint.models.records import Device, Pageview
+from clickprint.models.sessions.open_session import OpenSession, distinct_devices
 from clickprint.models.time import HOUR
 
 LONGEST = 12 * HOUR
@@ -214,7 +214,7 @@ def _piece(events: list[Pageview], arrival: int) -> OpenSession:
     piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages)
     if any(items := [event.item for event in events]):
         piece.items = items
-    ids, ip, user_agent = [], None, None
+    ids, ip, user_agent, mixed = [], events[0].ip, events[0].user_agent, False
     for event in events:
         if event.arrival > arrival:
             arrival = event.arrival
@@ -222,6 +222,10 @@ def _piece(events: list[Pageview], arrival: int) -> OpenSession:
             ids.append(_digest(event.id))
         if event.tags:
             piece.tag(intern(event.page), event.tags)
-        ip, user_agent = event.ip or ip, event.user_agent or user_agent
+        if event.ip != ip or event.user_agent != user_agent:
+            ip, user_agent, mixed = event.ip or ip, event.user_agent or user_agent, True
+    if mixed:
+        sightings = (Device(one.ip, one.user_agent, one.time, one.time) for one in events if one.ip or one.user_agent)
+        piece.devices = distinct_devices(sightings)
     piece.ids, piece.ip, piece.user_agent, piece.arrival = ids or None, ip, user_agent and intern(user_agent), arrival
     return piece

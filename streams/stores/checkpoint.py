@@ -21,6 +21,8 @@ class Checkpoint(Struct):
     updated: int = 0  # These three are on the wall clock.
     last_event: int = 0
     calibrated: int = 0
+    # For each source, the cursors of a backup's partitions, if they were another number.
+    restored: dict[str, list[list[int]]] = {}
 
     def count(self, counts: Mapping[str, int]) -> None:
         """Add a step's counts to the totals."""

@@ -18,6 +18,7 @@ from clickprint.streams.outputs.records import Records, encode, reject_late
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
 from clickprint.streams.worker.packs import Batch, Pack, SourceRange
+from clickprint.streams.worker.repartitioned import not_yet_counted
 
 _FEWEST_CLOSES = 1000  # Sessions that a step may close, however few events it took.
 _QUIET_SECONDS = 2  # An idle partition commits this often, which renews its hold.
@@ -112,7 +113,13 @@ class Partition:
             return None
         self._moved |= part.end != cursor or bool(part.batch)
         checkpoint.cursors[source] = part.end
-        return part.batch.between(cursor, part.end) if cursor and cursor > part.start else part.batch
+        batch = part.batch.between(cursor, part.end) if cursor and cursor > part.start else part.batch
+        if restored := checkpoint.restored.get(source):
+            for cursors in restored:
+                batch = not_yet_counted(batch, source, cursors)
+            if part.end >= max(map(max, restored)):
+                del checkpoint.restored[source]
+        return batch
 
     def _apply(self, batch: Batch, source: str) -> None:
         if batch.pageviews or batch.rejected or batch.skipped:

@@ -51,7 +51,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def __init__(self, settings: Settings, store: Store, partitions: int) -> None:
         self.settings, self.store, self.partitions = settings, store, partitions
-        self._producer, self.decoder = Producer(settings), BatchDecoder(settings)
+        self._producer, self.decoder = Producer(settings, store), BatchDecoder(settings)
         self.names = {role: topic.name for role, topic in topics(settings).items()}
         self.subscribed = [self.names[role] for role in ("input", "posted", "feedback")]
         self.topics: dict[str, TopicState] = {}

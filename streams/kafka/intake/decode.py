@@ -11,6 +11,7 @@ from clickprint.streams.config.build import make_parser, make_tagger, user_named
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.feedback import read_feedback
 from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.kafka.schema_registry import SchemaRegistry
 from clickprint.streams.kafka.topics import topics
 from clickprint.streams.monitoring.logs import log
 from clickprint.streams.worker.packs import Batch, decode_batch
@@ -23,13 +24,15 @@ class BatchDecoder:
         self.settings, self.parser = settings, make_parser(settings, make_tagger(settings))
         self.input_stats = InputStats(lambda warning: log.error("%s", warning))
         self._posted = topics(settings)["posted"].name
+        self._registry = SchemaRegistry(settings)
 
     def decode(self, partition: TopicPartition, records: Sequence[ConsumerRecord], wall: int) -> Batch:
         """One partition's records, read at `wall`, as a batch. A bad record is rejected, and raises nothing."""
         batch, name = Batch(), f"{partition.topic}/{partition.partition}"
         if records and partition.topic == self.settings.topic:
-            offsets = [record.offset for record in records]
-            parsed = self.parser.records([record.value for record in records], offsets, name, wall)
+            values, offsets, unreadable = self._registry.unframe(records, name)
+            parsed = self.parser.records(values, offsets, name, wall)
+            parsed.rejected += unreadable
             self.input_stats.add(parsed)
             return Batch.of(parsed, offsets)
         read = _read_posted if partition.topic == self._posted else self._read_feedback
