@@ -62,6 +62,7 @@ class Session(Struct, frozen=True):
     `tags` has an entry for each distinct page. `alongside` lists the user's other clients that were
     active during this session. `items` is parallel to `pages`, or None if every pageview's item is 0.
     `devices` has each address and browser that it showed, in order of first use; `ip` and `user_agent` are the latest.
+    `revision` counts the times that it closed before, and `continues` is the id of a closed session that it belongs to.
     """
 
     id: str
@@ -78,3 +79,5 @@ class Session(Struct, frozen=True):
     alongside: tuple[str | None, ...] = ()
     items: list[int] | None = None
     devices: tuple[Device, ...] = ()
+    revision: int = 0
+    continues: str | None = None

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-Table = Literal["head", "sessions", "users", "clients", "findings", "resolved", "deliveries", "outbox", "inbox"]
+Table = Literal[
+    "head", "sessions", "closed", "counted", "users", "clients", "findings", "resolved", "deliveries", "outbox", "inbox"
+]
 
 
 class Entry(NamedTuple):

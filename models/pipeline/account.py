@@ -1,26 +1,23 @@
 """What is stored about one user or anonymous client, apart from open sessions and the model's history."""
 
+from bisect import insort
+from operator import attrgetter
+
 from msgspec import Struct, field
 
 from clickprint.models.alerting.records import Verdict
 from clickprint.models.alerting.risk_state import AccountRiskState
 from clickprint.models.interests.profile import Interests
 from clickprint.models.records import Ruling
-from clickprint.models.time import DAY
+from clickprint.models.sessions.counted import Counted
+from clickprint.models.time import Calendar
 
-CLOSED_FOR = 7 * DAY
-MOST_CLOSED = 1000
 RULING_DAYS = 16
 """Days for which a session keeps its tags, so that they can be taken out of the user's interests again."""
 FEWEST_SUMMARIES, MOST_SUMMARIES = 50, 2000
 
 Span = tuple[int, int]
-
-
-def widened(span: Span | None, start: int, end: int) -> Span:
-    """The smallest span that covers `span`, if there is one, and the times from `start` to `end`."""
-    first, last = span or (start, end)
-    return min(first, start), max(last, end)
+BY_END = attrgetter("end")
 
 
 class SessionSummary(Struct, array_like=True, gc=False):
@@ -45,29 +42,26 @@ class Account(Struct, omit_defaults=True):
     muted_until: int = 0
     erased: int = 0
     erased_until: int = 0  # The last event time that is skipped for it.
-    enrolled: list[Span] = []  # What `replay` was fed.
-    served: Span | None = None  # What `serve` was fed.
-    closed: list[tuple[str | None, int, int]] = []  # A client, and the times at which its events are late.
-    closed_until: int = 0
-    visits: list[SessionSummary] = []
+    # Format 1's record of what was fed. Events in the first two are skipped, and the third is read once.
+    enrolled: list[Span] = []  # By `replay`.
+    served: Span | None = None  # By `serve`. Only `replay` skips it.
+    closed: list[tuple[str | None, int, int]] = []  # A client, and the times that belong to a session of it.
+    counted: Counted | None = None
+    lateness: int = 0  # How late its events came when a session had to be opened again.
+    visits: list[SessionSummary] = []  # In order of their ends.
     finding: str | None = None  # The id of the latest one.
     interests: Interests = field(default_factory=Interests)
     risk_state: AccountRiskState = field(default_factory=AccountRiskState, name="dossier")
 
-    def close(self, client: str | None, zone: Span, now: int) -> None:
-        """Remember a closed session for seven days of event time."""
-        self.closed.append((client, *zone))
-        self.closed_until = max(self.closed_until, zone[1])
-        while len(self.closed) > MOST_CLOSED or self._outlived(now):
-            del self.closed[0]
+    def take_summary(self, session_id: str) -> SessionSummary | None:
+        """Remove a session's summary and return it, if it is still kept."""
+        at = next((at for at, summary in enumerate(self.visits) if summary.id == session_id), None)
+        return None if at is None else self.visits.pop(at)
 
-    def serve(self, start: int, end: int) -> None:
-        """Note that `serve` has had this account's events from `start` to `end`."""
-        self.served = widened(self.served, start, end)
-
-    def record(self, summary: SessionSummary, today: int) -> None:
-        """Keep a closed session's summary, and drop what is too old on this local day."""
-        self.visits.append(summary)
+    def record(self, summary: SessionSummary, calendar: Calendar) -> None:
+        """Keep a closed session's summary in its place in time, and drop what is too old beside the newest."""
+        insort(self.visits, summary, key=BY_END)
+        today = calendar.day(self.visits[-1].end)
         oldest = (today - RULING_DAYS) * 24
         for earlier in self.visits:
             if earlier.hours:
@@ -76,7 +70,3 @@ class Account(Struct, omit_defaults=True):
                 earlier.hours = {}
         while len(self.visits) > (MOST_SUMMARIES if self.visits[0].hours else FEWEST_SUMMARIES):
             del self.visits[0]
-
-    def _outlived(self, now: int) -> bool:
-        # A session's successor closed later than it did, so an old upload stays for its full time too.
-        return len(self.closed) > 1 and max(self.closed[0][2], self.closed[1][2]) < now - CLOSED_FOR

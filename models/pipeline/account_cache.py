@@ -7,11 +7,14 @@ from itertools import islice
 from cramjam import lz4
 from msgspec import msgpack
 
-from clickprint.models.pipeline.account import CLOSED_FOR, Account
+from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.step import Step
 from clickprint.models.state import Entry, StateReader, Table, Writes, table_of
+from clickprint.models.time import DAY
 
 CACHED = 512
+CLIENTS_KEPT = 7 * DAY
+"""How long an anonymous client is kept unseen, unless users are kept for less."""
 
 _DECODER = msgpack.Decoder(Account)
 
@@ -58,7 +61,7 @@ class AccountCache:
 
     def expired(self, wall: int, limit: int) -> list[str]:
         """The keys of those that have been unseen for longer than they are kept."""
-        until: dict[Table, int] = {"users": wall - self.retention, "clients": wall - CLOSED_FOR}
+        until: dict[Table, int] = {"users": wall - self.retention, "clients": wall - min(self.retention, CLIENTS_KEPT)}
         keys = [key for table in until for key in self.state.oldest(table, until[table], limit)]
         self.load(keys)
         return [key for key in keys if 0 < self.get(key).seen <= until[table_of(key)]]

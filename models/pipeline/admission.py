@@ -1,66 +1,156 @@
-"""Which pageviews may enter a session: not those of an erased user, those already enrolled, or late ones."""
+"""Puts pageviews into sessions, each one once, however late it is.
 
-from bisect import bisect_right
-from collections.abc import Sequence
+An event that is near no closed session goes straight to the sessionizer. For any other, the first row that fits holds:
+
+    The event                                       Becomes
+    is an erased user's, from before the erasure    `skipped:erased`
+    was counted in a closed session                 `skipped:repeat`
+    is in a span whose events are not remembered    `skipped:enrolled`
+    belongs to a session that is still kept whole   part of that session, which opens again as its next revision
+    belongs to any other closed session             part of a new session, which `continues` that one
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from clickprint.models.pipeline.account import Account, Span, widened
+from clickprint.models.ids import session_id
+from clickprint.models.pipeline.account import Account, Span
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.config import Mode
+from clickprint.models.pipeline.ledger import Ledger
+from clickprint.models.pipeline.revision import RecentlyClosed
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Pageview
+from clickprint.models.sessions.counted import CountedSession
 from clickprint.models.sessions.open_session import OpenSession
+from clickprint.models.sessions.sessionizer import LONGEST_WAIT, Sessionizer
 
 _TIME = attrgetter("time")
+_LATENESS_KEPT = 31 / 32  # Of an account's lateness, by each late session that it was enough for.
 
 
 class Admission:
-    def __init__(self, mode: Mode, accounts: AccountCache, step: Step) -> None:
-        self._mode, self._accounts, self._step = mode, accounts, step
-        self._enrolled: dict[str, Span] = {}
+    """`key` is always that of the account. A replay with no store has no earlier sessions, and remembers none."""
 
-    def filter(self, account: Account, run: list[Pageview]) -> tuple[list[Pageview], list[Pageview]]:
-        """Take one client's pageviews in time order. Return those that may enter, and those that are late."""
+    def __init__(
+        self,
+        mode: Mode,
+        sessions: Sessionizer,
+        accounts: AccountCache,
+        ledger: Ledger,
+        closed: RecentlyClosed,
+        step: Step,
+    ) -> None:
+        self._mode, self._sessions, self._accounts = mode, sessions, accounts
+        self._ledger, self._closed, self._step = ledger, closed, step
+        self._left_open: dict[tuple[str | None, str | None], list[CountedSession]] = {}
+
+    def leave_open(self, sessions: Iterable[OpenSession]) -> None:
+        """Count the events of sessions that the service has open, and that this pipeline must not touch."""
+        for session in sessions:
+            self._left_open.setdefault((session.user, session.client), []).append(CountedSession.of(session))
+
+    def admit(self, key: str, account: Account, run: list[Pageview]) -> list[Pageview]:
+        """Take one client's pageviews in time order, and return those that entered a session."""
+        user, client, counts = run[0].user, run[0].client, self._step.out.counts
+        nearby = self._near(key, account, user, client, run[0].time, run[-1].time)
         if account.erased_until:
-            run = self._skip(run, [(0, account.erased_until)], "erased")
-        if (
-            spans := account.enrolled
-            if self._mode == "live" or not account.served
-            else [*account.enrolled, account.served]
-        ):
-            run = self._skip(run, spans, "enrolled")
-        if run and run[0].time <= account.closed_until:
-            return _split(run, [zone[1:] for zone in account.closed if zone[0] == run[0].client])
-        return run, []
+            self._skip(run, [(0, account.erased_until)], "erased")
+        if account.enrolled:
+            self._skip(run, account.enrolled, "enrolled")
+        if account.served and self._mode != "live":
+            self._skip(run, [account.served], "enrolled")
+        for closed in nearby:
+            self._skip_repeats(run, closed)
+        if not run:
+            return run
+        continued = self._reopen(key, account, run, nearby) if nearby else ()
+        kept = self._sessions.add(run, self._step.now, account.lateness)
+        for closed in continued:
+            self._link(user, client, closed)
+        counts["accepted"] += len(kept)
+        if len(kept) < len(run):
+            counts["skipped:repeat"] += len(run) - len(kept)
+        return kept
 
-    def record_close(self, key: str, account: Account, session: OpenSession, late_zone: Span, now: int) -> None:
-        """Remember the times that a closed session covers."""
-        if self._mode == "live":
-            account.close(session.client, late_zone, now)
-            account.serve(session.start, session.end)
-        elif self._mode == "enrol":
-            self._enrolled[key] = widened(self._enrolled.get(key), session.start, session.end)
-        if self._mode != "replay" or session.user is not None:
-            self._accounts.touch(key, account, session.user)
+    def record_close(self, key: str, account: Account, session: OpenSession) -> None:
+        """Give a session that has closed its final id, and remember it."""
+        user, client = session.user, session.client
+        if session.continues and not session.id:  # It may start at the same moment as the session that it continues.
+            nearby = self._near(key, account, user, client, session.start, session.start)
+            taken, session.id = {one.session_id(user, client) for one in nearby}, session.session_id
+            while session.id in taken:
+                session.id = session_id(user, session.id, session.start)
+        if self._mode != "replay":
+            self._ledger.record(key, account, client, counted := CountedSession.of(session))
+            # A session that was closed before its time, by a flush or a flood, stays closed.
+            if self._mode == "live" and account.counted and self._sessions.closes_at(session) < self._step.now:
+                counted.slot = self._closed.keep(key, account.counted, session)
+            if session.lateness and not session.revision:
+                account.lateness = int(account.lateness * _LATENESS_KEPT)
+        session.id = session.session_id
+        if self._mode != "replay" or user is not None:
+            self._accounts.touch(key, account, user)
 
-    def record_enrolment(self) -> None:
-        """At the end of a log, note in each account the span that the log covered."""
-        for key, span in self._enrolled.items():
-            self._accounts.get(key).enrolled.append(span)
-        self._enrolled = {}
+    def _near(
+        self, key: str, account: Account, user: str | None, client: str | None, first: int, last: int
+    ) -> list[CountedSession]:
+        if self._mode == "replay":
+            return []
+        nearby = self._ledger.near(key, account, client, first, last)
+        return nearby + self._left_open.get((user, client), []) if self._left_open else nearby
 
-    def _skip(self, run: list[Pageview], spans: list[Span], why: str) -> list[Pageview]:
-        run, skipped = _split(run, spans)
-        self._step.out.counts[f"skipped:{why}"] += len(skipped)
-        return run
+    def _skip(self, run: list[Pageview], spans: Sequence[Span], why: str) -> None:
+        for span in spans:
+            if skipped := len(run[inside := _within(run, span)]):
+                self._step.out.counts[f"skipped:{why}"] += skipped
+                del run[inside]
+
+    def _skip_repeats(self, run: list[Pageview], closed: CountedSession) -> None:
+        inside, fresh = _within(run, closed.reach(self._sessions.gap)), []
+        for event in run[inside]:
+            if closed.has(event):
+                self._step.out.counts["skipped:repeat"] += 1
+            elif closed.may_have(event):
+                self._step.out.counts["skipped:enrolled"] += 1
+            else:
+                fresh.append(event)
+        run[inside] = fresh
+
+    def _reopen(
+        self, key: str, account: Account, run: list[Pageview], nearby: list[CountedSession]
+    ) -> list[CountedSession]:
+        """Open a closed session again for each event that has one. Return those that events can only continue."""
+        user, client, unplaced, continued = run[0].user, run[0].client, run.copy(), []
+        reopened = {session.id for session in self._sessions.lane(user, client)}
+        for closed in sorted(nearby, key=lambda one: one.session_id(user, client) not in reopened):
+            if not (events := unplaced[inside := _within(unplaced, closed.reach(self._sessions.gap))]):
+                continue
+            if (wanted := closed.session_id(user, client)) not in reopened:
+                revisable = self._mode == "live" and closed.slot is not None
+                if not (session := revisable and self._closed.take(key, closed.slot or 0, wanted)):
+                    continued.append(closed)
+                    continue
+                self._sessions.reopen(session, self._step.now)
+                reopened.add(wanted)
+                lag = max(self._step.now, events[0].arrival) - events[0].time
+                account.lateness = max(account.lateness, min(lag, LONGEST_WAIT))
+                self._accounts.touch(key, account, user)
+            del unplaced[inside]
+        return continued
+
+    def _link(self, user: str | None, client: str | None, closed: CountedSession) -> None:
+        """Have the new sessions that belong to a closed one name it."""
+        first, last = closed.reach(self._sessions.gap)
+        for session in self._sessions.lane(user, client):
+            if session.start <= last and session.end >= first and not (session.continues or session.id):
+                session.continues = closed.session_id(user, client)
+                if session.start <= closed.end:  # The visit is over, so there is nobody to stop early.
+                    session.checkpoint = len(self._sessions.checkpoints)
+                self._sessions.changed.add(session.serial)
 
 
-def _split(run: list[Pageview], spans: Sequence[Span]) -> tuple[list[Pageview], list[Pageview]]:
-    """Part a run that is in time order into the events outside the spans and those inside."""
-    inside: list[Pageview] = []
-    for first, last in spans:
-        if run and first <= run[-1].time and last >= run[0].time:
-            start, stop = bisect_right(run, first - 1, key=_TIME), bisect_right(run, last, key=_TIME)
-            inside += run[start:stop]
-            del run[start:stop]
-    return run, inside
+def _within(run: list[Pageview], span: Span) -> slice:
+    """The part of a run, which is in time order, from the first time of a span to its last."""
+    return slice(bisect_left(run, span[0], key=_TIME), bisect_right(run, span[1], key=_TIME))

@@ -3,7 +3,7 @@
 Theory of operation
 -------------------
 
-    add      admission -> sessionizer -> interests
+    add      admission (repeats, late events) -> sessionizer -> interests
     advance  sessionizer -> verdicts (identification, alerting) -> incidents (findings)
     apply    feedback and mutes -> incidents; erasures -> erasure
 
@@ -11,7 +11,7 @@ A step is any number of those calls, and then a `drain` that hands over the outp
 state, for the caller to commit as one. Nothing here reads a clock or does I/O, other than through the `StateReader`.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from math import inf
@@ -22,8 +22,8 @@ from msgspec import msgpack
 from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
 from clickprint.models.findings.records import Feedback
 from clickprint.models.findings.tracker import FindingTracker
-from clickprint.models.ids import owner_key, session_id
-from clickprint.models.pipeline.account import Account, SessionSummary
+from clickprint.models.ids import owner_key
+from clickprint.models.pipeline.account import BY_END, Account, SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.admission import Admission
 from clickprint.models.pipeline.commands import Command, Mute
@@ -32,6 +32,8 @@ from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.erasure import Erasure
 from clickprint.models.pipeline.incidents import Incidents
 from clickprint.models.pipeline.interest_tracker import InterestTracker
+from clickprint.models.pipeline.ledger import Ledger
+from clickprint.models.pipeline.revision import RecentlyClosed, supersede, withdraw
 from clickprint.models.pipeline.step import Outputs, Step
 from clickprint.models.pipeline.verdicts import Verdicts
 from clickprint.models.records import Pageview, Session
@@ -53,42 +55,29 @@ class Pipeline:
         self.scorer, self.step, self._live = scorer, Step(now), mode == "live"
         self.accounts = AccountCache(state, config.retention, self.step)
         stored = [decode_session(value) for _, value in state.scan("sessions")]
-        if not self._live:
-            for session in stored:
-                account = self.accounts.get(key := owner_key(session.user, session.client))
-                account.serve(session.start, session.end)
-                self.accounts.put(key, account)
-        self.admission = Admission(mode, self.accounts, self.step)
         self.sessions = Sessionizer(config.gap, config.grace, CHECKPOINTS, stored if self._live else ())
+        self.ledger, self.closed = Ledger(state, config, self.step), RecentlyClosed(state, self.step)
+        self.admission = Admission(mode, self.sessions, self.accounts, self.ledger, self.closed, self.step)
+        self.admission.leave_open(() if self._live else stored)
         self.interests = InterestTracker(scorer.tagger, scorer.calendar, self.accounts, self.step)
         self.findings = FindingTracker(state if self._live else EmptyState(), scorer.policy.hold, config.shadow)
         stages = self.findings, scorer, self.sessions, self.interests, self.accounts
         self.incidents = Incidents(*stages, config.watchlist, self.step)
         self.verdicts = Verdicts(scorer, self.incidents, self.step)
-        self.erasure = Erasure(*stages, self.step)
+        self.erasure = Erasure(*stages, self.ledger, self.closed, self.step)
 
-    def add(self, pageviews: Iterable[Pageview]) -> list[Pageview]:
-        """Take pageviews in any order, and return those that are late."""
+    def add(self, pageviews: Iterable[Pageview]) -> None:
+        """Take pageviews in any order, however late."""
         runs: defaultdict[tuple[str | None, str | None], list[Pageview]] = defaultdict(list)
         for pageview in pageviews:
             runs[pageview.user, pageview.client].append(pageview)
         keys = [owner_key(*lane) for lane in runs]
         self.accounts.load(keys)
-        late: list[Pageview] = []
-        counts = self.step.out.counts
         for key, run in zip(keys, runs.values(), strict=True):
             account = self.accounts.get(key)
             run.sort(key=_TIME)
-            run, too_late = self.admission.filter(account, run)
-            late += too_late
-            if run:
-                kept = self.sessions.add(run, self.step.now)
-                counts["accepted"] += len(kept)
-                if len(kept) < len(run):
-                    counts["skipped:repeat"] += len(run) - len(kept)
-                if kept:
-                    self.interests.observe(key, account, kept)
-        return late
+            if kept := self.admission.admit(key, account, run):
+                self.interests.observe(key, account, kept)
 
     def advance(self, now: int, most: float = inf, *, check_finished: bool = False) -> None:
         """Move event time on: check open sessions, and close those that are over, up to `most`, in time order.
@@ -121,42 +110,53 @@ class Pipeline:
     def drain(self) -> tuple[Outputs, Writes]:
         """End a step, and return its outputs and what to commit with them.
 
-        Only a live pipeline commits as it goes. Any other keeps its accounts until `accounts.drain` is called.
+        Only a live pipeline commits as it goes. Any other keeps its accounts until `drain_accounts` is called.
         """
         out, self.step.out = self.step.out, Outputs()
         out.findings, writes = self.findings.drain()
         changed, self.sessions.changed = self.sessions.changed, set()
         if not self._live:
             self.accounts.trim()
+            self.ledger.trim()
             return out, {}
         still_open = self.sessions.open
         writes["sessions"] = {
             str(serial): Entry(msgpack.encode(still_open[serial])) if serial in still_open else None
             for serial in changed
         }
-        return out, writes | self.accounts.drain()
+        return out, writes | self.closed.drain() | self.drain_accounts()
+
+    def drain_accounts(self) -> Writes:
+        """The writes for the accounts that changed, and for their rows, whose keys start with the account's."""
+        return self.accounts.drain() | self.ledger.drain()
 
     def _due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[Due]:
         for source, checkpoint in self.sessions.due(now, most, skip_finished):
             if checkpoint is None:
                 yield self._close(source, now)
             elif not (source.early_alert_id or source.ruling):
-                pageviews = bisect_right(source.times, checkpoint)
+                until = source.start + CHECKPOINTS[source.checkpoint - 1]
+                pageviews = bisect_right(source.times, until)
                 if pageviews != source.checked_pageviews:
                     source.checked_pageviews = pageviews
                     account = self.accounts.get(key := owner_key(source.user))
-                    yield Due(key, account, source, self._snapshot(source, account, checkpoint), checkpoint, False)
+                    yield Due(key, account, source, self._snapshot(source, account, until), checkpoint, False)
 
     def _close(self, source: OpenSession, now: int) -> Due:
         account = self.accounts.get(key := owner_key(source.user, source.client))
+        self.admission.record_close(key, account, source)
         session = self._snapshot(source, account)
         due = Due(key, account, source, session, min(self.sessions.closes_at(source), now), True)
-        event_time = self.step.now  # In a flush, `now` is the end of time.
-        self.admission.record_close(key, account, source, self.sessions.late_zone(source, event_time), event_time)
+        if source.revision:
+            self.step.out.counts["revised"] += 1
         if source.user is not None:
-            shown = session.id, session.client, session.start, session.end, session.pageviews
-            due.summary = SessionSummary(*shown, "enrolling", None, self.interests.count(account, source))
-            account.record(due.summary, self.scorer.calendar.day(session.end))
+            hours = self.interests.count(account, source)
+            if source.revision:
+                withdraw(self.scorer, source.user, account.risk_state, session.id)
+                supersede(account, source)
+            source.hours, shown = hours, (session.id, session.client, session.start, session.end, session.pageviews)
+            due.summary = SessionSummary(*shown, "enrolling", None, hours)
+            account.record(due.summary, self.scorer.calendar)
         return due
 
     def _snapshot(self, source: OpenSession, account: Account, until: int | None = None) -> Session:
@@ -167,7 +167,7 @@ class Pipeline:
             times, pages, end = times[:pageviews], pages[:pageviews], times[pageviews - 1]
             items = items and items[:pageviews]
         return Session(
-            session_id(source.user, source.client, source.start),
+            source.session_id,
             source.user,
             source.client,
             source.start,
@@ -181,15 +181,18 @@ class Pipeline:
             self._alongside(source, account, end),
             items,
             tuple(one for one in source.shown() if one.start <= end),
+            source.revision,
+            source.continues,
         )
 
     def _alongside(self, source: OpenSession, account: Account, end: int) -> tuple[str | None, ...]:
         """The user's other clients that were active between the session's start and `end`."""
         if source.user is None:
             return ()
+        first = bisect_left(account.visits, source.start, key=BY_END)
         nearby: list[OpenSession | SessionSummary] = [
             *self.sessions.of(source.user, _NEARBY_CLIENTS),
-            *account.visits[-_NEARBY_CLIENTS:],
+            *account.visits[first : first + _NEARBY_CLIENTS],
         ]
         start, client = source.start, source.client
         return tuple(

@@ -8,6 +8,8 @@ from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.commands import Forget
 from clickprint.models.pipeline.interest_tracker import InterestTracker
+from clickprint.models.pipeline.ledger import Ledger
+from clickprint.models.pipeline.revision import RecentlyClosed
 from clickprint.models.pipeline.step import Step
 from clickprint.models.sessions.sessionizer import Sessionizer
 
@@ -22,6 +24,8 @@ class Erasure(Struct):
     sessions: Sessionizer
     interests: InterestTracker
     accounts: AccountCache
+    ledger: Ledger
+    closed: RecentlyClosed
     step: Step
 
     def forget(self, command: Forget, owned: bool) -> list[str]:
@@ -33,6 +37,7 @@ class Erasure(Struct):
         if not owned or (account := self.accounts.get(command.key)).erased >= command.until:
             return []
         ends = [end for _, end in (*account.enrolled, account.served or (0, 0))]
+        ends += [account.counted.until] if account.counted else [visit.end for visit in account.visits]
         ends += [session.end for session in self.sessions.of(account.user)] if account.user else []
         account.erased, account.erased_until = command.until, max(command.until, account.erased_until, *ends)
         self._erase(command.key, account)
@@ -54,6 +59,8 @@ class Erasure(Struct):
 
     def _erase(self, key: str, account: Account) -> None:
         self.accounts.put(key, Account(erased=account.erased, erased_until=account.erased_until))
+        self.ledger.erase(key, account)
+        self.closed.erase(key, account.counted)
         if account.user is None:
             return
         for session in self.sessions.of(account.user):

@@ -19,13 +19,12 @@ _MOST_PENDING = 100_000  # A denser stride goes in parts, to bound memory.
 class Replay:
     """Feeds the pipeline a quarter of an hour at a time, so that how the log is batched changes nothing.
 
-    With a `state` it enrols: it goes on from the stored accounts, and notes in each what it was fed.
+    With a `state` it enrols: it goes on from the stored accounts, and skips the events that they have counted.
     """
 
     def __init__(self, config: PipelineConfig, scorer: RiskScorer, wall: int, state: StateReader | None = None) -> None:
         self.pipeline = Pipeline(config, scorer, state or EmptyState(), mode="enrol" if state else "replay")
         self.pipeline.step.wall = wall
-        self.late: list[Pageview] = []
         self._pending: list[Pageview] = []
 
     def run(self, batches: Iterable[list[Pageview]]) -> Iterator[Outputs]:
@@ -56,13 +55,12 @@ class Replay:
         return self.pipeline.drain()[0]
 
     def enrolled(self) -> Writes:
-        """The accounts to store, once the log is over."""
-        self.pipeline.admission.record_enrolment()
-        return self.pipeline.accounts.drain()
+        """The accounts and their rows to store, once the log is over."""
+        return self.pipeline.drain_accounts()
 
     def _feed(self, pageviews: list[Pageview]) -> None:
         self.pipeline.advance(pageviews[0].time)
-        self.late += self.pipeline.add(pageviews)
+        self.pipeline.add(pageviews)
 
 
 def _stride_end(time: int) -> int:

@@ -8,12 +8,16 @@ from itertools import count, islice
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from clickprint.models.ids import session_id
 from clickprint.models.records import TAGS_PER_PAGE, Device, Ruling
+from clickprint.models.sessions import fingerprints
+from clickprint.models.time import HOUR
 
+LONGEST = 12 * HOUR
 KEPT = 2000
 """Pageviews that a session keeps whole. Past that it counts them by page, for as many pages again."""
 NOTED = 20_000
-"""Further times, and event ids, that it keeps."""
+"""Further times and fingerprints, and event ids, that it keeps."""
 MOST_DEVICES = 16
 
 
@@ -43,6 +47,18 @@ class OpenSession(Struct, array_like=True, gc=False):
     ruling: Ruling | None = None
     items: list[int] | None = None  # Parallel to `pages`. None if all are 0.
     devices: list[Device] | None = None  # None while it has shown only `ip` and `user_agent`.
+    overflow: bytes = b""  # The fingerprints of the pageviews that were only counted.
+    lateness: int = 0  # How long after their time its events are expected.
+    continues: str | None = None
+    # A session that has closed before keeps its id, and what it added to the interests by hour and tag.
+    id: str | None = None
+    revision: int = 0
+    hours: dict[int, dict[str, int]] | None = None
+
+    @property
+    def session_id(self) -> str:
+        """Until it first closes, this changes whenever its start does."""
+        return self.id or session_id(self.user, self.client, self.start)
 
     def shown(self) -> list[Device]:
         """Each address and browser that it showed, in order of first use."""
@@ -68,6 +84,14 @@ class OpenSession(Struct, array_like=True, gc=False):
         self.pageviews += other.pageviews
         self.arrival = max(self.arrival, other.arrival)
         self.early_alert_id, self.ruling = self.early_alert_id or other.early_alert_id, self.ruling or other.ruling
+        if other.lateness > self.lateness:
+            self.lateness = other.lateness
+        if other.id:
+            self.id, self.revision, self.hours, self.continues = other.id, other.revision, other.hours, other.continues
+        elif other.continues and not self.id:
+            self.continues = self.continues or other.continues
+        if other.overflow:
+            self.overflow += other.overflow
         for page, tags in (other.tags or {}).items():
             self.tag(page, tags)
         if other.beyond:
@@ -91,7 +115,8 @@ class OpenSession(Struct, array_like=True, gc=False):
         if not times or (after and after[0] < times[0]):  # A session starts with a pageview that it keeps.
             times, pages = [after.pop(0) if after else self.end, *times], [self.pages[-1], *pages]
         rest = replace(self, start=times[0], pageviews=self.pageviews - at - noted, times=times, pages=pages)
-        rest.serial = rest.timer = rest.checkpoint = rest.checked_pageviews = 0
+        rest.serial = rest.timer = rest.checkpoint = rest.checked_pageviews = rest.revision = 0
+        rest.id, rest.hours, rest.continues, rest.overflow = None, None, None, self.overflow if later[noted:] else b""
         rest.early_alert_id, rest.ruling, rest.tags = None, None, self.tags and dict(self.tags)
         rest.later, rest.beyond, self.later = after or None, None, later[:noted] or None
         if self.items:
@@ -110,6 +135,8 @@ class OpenSession(Struct, array_like=True, gc=False):
             beyond.update(self.pages[KEPT:])
             self.beyond = dict(islice(beyond.items(), KEPT))
             self.later = sorted((self.later or []) + self.times[KEPT:])[:NOTED]
+            self.overflow += fingerprints.of_pageviews(self.times[KEPT:], self.pages[KEPT:])
+            self.overflow = self.overflow[: NOTED * fingerprints.SIZE]
             del self.times[KEPT:], self.pages[KEPT:]
             self.items = self.items and self.items[:KEPT]
             if self.tags:

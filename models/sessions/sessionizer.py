@@ -7,6 +7,9 @@ to the longest length. So neither order nor batch size changes the result.
 Each session has one timer, for its next checkpoint or else its close. A session that grows does not
 move its timer: the timer is looked at again when it goes off.
 
+A session whose events arrive later than the grace runs on a later clock: its checkpoints and its close are put off by
+its own lateness. No other session waits for it.
+
 Anonymous sessions, and a user's beyond a hundred clients at once, have *low priority*. Anyone can make many of
 those, so they have no checkpoints, a limit, and timers of their own that keep no user waiting.
 """
@@ -19,13 +22,13 @@ from math import inf
 from operator import attrgetter
 from sys import intern
 
-from xxhash import xxh3_64_intdigest
-
 from clickprint.models.records import Device, Pageview
-from clickprint.models.sessions.open_session import OpenSession, distinct_devices
+from clickprint.models.sessions.fingerprints import id_digest
+from clickprint.models.sessions.open_session import LONGEST, OpenSession, distinct_devices
 from clickprint.models.time import HOUR
 
-LONGEST = 12 * HOUR
+LONGEST_WAIT = 2 * HOUR
+"""How much longer than the gap and the grace a session stays open after its last arrival, if its events come late."""
 MANY_CLIENTS = 100
 MOST_LOW_PRIORITY = 250_000
 """In one partition. Past that, the low-priority sessions that are nearest their close are cut short."""
@@ -54,17 +57,31 @@ class Sessionizer:
             self.open[session.serial] = session
             self._set_timer(session, self._next_moment(session))
 
-    def add(self, run: list[Pageview], arrival: int) -> list[Pageview]:
-        """Take events of one lane, in time order, at event time `arrival`. Return those that were no repeats."""
+    def add(self, run: list[Pageview], arrival: int, lateness: int = 0) -> list[Pageview]:
+        """Take events of one lane, in time order, at event time `arrival`. Return those that were no repeats.
+
+        `lateness` is how late this lane's events have been known to come. It bears only on a session that is late too.
+        """
         lane = self._lanes.setdefault(run[0].user, {}).setdefault(run[0].client, [])
         kept = []
         for events in self._between_pauses(run):
             if [event for event in events if event.id]:
                 events = self._without_repeats(events, lane)
-            for piece in self._between_pauses(events):  # A repeat may have bridged one.
-                self._place(_piece(piece, arrival), lane)
-                kept += piece
+            for part in self._between_pauses(events):  # A repeat may have bridged one.
+                piece, lag = _piece(part, arrival)
+                # Very old events are most likely an upload, which is complete, unless the lane is known to run late.
+                if lag > self.grace and (lateness or lag <= LONGEST_WAIT):
+                    piece.lateness = max(lag, lateness)
+                self._place(piece, lane)
+                kept += part
         return kept
+
+    def reopen(self, session: OpenSession, arrival: int) -> None:
+        """Put back a session that had closed, as its next revision. It passes no more checkpoints."""
+        session.serial = session.timer = 0
+        session.arrival, session.revision = arrival, session.revision + 1
+        session.early_alert_id = session.ruling = None
+        self._place(session, self._lanes.setdefault(session.user, {}).setdefault(session.client, []))
 
     def due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[tuple[OpenSession, int | None]]:
         """Yield, in time order, each session that closes before `now` with None, or with a checkpoint it passed.
@@ -111,12 +128,14 @@ class Sessionizer:
 
     def closes_at(self, session: OpenSession) -> int:
         """The event time after which the session closes, unless it grows."""
-        return max(session.end + self.gap, session.arrival) + self.grace
+        end = session.end
+        if session.lateness:
+            end = min(end + session.lateness, max(end, session.arrival) + LONGEST_WAIT)
+        return max(end + self.gap, session.arrival) + self.grace
 
-    def late_zone(self, session: OpenSession, now: int) -> tuple[int, int]:
-        """The times at which an event would have belonged to a session that closed at `now`."""
-        reach = self.gap if self.closes_at(session) < now else 0
-        return session.start - self.gap, min(session.end + reach, session.start + LONGEST)
+    def lane(self, user: str | None, client: str | None) -> Sequence[OpenSession]:
+        """The open sessions of one user and client, in order of start."""
+        return self._lanes.get(user, {}).get(client, ())
 
     def of(self, user: str, clients: int | None = None) -> list[OpenSession]:
         """The user's open sessions, on at most so many of the latest clients."""
@@ -127,7 +146,10 @@ class Sessionizer:
         """Take an open session out, so that `due` never yields it."""
         lanes = self._lanes[session.user]
         lane = lanes[session.client]
-        del lane[bisect_right(lane, session.start, key=_START) - 1]
+        at = bisect_right(lane, session.start, key=_START) - 1
+        while lane[at] is not session:  # Two that were opened again can start together.
+            at -= 1
+        del lane[at]
         if not lane:
             del lanes[session.client]
         if not lanes:
@@ -149,7 +171,7 @@ class Sessionizer:
         kept = []
         for event in events:
             if event.id:
-                if (digest := _digest(event.id)) in seen:
+                if (digest := id_digest(event.id)) in seen:
                     continue
                 seen.add(digest)
             kept.append(event)
@@ -178,6 +200,8 @@ class Sessionizer:
                 at += 1
 
     def _joins(self, session: OpenSession, following: OpenSession) -> bool:
+        if session.id and following.id:  # Both were published, and a published session cannot be taken back.
+            return False
         return following.start <= min(session.end + self.gap, session.start + LONGEST)
 
     def _keep(self, session: OpenSession) -> None:
@@ -196,30 +220,29 @@ class Sessionizer:
             self.changed.add(session.serial)
 
     def _next_moment(self, session: OpenSession) -> int:
-        if session.low_priority or session.checkpoint >= len(self.checkpoints):
+        if session.low_priority or session.id or session.checkpoint >= len(self.checkpoints):
             return self.closes_at(session)
-        return min(session.start + self.checkpoints[session.checkpoint], self.closes_at(session))
+        lag = max(0, session.arrival - session.end) if session.lateness else 0
+        return min(session.start + self.checkpoints[session.checkpoint] + lag, self.closes_at(session))
 
     def _set_timer(self, session: OpenSession, moment: int) -> None:
         session.timer = moment
         heappush(self._timers[session.low_priority], (moment, session.serial))
 
 
-def _digest(event_id: str) -> int:
-    return xxh3_64_intdigest(event_id.encode())
-
-
-def _piece(events: list[Pageview], arrival: int) -> OpenSession:
+def _piece(events: list[Pageview], arrival: int) -> tuple[OpenSession, int]:
+    """A session of these events, and the longest that one of them took to arrive."""
     times, pages = [event.time for event in events], [intern(event.page) for event in events]
     piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages)
     if any(items := [event.item for event in events]):
         piece.items = items
     ids, ip, user_agent, mixed = [], events[0].ip, events[0].user_agent, False
+    lag = arrival - times[0]
     for event in events:
-        if event.arrival > arrival:
-            arrival = event.arrival
+        if event.arrival:
+            arrival, lag = max(arrival, event.arrival), max(lag, event.arrival - event.time)
         if event.id:
-            ids.append(_digest(event.id))
+            ids.append(id_digest(event.id))
         if event.tags:
             piece.tag(intern(event.page), event.tags)
         if event.ip != ip or event.user_agent != user_agent:
@@ -228,4 +251,4 @@ def _piece(events: list[Pageview], arrival: int) -> OpenSession:
         sightings = (Device(one.ip, one.user_agent, one.time, one.time) for one in events if one.ip or one.user_agent)
         piece.devices = distinct_devices(sightings)
     piece.ids, piece.ip, piece.user_agent, piece.arrival = ids or None, ip, user_agent and intern(user_agent), arrival
-    return piece
+    return piece, lag

@@ -10,14 +10,14 @@ from clickprint.models.pipeline.feed import feed
 from clickprint.models.records import Pageview, Rejected
 from clickprint.streams.api.keywords import Keywords, StrPath, settings_from
 from clickprint.streams.api.results import Results
-from clickprint.streams.api.rows import SOURCE, Rows, parse_rows
+from clickprint.streams.api.rows import Rows, parse_rows
 from clickprint.streams.api.state import State, stored_settings
 from clickprint.streams.clock import wall_clock
 from clickprint.streams.config.build import make_parser, make_scorer, make_tagger
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.tally import InputStats
-from clickprint.streams.outputs.records import reject_late
+from clickprint.streams.stores.schema import with_stored_folding
 
 
 class Detector:
@@ -41,10 +41,12 @@ class Detector:
     def open(cls, folder: StrPath, **settings: Unpack[Keywords]) -> Self:
         """Go on from a state folder that `save`, `replay --state` or `serve --state` wrote. Only `save` changes it.
 
-        `timezone` and `method` default to the folder's. Raises ClickprintError if they differ, or if it has no state.
+        `timezone`, `method` and how names are folded default to the folder's. Raises ClickprintError if they differ,
+        or if it has no state.
         """
         detector, path = cls.__new__(cls), Path(folder)
-        detector._start(replace(settings_from({**stored_settings(path), **settings}), state=path))
+        given = settings_from({**stored_settings(path), **settings})
+        detector._start(with_stored_folding(replace(given, state=path)))
         return detector
 
     def process(self, pageviews: Rows) -> Results:
@@ -67,7 +69,7 @@ class Detector:
 
         pipeline.step.wall = wall
         for batch in in_time_order(accepted()):
-            rejected += reject_late(feed(pipeline, batch), SOURCE, self._parser)
+            feed(pipeline, batch)
         pipeline.step.out.counts["skipped:input"] += skipped
         return self._results(sorted(rejected, key=lambda one: one.offset))
 

@@ -9,7 +9,7 @@ from msgspec import msgpack
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.ids import partition_of
 from clickprint.models.pipeline.replay import Replay
-from clickprint.models.state import Entry, Table
+from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.checkpoint import read_calibration, read_checkpoint
@@ -42,23 +42,28 @@ class Enrolment:
         return []  # Only the service lets anything expire.
 
     def save(self, replay: Replay, counts: Counter[str]) -> None:
-        memories = self.replica.drain()
-        for table, accounts in replay.enrolled().items():
-            for partition, keys in self._by_partition(list(accounts)).items():
-                for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
-                    some = keys[first : first + _ACCOUNTS_A_COMMIT]
-                    theirs = {key: memories[key] for key in some if key in memories}
-                    self._commit(partition, table, {key: accounts[key] for key in some}, theirs)
+        """Write the users that a finished replay changed. `counts` is the sum of its steps' counts."""
+        histories = self.replica.drain()
+        by_account: defaultdict[str, list[tuple[Table, str, Entry | None]]] = defaultdict(list)
+        for table, entries in replay.enrolled().items():
+            for name, entry in entries.items():
+                by_account[name.rpartition("-")[0] if table == "counted" else name].append((table, name, entry))
+        for partition, keys in self._by_partition(list(by_account)).items():
+            for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
+                some = keys[first : first + _ACCOUNTS_A_COMMIT]
+                writes: Writes = {}
+                for key in some:
+                    for table, name, entry in by_account[key]:
+                        writes.setdefault(table, {})[name] = entry
+                self._commit(partition, writes, {key: histories[key] for key in some if key in histories})
         checkpoint = read_checkpoint(self.store, 0)
         checkpoint.calibrated = replay.pipeline.step.wall
         checkpoint.count({name: count for name, count in counts.items() if name.startswith("pattern:")})
-        entries = {"head": msgpack.encode(checkpoint), "calibration": replay.pipeline.scorer.calibration()}
-        self._commit(0, "head", {key: Entry(value) if value else None for key, value in entries.items()}, {})
+        head = {"head": msgpack.encode(checkpoint), "calibration": replay.pipeline.scorer.calibration()}
+        self._commit(0, {"head": {key: Entry(value) if value else None for key, value in head.items()}}, {})
 
-    def _commit(
-        self, partition: int, table: Table, entries: dict[str, Entry | None], memories: dict[str, bytes | None]
-    ) -> None:
-        self.tokens[partition], _ = self.store.commit(partition, self.tokens[partition], {table: entries}, memories)
+    def _commit(self, partition: int, writes: Writes, histories: dict[str, bytes | None]) -> None:
+        self.tokens[partition], _ = self.store.commit(partition, self.tokens[partition], writes, histories)
 
     def _by_partition(self, keys: Sequence[str]) -> dict[int, list[str]]:
         groups = defaultdict(list)

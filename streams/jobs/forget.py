@@ -1,7 +1,6 @@
 """Erasing a user from outside the service, whether or not it is running."""
 
 from contextlib import closing, suppress
-from dataclasses import replace
 from time import monotonic, sleep
 
 from msgspec import msgpack
@@ -17,7 +16,7 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.monitoring.metrics import Metrics
 from clickprint.streams.stores.base import Fenced, StoreHeld
 from clickprint.streams.stores.queries import StateQueries
-from clickprint.streams.stores.schema import open_store
+from clickprint.streams.stores.schema import as_stored, open_store
 from clickprint.streams.worker.engine import Engine
 
 _WAIT_SECONDS = 60
@@ -29,9 +28,11 @@ def erase_in_store(name: str, settings: Settings) -> bool:
     The command goes into the store's inbox. A worker passes it through Kafka, so that it is carried out again if Redis
     goes back to an older state. If no worker is running, it is also carried out here and now.
     """
-    user = user_named(name, settings)
     with closing(open_store(settings, existing=True)) as store:
-        queries, command = StateQueries(store), Forget(owner_key(user), wall_clock())
+        queries = StateQueries(store)
+        settings = as_stored(settings, queries.layout)
+        user = user_named(name, settings)
+        command = Forget(owner_key(user), wall_clock())
         known, deadline = queries.account(user) is not None, monotonic() + _WAIT_SECONDS
         store.amend(0, "inbox", f"{command.key}-{command.until}", Entry(msgpack.encode(command)))
         while not _carried_out(command, queries):
@@ -54,7 +55,6 @@ def _carried_out(command: Forget, queries: StateQueries) -> bool:
 
 def _carry_out(command: Forget, queries: StateQueries, settings: Settings) -> None:
     with queries.store.held(queries.layout.partitions):
-        settings = replace(settings, timezone=queries.layout.timezone, method=queries.layout.method)
         engine = Engine(settings, queries.store, make_tagger(settings), Metrics(), wall_clock)
         for partition in queries.partitions:
             engine.execute(partition, command)

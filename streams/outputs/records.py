@@ -10,10 +10,9 @@ from clickprint.models.alerting.records import Assessment, Evidence, Verdict
 from clickprint.models.identification.records import Candidate
 from clickprint.models.interests.profile import InterestChange
 from clickprint.models.pipeline.step import Outputs
-from clickprint.models.records import Pageview, Rejected, Session
+from clickprint.models.records import Rejected, Session
 from clickprint.models.time import rfc3339
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.inputs.parser import Parser
 from clickprint.streams.outputs.alert_formats.formats import cloud_event_headers, encode_alert
 
 Stream = Literal["identifications", "alerts", "interests", "rejected"]
@@ -23,7 +22,11 @@ _encode, _time = json.Encoder().encode, lru_cache(64)(rfc3339)
 
 
 class Identification(Struct, frozen=True):
-    """The verdict on a closed session. `start` and `end` are RFC 3339 times in UTC."""
+    """The verdict on a closed session. `start` and `end` are RFC 3339 times in UTC.
+
+    A record with a higher `revision` replaces the earlier ones with its id. `continues` is the id of a closed session
+    that these pageviews belong to, and came too late for.
+    """
 
     session_id: str
     user: str | None
@@ -35,6 +38,8 @@ class Identification(Struct, frozen=True):
     risk: float | None
     candidates: list[Candidate]
     evidence: list[Evidence]
+    revision: int
+    continues: str | None
 
     @classmethod
     def of(cls, session: Session, assessment: Assessment) -> "Identification":
@@ -49,6 +54,8 @@ class Identification(Struct, frozen=True):
             assessment.risk,
             assessment.candidates,
             assessment.evidence,
+            session.revision,
+            session.continues,
         )
 
 
@@ -98,8 +105,3 @@ def encode(out: Outputs, rejected: Iterable[Rejected], settings: Settings) -> Re
 
 def as_lines(records: Sequence[Record]) -> bytes:
     return b"\n".join([record.value for record in records]) + b"\n"
-
-
-def reject_late(pageviews: Iterable[Pageview], source: str, parser: Parser) -> list[Rejected]:
-    detail = "The event belongs to a session that has closed: if events often arrive this late, raise --grace."
-    return [Rejected("late", detail, source, pageview.offset, parser.excerpt(pageview)) for pageview in pageviews]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
+from clickprint.models.sessions.progress import Progress
 from clickprint.streams.monitoring.health import Health
 from clickprint.streams.outputs.records import STREAMS, Records, as_lines
 from clickprint.streams.stores.base import Fenced, StoreHeld, StoreUnavailable
@@ -29,7 +30,7 @@ class EmbeddedService(Service):
             raise StoreHeld(self.store)
         self._waiting: list[tuple[Batch, asyncio.Future[None]]] = []
         self._arrived = asyncio.Event()
-        self._health, self._began = Health(), 0.0
+        self._health, self._began, self._progress = Health(), 0.0, Progress()
         unsent = await self.on_engine(self._commit, [])
         await self.on_engine(self._publish, {stream: [] for stream in STREAMS} | (unsent or {}))
 
@@ -77,12 +78,12 @@ class EmbeddedService(Service):
         if (partition := self.engine.claim(0)) is None:
             raise Fenced
         wall = self.clock()
-        source = partition.checkpoint.clock.sources.get(_SOURCE)
-        progress, ranges = source.progress if source else 0, []
+        source, progress, ranges = partition.checkpoint.clock.sources.get(_SOURCE), self._progress, []
+        progress.time = source.progress if source else 0
         drained, self._began = wall if monotonic() - self._began < _BACKLOG_SECONDS else 0, monotonic()
         for batch in batches or [Batch()]:
-            progress = batch.mark_old(progress, wall)
-            ranges.append(SourceRange(_SOURCE, batch, wall, progress if batch.pageviews else 0, drained))
+            progress.read(batch.pageviews, wall)
+            ranges.append(SourceRange(_SOURCE, batch, wall, progress.time if batch.pageviews else 0, drained))
         return self.engine.step(0, [Pack(Sources(wall, [_SOURCE]), ranges)])
 
     def _publish(self, records: Records) -> None:

@@ -57,15 +57,6 @@ class Batch(Struct, array_like=True):
         self.skipped += [offset] * len(other.skipped)
         self.commands += [(offset, command) for _, command in other.commands]
 
-    def mark_old(self, progress: int, wall: int) -> int:
-        """Note on each event that is out of order how far its source had got. Return the source's new progress."""
-        for pageview in self.pageviews:
-            if pageview.time >= progress:
-                progress = pageview.time
-            else:
-                pageview.arrival = min(progress, wall)
-        return progress
-
     def shares(self, partitions: int, home: int) -> list["Batch"]:
         """Pageviews go to their owner's partition, commands to all, and the rest to `home`."""
         shares = [Batch(commands=self.commands) for _ in range(partitions)]

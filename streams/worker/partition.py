@@ -14,7 +14,7 @@ from clickprint.models.state import Entry, Writes
 from clickprint.models.time import SECOND
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.parser import Parser
-from clickprint.streams.outputs.records import Records, encode, reject_late
+from clickprint.streams.outputs.records import Records, encode
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
 from clickprint.streams.worker.packs import Batch, Pack, SourceRange
@@ -59,7 +59,7 @@ class Partition:
                 checkpoint.clock.expect(pack.sources.names, pack.sources.optional)
             for part in pack.ranges:
                 if (batch := self._unseen(part)) is not None:
-                    self._apply(batch, part.source.partition("#")[0])
+                    self._apply(batch)
                     checkpoint.clock.report(part.source, part.progress, part.wall, part.drained)
         pipeline.advance(checkpoint.clock.advance(wall), max(_FEWEST_CLOSES, pipeline.step.out.counts["accepted"]))
         if abs(wall - self._swept) > _SWEEP_EVERY:
@@ -121,11 +121,11 @@ class Partition:
                 del checkpoint.restored[source]
         return batch
 
-    def _apply(self, batch: Batch, source: str) -> None:
+    def _apply(self, batch: Batch) -> None:
         if batch.pageviews or batch.rejected or batch.skipped:
             self.checkpoint.last_event = self.pipeline.step.wall
             self._rejected += [rejected for _, rejected in batch.rejected]
-            self._rejected += reject_late(self.pipeline.add(batch.pageviews), source, self.parser)
+            self.pipeline.add(batch.pageviews)
             self.pipeline.step.out.counts["skipped:input"] += len(batch.skipped)
         for _, command in batch.commands:
             self.execute(command)

@@ -22,7 +22,8 @@ from clickprint.streams.config.settings import Settings
 def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     """Run log files through the pipeline, in time order.
 
-    With --state or --redis, their users are enrolled for `serve` to go on from.
+    With --state or --redis, their users are enrolled for `serve` to go on from. Logs may be given in any order, and an
+    event that two of them hold counts once.
     """
     from clickprint.streams.inputs.tally import InputStats
     from clickprint.streams.jobs.replay import replay_files
@@ -30,12 +31,12 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
     counts = replay_files(files, out, settings, stats)
     verdicts, skipped = _under("verdict", counts), _under("skipped", counts)
-    rejected = Counter(stats.reasons) + _under("rejected", counts)
+    rejected = stats.reasons
     click.echo(f"{counts['accepted']:,} pageviews in {_told(verdicts, 'sessions')}")
     click.echo(_told(_under("finding", counts), "findings"))
     click.echo(f"{_told(skipped, 'skipped')}, {_told(rejected, 'rejected')}")
     if skipped["enrolled"]:
-        click.echo("  The store already covers those users at those times. Give all the logs of one period in one run.")
+        click.echo("  enrolled: the store has those users' sessions at those times, but not which events were in them.")
     for cause in stats.causes():
         click.echo(f"  {cause}")
     click.echo(f"Written to {out}")

@@ -126,8 +126,8 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         shares: list[list[SourceRange]] = [[] for _ in range(count)]
         for partition, cursor in cursors.items():
             batch, end = self.decoder.decode(partition, fetched.get(partition, ()), wall), positions[partition]
-            cursor.progress = batch.mark_old(cursor.progress, wall)
-            progress = cursor.progress if batch.pageviews else 0
+            cursor.progress.read(batch.pageviews, wall)
+            progress = cursor.progress.time if batch.pageviews else 0
             drained = self._sources.listed if end >= self._ends.get(partition, end + 1) else 0
             covers = cursor.next, end, cursor.run, cursor.origin
             for ranges, share in zip(shares, batch.shares(count, partition.partition % count), strict=True):

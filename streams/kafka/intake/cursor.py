@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from secrets import token_hex
 
 from clickprint.models.errors import ClickprintError
+from clickprint.models.sessions.progress import Progress
 from clickprint.models.time import HOUR
 from clickprint.streams.stores.checkpoint import Checkpoint
 
@@ -19,7 +20,7 @@ class SourceCursor:
     source: str
     first: int
     next: int
-    progress: int
+    progress: Progress
     origin: bool
     run: str = field(default_factory=lambda: token_hex(4))
 
@@ -46,7 +47,7 @@ class SourceCursor:
             checkpoint.clock.sources[source].progress if source in checkpoint.clock.sources else 0
             for checkpoint in checkpoints
         ]
-        return cls(source, start, start, min(reached), origin)
+        return cls(source, start, start, Progress(min(reached)), origin)
 
     def stored(self, checkpoints: Sequence[Checkpoint]) -> int:
         """The offset up to which every partition of the store has this source."""
@@ -55,7 +56,7 @@ class SourceCursor:
     def has_room(self, checkpoints: Sequence[Checkpoint]) -> bool:
         """A source that is far ahead in event time only piles up open sessions, so it waits once there are many."""
         crowded = any(
-            checkpoint.open_sessions > _MANY_OPEN and self.progress > checkpoint.clock.now + HOUR
+            checkpoint.open_sessions > _MANY_OPEN and self.progress.time > checkpoint.clock.now + HOUR
             for checkpoint in checkpoints
         )
         return not crowded and self.next - self.stored(checkpoints) < _MOST_AHEAD

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from clickprint.models.records import Pageview
 from clickprint.models.sessions import open_session
 from clickprint.models.sessions import sessionizer as sessions
-from clickprint.models.sessions.open_session import KEPT
-from clickprint.models.sessions.sessionizer import LONGEST, Sessionizer
+from clickprint.models.sessions.open_session import KEPT, LONGEST
+from clickprint.models.sessions.sessionizer import LONGEST_WAIT, Sessionizer
 from clickprint.models.time import HOUR, MINUTE
 
 GAP, GRACE = 30 * MINUTE, 45 * MINUTE
@@ -98,13 +98,28 @@ def test_a_session_closes_strictly_after_the_gap_and_the_grace():
     assert closing(sessionizer, END) == []
 
 
-def test_an_old_session_stays_open_while_its_events_keep_arriving():
-    sessionizer = Sessionizer(30, 5)
-    for time, now in (100, 1000), (110, 1005), (120, 1010):
+def test_an_upload_stays_open_while_its_events_keep_arriving():
+    sessionizer, later = Sessionizer(30, 5), 2 * LONGEST_WAIT
+    for time, now in (100, later), (110, later + 5), (120, later + 10):
         assert closing(sessionizer, now) == []
         sessionizer.add(views(time), now)
-    assert closing(sessionizer, 1015) == []
-    assert closing(sessionizer, 1016) == [(100, 120, 3)]
+    assert closing(sessionizer, later + 15) == []
+    assert closing(sessionizer, later + 16) == [(100, 120, 3)]
+
+
+def test_a_late_session_waits_by_its_lateness_and_a_live_one_does_not():
+    sessionizer = Sessionizer(30, 5)
+    sessionizer.add(views(100), 1000)
+    sessionizer.add(views(996, user="bob"), 1000, lateness=900)
+    assert closing(sessionizer, 1035) == [(996, 996, 1)]
+    assert closing(sessionizer, 1036) == [(100, 100, 1)]
+
+
+def test_a_late_session_passes_its_checkpoints_as_late():
+    sessionizer = Sessionizer(30, 5, checkpoints=(10,))
+    sessionizer.add(views(100), 1000)
+    assert list(sessionizer.due(1010)) == []
+    assert [moment for _, moment in sessionizer.due(1011)] == [1010]
 
 
 def test_a_busy_session_is_cut_exactly_though_it_keeps_only_its_first_events():

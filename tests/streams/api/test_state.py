@@ -28,7 +28,7 @@ def test_it_goes_on_from_replay(tmp_path):
     half = len(ROWS) // 2
     run_replay(ROWS[:half], tmp_path, "--state", tmp_path / "state", "--timezone", "Europe/Paris")
     results = run(Detector.open(tmp_path / "state"), ROWS)
-    assert results.skipped == {"enrolled": half}
+    assert results.skipped == {"repeat": half}
     assert "enrolling" not in {one.verdict for one in results.identifications}
     with pytest.raises(ClickprintError, match="--timezone Europe/Paris"):
         Detector.open(tmp_path / "state", timezone="UTC")

@@ -48,8 +48,7 @@ def test_one_event_and_then_silence_closes_once(state, tmp_path):
         worker.post([EVENT])
         assert worker.stop() == 0
     assert [record["pageviews"] for record in read_lines(state / "identifications.jsonl")] == [1]
-    [rejected] = read_lines(state / "rejected.jsonl")
-    assert (rejected["reason"], "secret" in rejected["input"]) == ("late", False)
+    assert read_lines(state / "rejected.jsonl") == []
 
 
 def test_a_stop_closes_no_session_and_a_second_process_is_refused(state, tmp_path):

@@ -51,7 +51,7 @@ def test_enrolled_history_is_used_at_once_and_survives_a_restart(service, tmp_pa
     with Worker(tmp_path, **service) as worker:
         assert "Another clickprint process" in enrol(HISTORY, service, tmp_path, check=False).stderr
         play(worker, [*HISTORY[-500:], follower, *LIVE[:300]])
-        assert worker.metric('skipped_events_total{reason="enrolled"}') == 500
+        assert worker.metric('skipped_events_total{reason="repeat"}') == 500
         assert worker.stop() == 0
         play(worker.start(), [*LIVE[300:], FAREWELL])
         eventually(lambda: worker.metric("open_sessions") == 1)

@@ -47,4 +47,4 @@ def test_it_opens_and_goes_on(settings):
             ("eve", 12, "match", "eve"),
         ]
         totals = queries.checkpoints()[0].totals
-        assert [totals[name] for name in ("skipped:repeat", "rejected:late", "skipped:erased")] == [12, 12, 12]
+        assert [totals[name] for name in ("skipped:repeat", "skipped:enrolled", "skipped:erased")] == [12, 12, 12]

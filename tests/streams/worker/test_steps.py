@@ -3,7 +3,8 @@
 import pytest
 
 from clickprint.models.records import Pageview
-from clickprint.models.sessions.sessionizer import LONGEST
+from clickprint.models.sessions.open_session import LONGEST
+from clickprint.models.sessions.progress import Progress
 from clickprint.models.time import DAY, HOUR, MINUTE
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.worker import packs
@@ -23,20 +24,6 @@ def counts(rig):
     return [record["pageviews"] for record in rig.out["identifications"]]
 
 
-@pytest.mark.parametrize(
-    ("time", "late"), [(-30 * MINUTE - 1, False), (-30 * MINUTE, True), (0, True), (30 * MINUTE, True)]
-)
-def test_an_event_within_the_gap_of_a_closed_session_is_late(rig, time, late):
-    rig.see(0)
-    rig.reach(6 * DAY)
-    rig.restart()
-    rig.see(time)
-    rig.see(time, client="phone")
-    rig.reach(7 * DAY)
-    assert [record["reason"] for record in rig.out["rejected"]] == ["late"] * late
-    assert counts(rig) == [1] * (3 - late)
-
-
 def test_the_event_after_a_cut_is_not_late(rig):
     for time in range(0, LONGEST + 1, 20 * MINUTE):
         rig.see(time)
@@ -49,7 +36,8 @@ def test_the_event_after_a_cut_is_not_late(rig):
 def test_an_upload_stays_whole_when_a_backlog_splits_it(rig):
     for live, old in (DAY, 0), (DAY + MINUTE, 10 * MINUTE):
         batch = Batch([Pageview(T0 + live, "a.example", "bob"), Pageview(T0 + old, "a.example", "ann")])
-        rig.step(SourceRange("source", batch, rig.wall, batch.mark_old(0, rig.wall)))
+        (progress := Progress()).read(batch.pageviews, rig.wall)
+        rig.step(SourceRange("source", batch, rig.wall, progress.time))
     rig.reach(DAY + 4 * MINUTE)
     assert counts(rig) == [2]
 
