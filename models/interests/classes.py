@@ -69,6 +69,7 @@ def classify(curve: int, silence: int, period: int) -> str:
     return without_habit(curve)
 
 
+@lru_cache(1 << 14)
 def without_habit(curve: int) -> str:
     """The class of a curve that is no habit, or is one no longer."""
     if curve == 1:

@@ -36,6 +36,7 @@ class Interests(Struct, array_like=True):
     tags: dict[str, DaySet] = {}
     habits: dict[str, str] = {}  # The C2, C3 and C4 tags. Any other class follows from the curve alone.
     were_constant: list[str] | None = None  # As the last active day began. None once an earlier day has changed.
+    main_sites: tuple[int, ...] = ()  # Settled as such when the user was last seen. They go with the account.
 
     @property
     def period(self) -> int:
@@ -54,16 +55,17 @@ class Interests(Struct, array_like=True):
 
     def observe(self, day: int, tags: Iterable[str]) -> list[Change] | None:
         """Record an active day and its tags. Return the changes of class, or None if nothing at all was new."""
-        last = self.active.last if self.active else day
+        active, known = self.active, self.tags
+        last = active.last if active else day
         if day <= last - PERIOD:
             return None
         touched: _Touched = {}
         if day > last:
             self._begin(day, touched)
-        new_day = self._activate(day, touched)
+        new_day = (day != last or not active) and self._activate(day, touched)
         unknown = []
         for tag in tags:
-            day_set = self.tags.get(tag)
+            day_set = known.get(tag)
             if day_set is None:
                 unknown.append(tag)
                 continue
@@ -101,6 +103,22 @@ class Interests(Struct, array_like=True):
         self.were_constant = None
         return self._classify(touched)
 
+    def merge(self, into: Mapping[str, str | None]) -> list[Change]:
+        """Move each of these tags' days and visits to another tag, or drop the tag if that is None."""
+        touched: _Touched = {}
+        for tag, target in into.items():
+            if (day_set := self.tags.get(tag)) is None:
+                continue
+            self._drop([tag], touched)
+            if target is not None:
+                touched.setdefault(target, self.pattern(target))
+                merged = self.tags.setdefault(target, DaySet(day_set.first))
+                merged.visits += day_set.visits
+                for day in day_set.days():
+                    merged.add(day)
+        self.were_constant = None
+        return self._classify(touched)
+
     def constant(self, before_day: int) -> list[str]:
         """The tags that were C2 or C3 at the end of the last active day before a given one, in sorted order."""
         if self.active is None:
@@ -121,7 +139,7 @@ class Interests(Struct, array_like=True):
 
     def _begin(self, day: int, touched: _Touched) -> None:
         """Before a new last day: let the oldest days go, and make room."""
-        self.were_constant = self.constant(day)
+        self.were_constant = self.constant(day) if self.habits else []
         start = day - PERIOD + 1
         if self.active and self.active.first < start:
             period = self.period

@@ -1,21 +1,28 @@
 """Keeps each user's interests in step with their pageviews, and takes an intruder's part out again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from operator import attrgetter
+from collections.abc import Iterable
 
+from msgspec import msgpack
+
+from clickprint.models.ids import owner_key
+from clickprint.models.interests.classes import PATTERNS
 from clickprint.models.interests.profile import Change, InterestChange
+from clickprint.models.interests.tagging.main_sites import MainSites
+from clickprint.models.interests.tagging.site_tagger import SiteTagger
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline.account import Account, SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Pageview
 from clickprint.models.sessions.open_session import OpenSession
+from clickprint.models.state import Entry, Writes
 from clickprint.models.time import Calendar, stretches
 
 Hours = dict[int, dict[str, int]]
 
-_PAGE_AND_TAGS = attrgetter("page", "tags")
+_SITES = "sites"  # The key of the partition's `MainSites`, in the table `head`.
+_TOTALS = {pattern: "pattern:" + pattern for pattern in PATTERNS}
 
 
 class InterestTracker:
@@ -23,29 +30,54 @@ class InterestTracker:
 
     def __init__(self, tagger: Tagger, calendar: Calendar, accounts: AccountCache, step: Step) -> None:
         self._tagger, self._calendar, self._accounts, self._step = tagger, calendar, accounts, step
+        stored = dict(accounts.state.scan("head")).get(_SITES)
+        self._sites = msgpack.decode(stored, type=MainSites) if stored else MainSites()
+        self._pages = SiteTagger(tagger, self._sites)
 
     def observe(self, key: str, account: Account, run: list[Pageview]) -> None:
-        """Take pageviews of one client, in time order, as soon as they arrive. Anonymous ones have no interests."""
-        if (user := run[0].user) is None:
-            return
-        day_of, tags = self._calendar.day, self._tagger.tags
+        """Take pageviews of one client, in time order, as soon as they arrive. Anonymous ones only count for sites."""
+        user, interests, day_of = run[0].user, account.interests, self._calendar.day
+        if interests.main_sites and interests.main_sites != self._sites.settled:
+            self._pages.adopt(interests.main_sites)
         for day, events in stretches(run, lambda event: day_of(event.time)):
-            seen = {tag: None for page in dict.fromkeys(map(_PAGE_AND_TAGS, events)) for tag in tags(*page)}
-            if (changes := account.interests.observe(day, seen)) is not None:
+            pages: dict[str, int] = {}
+            seen: list[str] = []
+            for event in events:
+                if event.tags:
+                    seen += self._tagger.tags(event.page, event.tags)
+                else:
+                    pages[event.page] = pages.get(event.page, 0) + 1
+            for site_id, keys in self._pages.count(pages):
+                self._merge_sections(site_id, keys, events[0].time)
+            if user is None:
+                continue
+            if self._sites.trials:
+                self._note_settled(self._pages.visit(pages, key, day))
+            for tags in self._pages.tags(pages, None, user).values():
+                seen += tags
+            if (changes := interests.observe(day, dict.fromkeys(seen))) is not None:
+                interests.main_sites = self._sites.settled
                 self._accounts.touch(key, account, user)
                 self._announce(user, changes, events[0].time)
 
     def tags_of(self, session: OpenSession, pages: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """The tags of each of these pages of a session."""
-        own, tags = session.tags or {}, self._tagger.tags
-        return {page: tags(page, own.get(page, ())) for page in dict.fromkeys(pages)}
+        return self._pages.tags(dict.fromkeys(pages), session.tags, session.user)
 
     def count(self, account: Account, session: OpenSession) -> Hours:
         """Add a closed session's pageviews to its tags, and return them by local hour and tag."""
-        hours = self._tags_by_hour(session)
-        for counts in hours.values():
-            account.interests.count(counts)
+        hours, interests = self._tags_by_hour(session), account.interests
+        for hour, counts in hours.items():
+            if not counts.keys() <= interests.tags.keys():  # Its site became a main site while it was open.
+                self._note_settled(self._pages.visit(session.pages, owner_key(session.user), hour // 24))
+                self._announce(str(session.user), interests.observe(hour // 24, counts) or [], session.end)
+            interests.count(counts)
         return hours
+
+    def drain(self) -> Writes:
+        """Return what to commit with a step, apart from the accounts."""
+        changed, self._pages.changed = self._pages.changed, False
+        return {"head": {_SITES: Entry(msgpack.encode(self._sites))}} if changed else {}
 
     def retract(self, account: Account, intruders: list[SessionSummary], still_open: Iterable[OpenSession]) -> None:
         """Take sessions out of the interests, but for the tags and days that another session also had."""
@@ -58,38 +90,58 @@ class InterestTracker:
         self._announce(str(account.user), changes, self._step.now)
 
     def erase(self, account: Account) -> None:
-        """Take an erased user out of the counts of each class, and out of this step's outputs."""
+        """Take an erased user out of the counts of each class, any site's trial, and this step's outputs."""
         out = self._step.out
+        for trial in self._sites.trials.values():
+            self._pages.changed |= trial.accounts.pop(owner_key(account.user), None) is not None
         for tag in account.interests.tags:
             out.counts[f"pattern:{account.interests.pattern(tag)}"] -= 1
         out.interests = [change for change in out.interests if change.user != account.user]
+
+    def _note_settled(self, keys: list[str]) -> None:
+        for key in keys:
+            if (account := self._accounts.get(key)).user is not None:
+                account.interests.main_sites = self._sites.settled
+                self._accounts.put(key, account)
+
+    def _merge_sections(self, site_id: int, keys: list[str], time: int) -> None:
+        """Leave these accounts as they would be if the site had never been on trial."""
+        for key in keys:
+            account = self._accounts.get(key)
+            if not (into := self._pages.sections(account.interests.tags, site_id)):
+                continue
+            for counts in (counts for summary in account.visits for counts in summary.hours.values()):
+                for tag in sorted(into.keys() & counts.keys()):
+                    pageviews = counts.pop(tag)
+                    if target := into[tag]:
+                        counts[target] = counts.get(target, 0) + pageviews
+            self._announce(str(account.user), account.interests.merge(into), time)
+            self._accounts.put(key, account)
 
     def _announce(self, user: str, changes: list[Change], time: int) -> None:
         out, may_name = self._step.out, self._tagger.may_name_tag
         for tag, pattern, previous in changes:
             if pattern:
-                out.counts["pattern:" + pattern] += 1
+                out.counts[_TOTALS[pattern]] += 1
             if previous:
-                out.counts["pattern:" + previous] -= 1
+                out.counts[_TOTALS[previous]] -= 1
             if may_name(tag):
                 out.interests.append(InterestChange(user, tag, pattern, previous, time))
 
     def _tags_by_hour(self, session: OpenSession) -> Hours:
         """Pageviews that the session only counted are put in its last hour."""
         hours: Hours = {}
-        own, tags, first = session.tags or {}, self._tagger.tags, 0
-
-        def count(hour: int, pages: Mapping[str, int]) -> None:
-            counts = hours.setdefault(hour, {})
-            for page, pageviews in pages.items():
-                for tag in tags(page, own.get(page, ())):
-                    counts[tag] = counts.get(tag, 0) + pageviews
-
+        pages, beyond, first = session.pages, session.beyond or {}, 0
+        tags = self._pages.tags({*pages, *beyond}, session.tags, session.user)
         for hour, times in stretches(session.times, self._calendar.hour):
-            count(hour, Counter(session.pages[first : first + len(times)]))
-            first += len(times)
-        if session.beyond:
-            count(self._calendar.hour(session.end), session.beyond)
+            counts = hours.setdefault(hour, {})
+            for page in pages[first : (first := first + len(times))]:
+                for tag in tags[page]:
+                    counts[tag] = counts.get(tag, 0) + 1
+        for page, pageviews in beyond.items():
+            counts = hours.setdefault(self._calendar.hour(session.end), {})
+            for tag in tags[page]:
+                counts[tag] = counts.get(tag, 0) + pageviews
         return hours
 
 

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
+from xxhash import xxh32_intdigest
+
 from clickprint.models.interests.tagging.domains import registered_domain
 from clickprint.models.interests.tagging.genres import GENRES, built_in_sites
+from clickprint.models.interests.tagging.main_sites import Site
+from clickprint.models.interests.tagging.sections import section_of
 from clickprint.models.interests.tagging.sensitive import sounds_sensitive
 from clickprint.models.records import TAGS_PER_PAGE
 
@@ -42,6 +46,8 @@ class Tagger:
     (('work',), ('search',), ('example.org',))
     >>> tagger.may_name_site("example.com/about"), tagger.may_name_site("example.com/clinic/hours")
     (True, False)
+    >>> tagger.section("example.org/sport/live"), tagger.section("example.com/about")
+    ('example.org/sport', None)
     """
 
     def __init__(self, lists: Mapping[str, Sequence[str]] = {}, name_sensitive: bool = False) -> None:
@@ -49,12 +55,13 @@ class Tagger:
         self._built_in = _Directory(built_in_sites())
         self._name_sensitive = name_sensitive
         self._telling = _telling_tags(lists)
-        self._tags = lru_cache(_CACHED)(self._look_up)
+        self.site_and_tags = lru_cache(_CACHED)(self._site_and_tags)
+        self.section = lru_cache(_CACHED)(self._section)
         self._sensitive = lru_cache(_CACHED)(self._is_sensitive)
 
     def tags(self, page: str, own: tuple[str, ...] = ()) -> tuple[str, ...]:
         """The event's own tags, else the lists', else the built-in genres, else the registered domain."""
-        return _first_distinct(own) if own else self._tags(page)
+        return _first_distinct(own) if own else self.site_and_tags(page)[1]
 
     def genres(self, page: str) -> tuple[str, ...]:
         """A page's built-in genres, if it has any, whatever its tags are."""
@@ -68,10 +75,18 @@ class Tagger:
         """Pass the `tags` that the page was seen with, since an event's own can make its site sensitive."""
         return self.may_name_tag(page_or_host) and all(map(self.may_name_tag, tags))
 
-    def _look_up(self, page: str) -> tuple[str, ...]:
-        if listed := next(self._listed.matches(page), None):
-            return _first_distinct(listed)
-        return self.genres(page) or (registered_domain(page.partition("/")[0]),)
+    def _site_and_tags(self, page: str) -> tuple[Site, tuple[str, ...]]:
+        """A page's site, and the tags that the page has unless that is a main site."""
+        domain, genres = registered_domain(page.partition("/")[0]), self.genres(page)
+        listed = _first_distinct(next(self._listed.matches(page), ()))
+        return Site(xxh32_intdigest(domain.encode()), bool(genres)), listed or genres or (domain,)
+
+    def _section(self, page: str) -> str | None:
+        """A page's tag on a main site. None if it is listed, or if a neutral name would stand for a sensitive page."""
+        section = section_of(page)
+        if section is None or any(self._listed.matches(page)):
+            return None
+        return None if self._sensitive(page) and not self._sensitive(section) else section
 
     def _is_sensitive(self, name: str) -> bool:
         """Every entry that covers a name counts, so that a more specific one cannot expose a sensitive site.
@@ -79,9 +94,10 @@ class Tagger:
         So does a host in its path, as a web archive or a redirector has them.
         """
         name = name.lower()
-        sites = [name, *(section for section in name.split("/")[1:] if "." in section)]
+        parts = name.split("/")
+        sites = [name, *(part for part in parts[1:] if "." in part)]
         entries = (tags for site in sites for known in (self._listed, self._built_in) for tags in known.matches(site))
-        return name in self._telling or any(map(sounds_sensitive, chain([name], *entries)))
+        return not self._telling.isdisjoint([name, *parts]) or any(map(sounds_sensitive, chain([name], *entries)))
 
 
 def _telling_tags(lists: Mapping[str, Sequence[str]]) -> set[str]:
