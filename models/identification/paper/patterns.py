@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
+from clickprint.models.interests.tagging.domains import registered_domain
 from clickprint.models.interests.tagging.genres import GENRES
+from clickprint.models.interests.tagging.sections import section_of
 from clickprint.models.records import Session
 from clickprint.models.time import Calendar, stretches
 
@@ -25,9 +27,17 @@ _STORED = "<u2"
 Visits = NDArray[Any]
 
 
-@lru_cache(1 << 15)
 def row_of(tag: str) -> int:
+    """A tag's row in a pattern."""
     return GENRES.index(tag) if tag in GENRES else len(GENRES) + xxh32_intdigest(tag.encode()) % SHARED_ROWS
+
+
+@lru_cache(1 << 15)
+def _rows(page: str, tags: tuple[str, ...]) -> tuple[int, ...]:
+    """A section sets its site's row too, since one user's hours spread too thinly over a site's many sections."""
+    if tags == (section_of(page),):
+        tags = (*tags, registered_domain(page.partition("/")[0]))
+    return tuple(map(row_of, tags))
 
 
 def trace_of(session: Session, calendar: Calendar) -> bytes:
@@ -36,8 +46,8 @@ def trace_of(session: Session, calendar: Calendar) -> bytes:
     pages = iter(session.pages)
     for hour, times in stretches(session.times, calendar.hour):
         for page, count in Counter(islice(pages, len(times))).items():
-            for tag in session.tags[page]:
-                cells[row_of(tag) * 24 + hour % 24] += count
+            for row in _rows(page, session.tags[page]):
+                cells[row * 24 + hour % 24] += count
     return np.array(sorted(cells.items(), key=itemgetter(1), reverse=True)[:CELLS_PER_SESSION], _STORED).tobytes()
 
 
