@@ -78,9 +78,9 @@ def _ask(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]:
 
 def _read(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]:
     from clickprint.models.interests.summary import describe_population, describe_user
-    from clickprint.streams.config.build import make_tagger
+    from clickprint.streams.config.build import make_tagger, user_named
     from clickprint.streams.stores.queries import StateQueries
-    from clickprint.streams.stores.schema import open_store
+    from clickprint.streams.stores.schema import as_stored, open_store, read_layout
 
     if not settings.state and not settings.redis:
         raise ClickprintError("Say where the interests are, with --state DIR, --redis URL or --to URL.")
@@ -88,6 +88,7 @@ def _read(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]
         queries, tagger = StateQueries(store), make_tagger(settings)
         if user is None:
             return describe_population((account.interests for account in queries.accounts()), tagger, clusters)
+        user = user_named(user, as_stored(settings, read_layout(store)))
         if (account := queries.account(user)) is None:
             raise ClickprintError(f"There is no user {user!r} in {store.name}.")
         return describe_user(user, account.interests, tagger)

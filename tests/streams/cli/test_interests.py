@@ -43,6 +43,11 @@ def state(log):
     return log.parent / "state"
 
 
+def test_a_name_is_folded_as_the_store_folds_names(log, tmp_path):
+    run("replay", log, "--out", tmp_path / "out", "--state", tmp_path / "state", "--fold-users")
+    assert json.loads(run("interests", "--state", tmp_path / "state", "ANN", "--json"))["user"] == "ann"
+
+
 def test_one_users_tags(state):
     user = json.loads(run("interests", "--state", state, "ann", "--json"))
     assert [(tag["tag"], tag["pattern"], tag["visits"], tag["due"]) for tag in user["tags"]] == [
