@@ -4,10 +4,11 @@ from msgspec import Struct
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from clickprint.models.evaluation.identification import IdentificationAccuracy
 from clickprint.models.evaluation.report import FEWEST_SESSIONS, Evaluation
-from clickprint.models.evaluation.takeovers import Detection
+from clickprint.streams.cli.reports.evaluation_summary import detections, headlines, percent, warnings
 
 FALSE_ALERT_RATES = (0.001, 0.005, 0.01, 0.02, 0.05)
 _PUBLISHED = {"tournament": (72, 75), "all-pairs": (73, 81), "hamming": (72, 79), "bagging": (57, 71)}
@@ -22,11 +23,6 @@ class ReportTable(Struct):
     rows: list[list[str]]
 
 
-def percent(share: float | None, digits: int = 1) -> str:
-    """A share as a percentage, or a dash for None."""
-    return "–" if share is None else f"{share:.{digits}%}"
-
-
 def overview(result: Evaluation) -> str:
     """Say what the log holds."""
     days = result.operation.days
@@ -39,12 +35,6 @@ def overview(result: Evaluation) -> str:
 def by_method(result: Evaluation) -> dict[str, list[IdentificationAccuracy]]:
     """Each method's figures from 1, 3 and 10 sessions, and last from the pooled half."""
     return {row.method: [one for one in result.naming if one.method == row.method] for row in result.naming}
-
-
-def detections(result: Evaluation) -> dict[str, Detection]:
-    """The takeover measurements that could be made, by their titles."""
-    named = {"by behaviour alone": result.takeovers, "with the intruder's device": result.takeovers_with_devices}
-    return {name: detection for name, detection in named.items() if detection}
 
 
 def pooled_table(result: Evaluation) -> ReportTable:
@@ -120,8 +110,13 @@ def operation_table(result: Evaluation) -> ReportTable:
 
 
 def print_tables(result: Evaluation, console: Console) -> None:
-    """Print the overview and every table."""
-    console.print(overview(result), highlight=False)
+    """Print the overview, any warnings, the headline figures and every table."""
+    width = min(console.width, 100)
+    console.print(overview(result) + "\n", highlight=False)
+    for warning, explanation in warnings(result):
+        console.print(Text.assemble((warning, "bold yellow"), f" {explanation}\n"), width=width)
+    for figure, words in headlines(result):
+        console.print(Text.assemble((f"{figure:>6}", "bold"), f" {words}"), soft_wrap=True)
     for table in (pooled_table(result), sessions_table(result), *takeover_tables(result), operation_table(result)):
         console.print("\n" + table.title, style="bold", highlight=False)
         grid = Table(*table.header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -130,4 +125,4 @@ def print_tables(result: Evaluation, console: Console) -> None:
         for row in table.rows:
             grid.add_row(*row)
         console.print(grid)
-        console.print(table.note, style="dim", highlight=False, width=min(console.width, 100))
+        console.print(table.note, style="dim", highlight=False, width=width)

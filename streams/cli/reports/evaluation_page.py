@@ -10,11 +10,12 @@ from string import Template
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.streams.cli.reports import evaluation as tables
 from clickprint.streams.cli.reports import evaluation_plots as plots
+from clickprint.streams.cli.reports.evaluation_summary import detections, headlines, warnings
 
 
 def render_page(result: Evaluation, sources: Sequence[str]) -> str:
     """The report as one HTML page that needs no other file. `sources` names the logs."""
-    curves = map(plots.takeover_plot, tables.detections(result).values())
+    curves = map(plots.takeover_plot, detections(result).values())
     sections = [
         *zip_longest(tables.takeover_tables(result), curves),
         (tables.operation_table(result), plots.days_plot(result)),
@@ -24,23 +25,10 @@ def render_page(result: Evaluation, sources: Sequence[str]) -> str:
     return Template(files("clickprint.streams.cli.reports").joinpath("evaluation.html").read_text("utf-8")).substitute(
         sources=escape(", ".join(sources)),
         overview=escape(tables.overview(result)),
-        headlines="".join(f"<li><b>{figure}</b> {escape(words)}</li>" for figure, words in _headlines(result)),
+        warnings="".join(f"<aside><b>{escape(short)}</b> {escape(why)}</aside>" for short, why in warnings(result)),
+        headlines="".join(f"<li><b>{figure}</b> {escape(words)}</li>" for figure, words in headlines(result)),
         sections="\n".join(_section(table, plot) for table, plot in sections),
     )
-
-
-def _headlines(result: Evaluation) -> list[tuple[str, str]]:
-    operation = result.operation
-    headlines = [
-        (f"{operation.alerts_per_day:,.2f}", "alerts per day to expect"),
-        (tables.percent(operation.judged_later, 0), "of sessions have enough history to judge"),
-        (tables.percent(operation.agreement, 0), f"of those put their user first, among {result.users:,}"),
-    ]
-    if result.takeovers:
-        point = result.takeovers.configured
-        words = f"of takeovers caught by behaviour alone, at {tables.percent(point.false_alerts)} false alerts"
-        headlines.insert(0, (tables.percent(point.caught_in_3, 0), words))
-    return headlines
 
 
 def _section(table: tables.ReportTable, plot: bytes | None) -> str:
