@@ -9,11 +9,13 @@ from typing import Any
 
 import faust
 import mode
-from faust.auth import SASLCredentials, SSLCredentials
+from faust.auth import OAuthCredentials, SASLCredentials, SSLCredentials
 
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, tls_context
+from clickprint.streams.kafka.deployment import Deployment
 from clickprint.streams.kafka.producer import FAILURES
+from clickprint.streams.kafka.tokens import tokens_for
 from clickprint.streams.kafka.topics import groups, topics
 
 _BATCH, _WITHIN_SECONDS = 64, 0.01
@@ -26,18 +28,27 @@ class _App(faust.App):
     def _create_directories(self) -> None:
         """There are no tables, and so no files."""
 
+    def _init_fixups(self) -> list[Any]:
+        """Otherwise DJANGO_SETTINGS_MODULE would make Faust start Django."""
+        return []
+
 
 def make_app(
     settings: Settings,
+    deployment: Deployment,
     process: Callable[[dict[int, list[bytes]]], Awaitable[None]],
     assign: Callable[[Iterable[int] | None], Awaitable[None]],
 ) -> faust.App:
-    """`process` gets packs by partition. `assign` gets the worker's partitions, or None during a rebalance."""
+    """`process` gets the deployment's packs by partition.
+
+    `assign` gets the worker's partitions, or None during a rebalance.
+    """
     app = _App(
         groups(settings)[1],
+        env={},  # Otherwise variables such as APP_VERSION and BROKER_URL would override these settings.
         broker=[f"kafka://{broker}" for broker in (settings.kafka or "").split(",")],
         broker_credentials=_credentials(settings),
-        broker_client_id="clickprint",
+        broker_client_id=deployment.client_id,
         broker_session_timeout=10,
         broker_heartbeat_interval=1,
         broker_request_timeout=REQUEST_SECONDS,
@@ -63,7 +74,8 @@ def make_app(
         async for events in stream.noack_take(_BATCH, within=_WITHIN_SECONDS):
             packs = defaultdict(list)
             for event in events:
-                packs[event.message.partition].append(event.value)
+                if deployment.wrote(event.message.headers, event.message.timestamp):
+                    packs[event.message.partition].append(event.value)
                 silence[event.message.partition] = 0
             async with working:
                 await process(packs)
@@ -98,6 +110,8 @@ def make_app(
 
 def _credentials(settings: Settings) -> Any:
     context = tls_context(settings)
+    if tokens := tokens_for(settings):
+        return OAuthCredentials(oauth_cb=tokens, ssl_context=context)
     if not settings.kafka_user:
         return context and SSLCredentials(context)
     login = {"username": settings.kafka_user, "password": settings.kafka_password}

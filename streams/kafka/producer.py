@@ -10,6 +10,7 @@ from aiokafka.errors import KafkaError
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, connection
 from clickprint.streams.kafka.signature import Signature
+from clickprint.streams.kafka.topics import topics
 from clickprint.streams.outputs.records import Record
 from clickprint.streams.stores.base import Store
 from clickprint.streams.worker.packs import RECORD_BYTES
@@ -20,12 +21,13 @@ FAILURES = (KafkaError, TimeoutError, OSError)
 class Producer:
     """Connects on first use. A failed `send` raises one of FAILURES.
 
-    Given the `store`, it signs each record with a header that names the deployment.
+    Given the `store`, it signs the records of `packed` and `posted` with a header that names the deployment.
     """
 
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self._settings = settings
-        self._headers = [Signature.of(store).header()] if store else []
+        signed = [topics(settings)[role].name for role in ("packed", "posted")]
+        self._headers = {name: [Signature.of(store).header()] for name in signed} if store else {}
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
 
@@ -36,7 +38,7 @@ class Producer:
             async with asyncio.timeout(REQUEST_SECONDS):  # An idempotent producer would retry for ever.
                 producer = await self._started()
                 partition, offset = lane % len(await producer.partitions_for(topic)), 0
-                for batch in _batches(producer, records, self._headers):
+                for batch in _batches(producer, records, self._headers.get(topic, [])):
                     offset = (await (await producer.send_batch(batch, topic, partition=partition))).offset
                 return offset
         except FAILURES:
@@ -56,10 +58,11 @@ class Producer:
     async def _started(self) -> AIOKafkaProducer:
         async with self._starting:
             if self._producer is None:
+                compression = self._settings.kafka_compression
                 producer = AIOKafkaProducer(
                     **connection(self._settings),
                     enable_idempotence=True,
-                    compression_type="snappy",  # aiokafka runs lz4 at its slowest level.
+                    compression_type=None if compression == "none" else compression,
                     max_batch_size=RECORD_BYTES,
                 )
                 try:

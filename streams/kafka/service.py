@@ -10,6 +10,7 @@ import msgspec
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.kafka.agent import make_app
 from clickprint.streams.kafka.clients import explained
+from clickprint.streams.kafka.deployment import Deployment
 from clickprint.streams.kafka.intake.consumer import Status
 from clickprint.streams.kafka.intake.process import run_intake
 from clickprint.streams.kafka.producer import FAILURES, Producer
@@ -25,28 +26,37 @@ from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 MOST_POSTED = 2000
 """Requests that may wait in the `posted` topic. Past that, more are turned away."""
 
+_STALLED_SECONDS = 30  # Longer than it takes to replace a killed worker's intake.
+
 
 class KafkaService(Service):
     """Takes packs from Kafka, commits each step to Redis, and then publishes its outputs."""
 
     async def prepare(self) -> None:
         self._topics = topics(self.settings, self.layout.partitions)
+        self._deployment = Deployment(self.settings, self.store, self.layout)
+        await self._deployment.check()
         await ensure_topics(self.settings, self._topics.values())
-        await check_access(self.settings, self._topics["packed"])
-        self._producer = Producer(self.settings)
+        self.layout = self._deployment.join(await check_access(self.settings, self._topics["packed"]))
+        if not self.layout.topic_ids:
+            log.warning("Kafka gave no topic ids, so a topic that is deleted and made again cannot be told apart.")
+        self._producer = Producer(self.settings, self.store)
         self._intake = Status()
         self._assigned: set[int] | None = None
-        self._health = Health()
+        self._health, self._store_health = Health(), Health()
+        self._rebalanced = False
         self._posted = 0
         self._fatal: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     def problem(self) -> str | None:
-        if problem := self._health.problem or self._intake.problem:
+        if problem := self._health.problem or self._store_health.problem or self._intake.problem:
             return problem
         if self._assigned is None:
             return "The worker is waiting for Kafka to assign its partitions."
         if self._assigned - set(self.engine.partitions):
             return "The worker is loading its partitions, or waiting for another process to let go of them."
+        if self._committing(_STALLED_SECONDS) < len(self._assigned):
+            return f"A partition has had nothing from any worker's intake for {_STALLED_SECONDS} seconds."
         return None
 
     async def take(self, batch: Batch) -> None:
@@ -60,22 +70,52 @@ class KafkaService(Service):
 
     async def run(self) -> None:
         await self.on_engine(self.engine.load)
-        app = make_app(self.settings, self._process, self._assign)
-        intake = asyncio.ensure_future(run_intake(self.settings, self.layout.partitions, self._on_intake))
+        app = make_app(self.settings, self._deployment, self._process, self._assign)
+        jobs = run_intake(self.settings, self.layout, self._on_intake), self._watch(), self._show_gauges()
+        tasks = [asyncio.ensure_future(job) for job in jobs]
         try:
             with explained(self.settings):
                 await app.start()
-                while not (app.should_stop or intake.done() or self._fatal.done()):
-                    await asyncio.wait([intake, self._fatal], timeout=0.5, return_when=asyncio.FIRST_COMPLETED)
-                for ended in (intake, self._fatal):
-                    if ended.done():
+                while not app.should_stop:
+                    first = asyncio.FIRST_COMPLETED
+                    for ended in (await asyncio.wait([*tasks, self._fatal], timeout=0.5, return_when=first))[0]:
                         ended.result()
                 raise app.crash_reason or ClickprintError("The Faust application has stopped.")
         finally:
-            intake.cancel()
+            for task in tasks:
+                task.cancel()
             await self._assign(None)
-            await asyncio.gather(intake, app.stop(), return_exceptions=True)
+            await asyncio.gather(*tasks, app.stop(), return_exceptions=True)
             await self._producer.close()
+
+    async def _watch(self) -> None:
+        """Look at the store even when no pack arrives, and at the group after each rebalance."""
+        while True:
+            await asyncio.sleep(1)
+            try:
+                await asyncio.to_thread(self._deployment.watch_store)
+            except StoreUnavailable as error:
+                self._store_health.report(error)
+                self.metrics.store_up.set(0)
+                continue
+            if self._store_health.problem:
+                self._store_health.clear()
+                self.metrics.store_up.set(1)
+            if self._rebalanced:
+                self._rebalanced = False
+                await self._deployment.watch_group()
+
+    async def _show_gauges(self) -> None:
+        """On a timer, so that they also tell the truth when no pack arrives."""
+        while True:
+            await asyncio.sleep(1)
+            checkpoints = {number: one.checkpoint for number, one in self.engine.partitions.copy().items()}
+            self.metrics.show(checkpoints, len(self.engine.known_users()), self.clock())
+            self.metrics.partitions.set(self._committing(LEASE_SECONDS))
+
+    def _committing(self, seconds: float) -> int:
+        """The number of partitions with a commit in the last `seconds`. Even an idle one commits every few."""
+        return sum(monotonic() - one.committed < seconds for one in self.engine.partitions.copy().values())
 
     def _on_intake(self, status: Status) -> None:
         self.metrics.consumer_lag.set(status.lag)
@@ -89,6 +129,7 @@ class KafkaService(Service):
         if self._assigned is None:
             await self.on_engine(self.engine.release)
         else:
+            self._rebalanced = True
             log.info("Assigned partitions: %s", ", ".join(map(str, sorted(self._assigned))) or "none")
 
     async def _process(self, packs: dict[int, list[bytes]]) -> None:

@@ -1,13 +1,21 @@
 """Topic ids, which tell a topic from an earlier one of the same name.
 
-They came with version 10 of Kafka's Metadata request (Kafka 2.8), and aiokafka stops at version 5.
+They came with version 10 of Kafka's Metadata request (Kafka 2.8), and aiokafka stops at version 5. Where a broker
+lacks it, every topic has the id zero, so one that is deleted and made again is taken for the old one.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from aiokafka.protocol.api import Request, RequestStruct, Response
+from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Int64, Schema, TaggedFields
+
+NO_ID = "0" * 32
+
+in_use = True
+"""Turned off in a process whose store's cursors have no ids. If ids came with an upgrade of the broker, every topic
+would look new, and be read again."""
 
 _TEXT, _NODES, _END = CompactString("utf-8"), CompactArray(Int32), ("tags", TaggedFields)
 _ID = ("id_high", Int64), ("id_low", Int64)
@@ -69,9 +77,26 @@ class _Request(Request[_RequestV10]):  # type: ignore[misc]
 
 async def describe(client: Any, names: Sequence[str]) -> dict[str, TopicState]:
     """The topics among these that exist, asked of a broker and not of a cache. `client` is an AIOKafkaClient."""
+    if not in_use:
+        return await describe_without_ids(client, names)
     response = await client.send(client.get_random_node(), _Request(names))
     return {
         name: TopicState(f"{high % 2**64:016x}{low % 2**64:016x}", len(partitions))
         for error, name, high, low, _, partitions, *_ in response.topics
         if not error
     }
+
+
+async def has_topic_ids(client: Any, name: str) -> bool:
+    """Whether the broker gives ids, as far as it shows for this topic."""
+    try:
+        return all(topic.id != NO_ID for topic in (await describe(client, [name])).values())
+    except NotImplementedError:  # aiokafka's word for a version of a request that the broker lacks.
+        return False
+
+
+async def describe_without_ids(client: Any, names: Sequence[str]) -> dict[str, TopicState]:
+    """As `describe`, on any broker."""
+    request = MetadataRequest(list(names), allow_auto_topic_creation=False)
+    response = await client.send(client.get_random_node(), request)
+    return {name: TopicState(NO_ID, len(partitions)) for error, name, *_, partitions in response.topics if not error}

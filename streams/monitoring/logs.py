@@ -4,6 +4,8 @@ import logging
 import re
 import sys
 import threading
+from collections.abc import Iterator
+from dataclasses import fields
 from datetime import UTC, datetime
 from time import monotonic
 from urllib.parse import unquote
@@ -56,11 +58,7 @@ class LineFormatter(logging.Formatter):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._json = settings.log_json
-        login = _URL_LOGIN.search(settings.redis or "")
-        password = login[0].partition(":")[2] if login else ""
-        secrets = [settings.token, settings.kafka_password, settings.webhook, password, unquote(password)]
-        secrets += (settings.webhook_secret or "").split()
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        self._secrets = sorted(filter(None, _secrets(settings)), key=len, reverse=True)
 
     def format(self, record: logging.LogRecord) -> str:
         message, stack = record.getMessage(), getattr(record, "stack", [])
@@ -79,6 +77,21 @@ class LineFormatter(logging.Formatter):
         source = "" if record.name == log.name else f"{record.name}: "
         text = f"{self.formatTime(record)} {record.levelname} {source}{' '.join(message.splitlines())}"
         return "\n    ".join([text, *stack])
+
+
+def _secrets(settings: Settings) -> Iterator[str]:
+    """The value of each secret setting, and the parts of it that are secret by themselves."""
+    for setting in fields(settings):
+        value = None if setting.repr else getattr(settings, setting.name)
+        for text in value if isinstance(value, tuple) else [value] if value else ():
+            yield text
+            if setting.name == "tokens":
+                yield text.split(":", 2)[-1]
+            elif setting.name == "webhook_secret":
+                yield from text.split()
+            elif login := _URL_LOGIN.search(text):
+                password = login[0].partition(":")[2]
+                yield from (password, unquote(password))
 
 
 class _Repeats(logging.Filter):

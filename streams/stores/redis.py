@@ -8,6 +8,7 @@ from secrets import token_hex
 from time import monotonic
 
 import redis
+from redis.sentinel import MasterNotFoundError
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.state import Entry, Table, Writes
@@ -154,6 +155,11 @@ class RedisStore(Store):
             yield
         except redis.AuthenticationError:
             raise ClickprintError(f"{self.name} refused the user name or password in --redis.") from None
+        except MasterNotFoundError:
+            raise StoreUnavailable(
+                f"No Sentinel names a primary for {self.name}. If no failover is under way, "
+                "check the addresses, the primary's name and sentinel_password in --redis."
+            ) from None
         except redis.OutOfMemoryError:
             raise StoreUnavailable(f"{self.name} is full: raise its maxmemory.") from None
         except redis.RedisError as error:

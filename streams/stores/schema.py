@@ -43,6 +43,7 @@ class Layout(_Versioned, frozen=True):
     folding: Folding | None = None  # None where it is not known, as in format 1.
     binding: Binding | None = None  # None until a worker on Kafka has used the store.
     restored_from: str = ""  # The identity of the store whose backup this one began as.
+    topic_ids: bool = True  # False for good once its cursors come from a Kafka without topic ids.
 
 
 def open_store(settings: Settings, *, existing: bool = False) -> Store:

@@ -57,7 +57,7 @@ def test_it_runs_with_the_printed_rights_alone(servers, secured, tmp_path):
     [
         ({"kafka_password": "wrong-s3cret"}, "SASL"),
         ({"kafka_ca": ""}, "TLS"),
-        ({"topic_prefix": "other"}, "clickprint topics"),
+        ({"topic_prefix": "other", "take_over": True}, "clickprint topics"),
         ({"group": "other"}, "clickprint topics"),
     ],
 )

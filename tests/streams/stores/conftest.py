@@ -1,7 +1,25 @@
 import pytest
+import redis
+
+from deploy.local.redis import Valkey
+from tests.conftest import launcher
+
+LEAST_RIGHTS = "on >s3cret ~clickprint:* +@all -@dangerous"
 
 
-@pytest.fixture(params=["redis", "sqlite"])
+@pytest.fixture(scope="session")
+def valkey(tmp_path_factory):
+    with launcher(tmp_path_factory) as launch:
+        yield launch(Valkey)
+
+
+@pytest.fixture(params=["redis", "valkey", "sqlite"])
 def where(request, tmp_path):
-    """The setting that names an empty store of each kind."""
-    return {"redis": request.getfixturevalue("redis_url")} if request.param == "redis" else {"state": tmp_path}
+    """The setting that names an empty store of each kind. On a server, its user has only the rights in the manual."""
+    if request.param == "sqlite":
+        return {"state": tmp_path / "state"}
+    server = request.getfixturevalue({"redis": "redis_server", "valkey": "valkey"}[request.param])
+    with redis.Redis.from_url(server.url) as client:
+        client.flushall()
+        client.execute_command("ACL", "SETUSER", "limited", *LEAST_RIGHTS.split())
+    return {"redis": f"redis://limited:s3cret@{server.address}/0"}

@@ -8,7 +8,9 @@ from clickprint.models.state import Entry
 from clickprint.streams.stores import redis as redis_store
 from clickprint.streams.stores.base import Fenced, StoreUnavailable
 from clickprint.streams.stores.redis import RedisStore
-from deploy.local.redis import Redis
+from deploy.local.redis import Redis, Sentinel
+from deploy.local.server import HOST
+from tests.relay import relay
 from tests.workers import eventually
 
 
@@ -58,3 +60,23 @@ def test_a_failure_quotes_no_stored_value(redis_url):
     with closing(RedisStore(redis_url)) as store, pytest.raises(StoreUnavailable, match="WRONGTYPE") as failure:
         store.amend(0, "inbox", "key", Entry(b"lovelace"))
     assert "lovelace" not in str(failure.value)
+
+
+def test_after_a_failover_behind_one_address_it_leaves_the_demoted_primary(launch):
+    old, new = launch(Redis), launch(Redis)
+    with relay(old.port) as address, closing(RedisStore(f"redis://{HOST}:{address.port}")) as store:
+        assert store.claim(0)
+        redis.Redis.from_url(old.url).replicaof(HOST, new.port)
+        address.target = new.port
+        with pytest.raises(StoreUnavailable, match="read only"):
+            store.claim(0)
+        assert store.claim(0)
+
+
+def test_sentinel_with_tls(launch, certificates):
+    sentinel = launch(Sentinel, primary=launch(Redis, tls=certificates, password="s3cret"), password="other-s3cret")
+    with closing(RedisStore(sentinel.url)) as store:
+        assert (store.layout(b"{}"), store.name) == (b"{}", f"Redis at {sentinel.address}/clickprint")
+    with pytest.raises(StoreUnavailable, match="Sentinel") as failure:
+        RedisStore(sentinel.url.replace("/clickprint/", "/unknown/")).layout()
+    assert "s3cret" not in str(failure.value)
