@@ -124,7 +124,7 @@ class Pipeline:
             str(serial): Entry(msgpack.encode(still_open[serial])) if serial in still_open else None
             for serial in changed
         }
-        return out, writes | self.closed.drain() | self.drain_accounts()
+        return out, writes | self.closed.drain() | self.interests.drain() | self.drain_accounts()
 
     def drain_accounts(self) -> Writes:
         """The writes for the accounts that changed, and for their rows, whose keys start with the account's."""

@@ -87,7 +87,7 @@ class Partition:
         for finding in out.findings if self.settings.webhook else ():
             key = f"{pipeline.step.wall:016x}-{finding.id}-{finding.revision:06d}"
             writes.setdefault("deliveries", {})[key] = Entry(msgpack.encode(finding), pipeline.step.wall)
-        writes["head"] = {}
+        writes.setdefault("head", {})
         if out.identifications and (calibration := pipeline.scorer.calibration()):
             checkpoint.calibrated, writes["head"]["calibration"] = pipeline.step.wall, Entry(calibration)
         checkpoint.count(out.counts)
