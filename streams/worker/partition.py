@@ -48,6 +48,7 @@ class Partition:
         self._rejected: list[Rejected] = []
         self._moved = False
         self._swept = 0
+        self._pieces: dict[str, SourceRange] = {}
 
     def take(self, packs: Iterable[Pack], wall: int) -> None:
         """Run what is new in the packs through the pipeline, and move event time on. `wall` is the wall clock."""
@@ -58,7 +59,7 @@ class Partition:
                 checkpoint.listed = pack.sources.listed
                 checkpoint.clock.expect(pack.sources.names, pack.sources.optional)
             for part in pack.ranges:
-                if (batch := self._unseen(part)) is not None:
+                if (part.pieces == 1 or self._completes(part)) and (batch := self._unseen(part)) is not None:
                     self._apply(batch)
                     checkpoint.clock.report(part.source, part.progress, part.wall, part.drained)
         pipeline.advance(checkpoint.clock.advance(wall), max(_FEWEST_CLOSES, pipeline.step.out.counts["accepted"]))
@@ -100,6 +101,18 @@ class Partition:
         """Note that `unsent` has been published, so that the next commit empties the outbox."""
         self.unsent, self._moved = {}, True
 
+    def _completes(self, part: SourceRange) -> bool:
+        """Gather a range's pieces, and give the last one the whole batch. If one is missed, the range leaves a gap."""
+        before = self._pieces.pop(part.source, None)
+        if part.piece:
+            if not before or (before.run, before.start, before.piece + 1) != (part.run, part.start, part.piece):
+                return False
+            before.batch.extend(part.batch)
+            part.batch = before.batch
+        if part.piece + 1 < part.pieces:
+            self._pieces[part.source] = part
+        return part.piece + 1 == part.pieces
+
     def _unseen(self, part: SourceRange) -> Batch | None:
         """What is new in a range. None if it is stale, or if it starts past the next offset."""
         checkpoint, source = self.checkpoint, part.source
@@ -127,6 +140,8 @@ class Partition:
             self._rejected += [rejected for _, rejected in batch.rejected]
             self.pipeline.add(batch.pageviews)
             self.pipeline.step.out.counts["skipped:input"] += len(batch.skipped)
+        for _, reason, count in batch.unlisted:
+            self.pipeline.step.out.counts["rejected:" + reason] += count
         for _, command in batch.commands:
             self.execute(command)
 

@@ -20,4 +20,5 @@ def not_yet_counted(batch: Batch, source: str, cursors: list[int]) -> Batch:
         [one for one in batch.rejected if one[0] >= home],
         [offset for offset in batch.skipped if offset >= home],
         batch.commands,
+        [one for one in batch.unlisted if one[0] >= home],
     )

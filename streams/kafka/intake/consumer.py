@@ -20,6 +20,8 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import connection
 from clickprint.streams.kafka.intake.cursor import SourceCursor
 from clickprint.streams.kafka.intake.decode import BatchDecoder
+from clickprint.streams.kafka.intake.reading import decode_waiting, fetch
+from clickprint.streams.kafka.intake.unpacking import limit_unpacking
 from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topic_ids import TopicState, describe
 from clickprint.streams.kafka.topics import groups, topics
@@ -76,6 +78,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def run(self) -> None:
         """Read and pack until cancelled. Outages are waited out; lost records raise ClickprintError."""
+        limit_unpacking()
         self._consumer = AIOKafkaConsumer(
             **connection(self.settings),
             group_id=groups(self.settings)[0],
@@ -113,7 +116,8 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._refresh()
         cursors, consumer = self._cursors, self._consumer
         try:
-            fetched = await consumer.getmany(timeout_ms=int(_REFRESH_SECONDS * 1000))
+            behind = any(cursor.waiting for cursor in cursors.values())
+            fetched = not behind and await fetch(consumer, cursors, _REFRESH_SECONDS)
         except NoOffsetForPartitionError:
             return  # A new assignment, which the next refresh resumes.
         if cursors is not self._cursors:
@@ -124,8 +128,9 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             return
         count, wall = self.partitions, wall_clock()
         shares: list[list[SourceRange]] = [[] for _ in range(count)]
-        for partition, cursor in cursors.items():
-            batch, end = self.decoder.decode(partition, fetched.get(partition, ()), wall), positions[partition]
+        for partition, batch in decode_waiting(self.decoder, cursors, wall).items():
+            cursor = cursors[partition]
+            end = cursor.waiting[0][0].offset if cursor.waiting else positions[partition]
             cursor.progress.read(batch.pageviews, wall)
             progress = cursor.progress.time if batch.pageviews else 0
             drained = self._sources.listed if end >= self._ends.get(partition, end + 1) else 0

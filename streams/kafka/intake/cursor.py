@@ -1,8 +1,11 @@
 """Where intake stands in one source partition, and where it must start again."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from secrets import token_hex
+
+from aiokafka import ConsumerRecord
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.sessions.progress import Progress
@@ -23,6 +26,7 @@ class SourceCursor:
     progress: Progress
     origin: bool
     run: str = field(default_factory=lambda: token_hex(4))
+    waiting: deque[list[ConsumerRecord]] = field(default_factory=deque)  # Fetched, and not yet decoded.
 
     @classmethod
     def resume(

@@ -1,6 +1,7 @@
 """What a partition does with events and with the ranges that packs cover."""
 
 import pytest
+from msgspec import msgpack
 
 from clickprint.models.records import Pageview
 from clickprint.models.sessions.open_session import LONGEST
@@ -12,6 +13,7 @@ from clickprint.streams.worker.packs import (
     Batch,
     SourceRange,
     Sources,
+    UnreadablePack,
     decode_batch,
     decode_pack,
     encode_batch,
@@ -95,6 +97,7 @@ def test_outputs_that_were_not_published_come_again_after_a_restart(rig, monkeyp
 
 def test_large_batches_are_split_by_bytes_without_loss(rig, monkeypatch):
     monkeypatch.setattr(packs, "RECORD_BYTES", 2000)
+    monkeypatch.setattr(packs, "POSTED_BYTES", 1000)
     source_range = covering(rig, 0, 500, origin=True)
     records = list(encode_pack(Sources(1, ["source"]), [source_range]))
     assert max(map(len, records)) <= 2010
@@ -105,3 +108,38 @@ def test_large_batches_are_split_by_bytes_without_loss(rig, monkeypatch):
     batches = [decode_batch(record) for record in encode_batch(source_range.batch)]
     assert len(batches) > 1
     assert [pageview for batch in batches for pageview in batch.pageviews] == source_range.batch.pageviews
+
+
+def pieces_of_one_record(rig, monkeypatch, run):
+    monkeypatch.setattr(packs, "RECORD_BYTES", 2000)
+    batch = Batch([Pageview(T0 + number, "a.example", "ann") for number in range(500)])
+    records = list(encode_pack(Sources(1, ["source"]), [SourceRange("source", batch, rig.wall, T0, 0, 0, 1, run)]))
+    assert max(map(len, records)) <= 2010
+    return [part for record in records for part in decode_pack(record).ranges]
+
+
+def test_one_record_that_outgrows_a_pack_counts_whole_or_not_at_all(rig, monkeypatch):
+    first = pieces_of_one_record(rig, monkeypatch, "first")
+    rig.step(*first[:3])
+    rig.restart()
+    rig.step(*first[3:], covering(rig, 1, 2))
+    assert (rig.queries.checkpoints()[0].gaps, rig.totals) == ({"source": "first"}, {})
+    for part in pieces_of_one_record(rig, monkeypatch, "second") + pieces_of_one_record(rig, monkeypatch, "third"):
+        rig.step(part)
+    assert rig.totals["accepted"] == 500
+
+
+def test_a_pack_and_a_posted_record_of_version_1_are_read(rig):
+    batch = [[[T0, "a.example", "ann", None, 0, [], None, None, None, 0]], [], [], []]
+    pack = decode_pack(msgpack.encode([[1, ["source"], []], [["source", batch, rig.wall, T0, 0, 0, 1, "run", True]]]))
+    rig.step(*pack.ranges)
+    assert rig.totals["accepted"] == 1
+    assert decode_batch(msgpack.encode(batch)) == Batch([Pageview(T0, "a.example", "ann")])
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [(None, "damaged"), (b"{}", "damaged"), (msgpack.encode([0, "other", 3]), "version 3")]
+)
+def test_a_pack_that_cannot_be_read_says_why(value, cause):
+    with pytest.raises(UnreadablePack, match=cause):
+        decode_pack(value)

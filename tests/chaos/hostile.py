@@ -1,0 +1,30 @@
+"""Kafka records that are small on the broker, and large once they are unpacked or parsed."""
+
+import json
+
+from tests.workers import produce
+
+EMPTY_EVENTS = 100_000
+MIB = 1 << 20
+
+
+def empty_batch():
+    """A Segment batch of 300 kB, whose every event is rejected."""
+    return b'{"batch":[' + b",".join([b"{}"] * EMPTY_EVENTS) + b"]}"
+
+
+def page_call(user, time):
+    return {"type": "page", "userId": user, "timestamp": time, "properties": {"url": "a.example"}}
+
+
+def wide_batch(user, time, events):
+    """A Segment batch whose events share one long user agent, so that they outgrow a pack."""
+    return json.dumps({"batch": [page_call(user, time)] * events, "context": {"userAgent": "x" * 500}}).encode()
+
+
+def send_padded(address, topic, event, copies, size=400_000):
+    """Copies of an event, padded to a size, and so compressed that one fetch brings thousands."""
+    value = json.dumps(event).encode().ljust(size)
+    config = {"compression.type": "zstd", "message.max.bytes": max(2 * size, MIB)}
+    for first in range(0, copies, 500):
+        produce(address, topic, [value] * min(500, copies - first), **config)
