@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 Table = Literal[
-    "head", "sessions", "closed", "counted", "users", "clients", "findings", "resolved", "deliveries", "outbox", "inbox"
-]
+    "head", "sessions", "closed", "counted", "users", "clients", "findings", "resolved", "deliveries", "outbox",
+    "inbox", "identifications", "refusals",
+]  # fmt: skip
 
 
 class Entry(NamedTuple):

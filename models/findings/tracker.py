@@ -1,26 +1,36 @@
 """A partition's findings, moved through the statuses in `lifecycle`, stored and published."""
 
-from typing import Literal, get_args
+from collections import defaultdict
+from itertools import chain
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from clickprint.models.alerting.records import Assessment, Severity
+from clickprint.models.alerting.records import Assessment
+from clickprint.models.findings.erasure import without_user
+from clickprint.models.findings.flagged import (
+    MOST_SESSIONS,
+    changes,
+    covered,
+    flag,
+    new_finding,
+    outcome,
+    with_sessions,
+)
 from clickprint.models.findings.lifecycle import TRANSITIONS, Event
-from clickprint.models.findings.records import Finding
-from clickprint.models.ids import finding_id, owner_key
-from clickprint.models.records import Ruling, Session
+from clickprint.models.findings.records import Feedback, Finding, Kind
+from clickprint.models.ids import finding_id
+from clickprint.models.records import Session
 from clickprint.models.state import Entry, StateReader, Table, Writes
 from clickprint.models.time import DAY
 
 RESOLVED_FOR = 30 * DAY
-MOST_SESSIONS = 200
 
 decode_finding = msgpack.Decoder(Finding).decode
 
 
 class FindingTracker:
-    """Keeps open findings in `open`, by owner key, and resolved ones in the store. `now` is always event time.
+    """Keeps open findings in `open`, by owner key, and resolved ones in the store. `now` is event time.
 
     A finding expires after `hold` without a mismatch. With `shadow`, none is published.
     """
@@ -30,7 +40,7 @@ class FindingTracker:
         stored = sorted((decode_finding(value) for _, value in state.scan("findings")), key=lambda one: one.updated)
         self.open = {finding.owner: finding for finding in stored}  # The longest untouched comes first.
         self._published: dict[tuple[str, int], Finding] = {}
-        self._writes: Writes = {}
+        self._changed: defaultdict[Table, dict[str, Finding | None]] = defaultdict(dict)  # None deletes.
 
     def report(
         self, owner: str, session: Session, assessment: Assessment, now: int, *, early: bool, muted: bool
@@ -40,68 +50,62 @@ class FindingTracker:
         `early` says that the session is still open. With `muted`, this revision is stored but not published.
         """
         user = assessment.candidates[0].user if session.user is None else session.user
-        kind: Literal["takeover", "watchlist"] = "watchlist" if session.user is None else "takeover"
+        kind: Kind = "watchlist" if session.user is None else "takeover"
+        new_id, flagged = finding_id(kind, session.id), flag(session, assessment, early=early)
         self.expire(now)
         if (before := self.open.get(owner)) and before.user != user:
             self._transition(before, "expired", now)
             before = None
-        finding = Finding(
-            id=finding_id(kind, session.id),
-            kind=kind,
-            user=user,
-            status="open",
-            revision=0,
-            provisional=early,
-            created=now,
-            updated=now,
-            start=session.start,
-            end=session.end,
-            sessions=[session.id],
-            severity=assessment.severity or "medium",
-            risk=assessment.candidates[0].probability if assessment.risk is None else assessment.risk,
-            summary=assessment.summary,
-            evidence=assessment.evidence,
-            candidates=assessment.candidates,
-            client=session.client,
-            ip=session.ip,
-            user_agent=session.user_agent,
-            owner=owner,
-        )
         if before:
             del self.open[owner]
-        elif before := self._resolved(finding.id):  # It expired while its first session was still open.
-            self._writes.setdefault("resolved", {})[finding.id] = None
+        elif before := self._resolved(new_id):  # It expired while its first session was still open.
+            self._changed["resolved"][new_id] = None
         if before:
-            finding.id, finding.revision, finding.created = before.id, before.revision + 1, before.created
-            finding.status = TRANSITIONS[before.status]["mismatch"]
-            finding.provisional, finding.published = early and before.provisional, before.published
-            finding.start, finding.end = min(before.start, session.start), max(before.end, session.end)
-            finding.sessions = list(dict.fromkeys([*before.sessions, session.id]))[-MOST_SESSIONS:]
-            if not before.provisional:
-                finding.severity = max(before.severity, finding.severity, key=get_args(Severity).index)
+            status = TRANSITIONS[before.status]["mismatch"]
+            finding = replace(before, user=user, status=status, revision=before.revision + 1, updated=now)
+            finding = with_sessions(finding, [*(one for one in before.flagged if one.id != session.id), flagged])
+        else:
+            finding = new_finding(new_id, kind, user, owner, flagged, now)
         self.open[owner] = finding
         self._store("findings", finding, publish=not muted)
         return finding.id
 
     def settle(self, owner: str, early_alert_id: str, session_id: str | None, now: int) -> None:
-        """A session that raised an early alert has closed: under this id if still wrong, else None."""
+        """A session that raised an early alert has closed: under this id if it still counts, else None."""
         if (finding := self.open.get(owner)) is None or early_alert_id not in finding.sessions:
             return
-        others = [other for other in finding.sessions if other != early_alert_id]
+        others = [one for one in finding.flagged if one.id != early_alert_id]
         if session_id:
-            finding.sessions = [*others, session_id]
-        elif others:
-            self._transition(replace(finding, sessions=others), "withdrawn", finding.updated)
-        else:
+            closed = replace(finding.flagged[finding.sessions.index(early_alert_id)], id=session_id, provisional=False)
+            self.open[owner] = with_sessions(finding, [*others, closed])
+            self._store("findings", self.open[owner], publish=False)
+        elif not others:
             self._transition(finding, "cleared", now)
+        elif ruling := outcome(others):
+            self._transition(with_sessions(finding, others), ruling, max(now, finding.updated))
+        else:
+            self._transition(with_sessions(finding, others), "withdrawn", finding.updated)
 
     def find(self, wanted: str) -> Finding | None:
         """The open or resolved finding with this id, if this partition has it."""
         return next((finding for finding in self.open.values() if finding.id == wanted), None) or self._resolved(wanted)
 
-    def rule(self, finding: Finding, ruling: Ruling, now: int) -> None:
-        """Close a finding with an analyst's ruling, if its status allows that."""
-        self._transition(finding, ruling, max(now, finding.updated))
+    def rule(self, finding: Finding, feedback: Feedback, wall: int) -> list[str]:
+        """Note a ruling, made at this wall-clock time, on the sessions that it covers. Return those that it changed.
+
+        The finding closes once every session has one. Until then it expires as if nothing had happened.
+        """
+        ruled = {
+            one.id: replace(one, ruling=feedback.ruling, ruled_by=feedback.actor, ruled_at=wall)
+            for one in covered(finding, feedback)
+            if changes(one.ruling, feedback)
+        }
+        if ruled:
+            finding = with_sessions(finding, [ruled.get(one.id, one) for one in finding.flagged])
+            event: Event = outcome(finding.flagged) or "ruled"
+            stays_open = TRANSITIONS[finding.status].get(event) == "open"
+            self._transition(finding, event, finding.updated if stays_open else max(wall, finding.updated))
+        return list(ruled)
 
     def expire(self, now: int) -> None:
         """Close the findings to which nothing was added for the hold time."""
@@ -111,29 +115,34 @@ class FindingTracker:
     def sweep(self, now: int, limit: int) -> None:
         """Delete up to `limit` findings that were resolved more than 30 days ago."""
         for key in self.state.oldest("resolved", now - RESOLVED_FOR, limit):
-            self._writes.setdefault("resolved", {}).setdefault(key, None)
+            self._changed["resolved"].setdefault(key, None)
 
     def erase(self, key: str) -> None:
         """Delete the findings on the user with this key, and take the name out of all others."""
-        self.open = {owner: kept for owner, one in self.open.items() if (kept := _without(one, key))}
-        self._published = {at: kept for at, one in self._published.items() if (kept := _without(one, key))}
+        self.open = {owner: kept for owner, one in self.open.items() if (kept := without_user(one, key))}
+        self._published = {at: kept for at, one in self._published.items() if (kept := without_user(one, key))}
         for table in ("findings", "resolved", "deliveries"):
-            writes = self._writes.setdefault(table, {})
-            stored: dict[str, Entry | None] = {name: Entry(value) for name, value in self.state.scan(table)}
-            for name, entry in (stored | writes).items():
-                if entry and (kept := _without(one := decode_finding(entry.value), key)) is not one:
-                    writes[name] = Entry(msgpack.encode(kept), kept.updated) if kept else None
+            changed = self._changed[table]
+            stored = ((name, decode_finding(value)) for name, value in self.state.scan(table) if name not in changed)
+            for name, finding in chain(list(changed.items()), stored):
+                if finding and (kept := without_user(finding, key)) is not finding:
+                    changed[name] = kept
 
     def drain(self) -> tuple[list[Finding], Writes]:
         """Return the revisions to publish and the writes to commit, since the last call."""
-        drained = list(self._published.values()), self._writes
-        self._published, self._writes = {}, {}
-        return drained
+        published = list(self._published.values())
+        writes: Writes = {
+            table: {name: Entry(msgpack.encode(one), one.updated) if one else None for name, one in changed.items()}
+            for table, changed in self._changed.items()
+        }
+        self._published.clear()
+        self._changed.clear()
+        return published, writes
 
     def _resolved(self, wanted: str) -> Finding | None:
-        pending = self._writes.get("resolved", {})
-        entry = pending.get(wanted)
-        value = (entry and entry.value) if wanted in pending else self.state.fetch("resolved", [wanted])[0]
+        if wanted in self._changed["resolved"]:
+            return self._changed["resolved"][wanted]
+        [value] = self.state.fetch("resolved", [wanted])
         return decode_finding(value) if value else None
 
     def _transition(self, finding: Finding, event: Event, now: int) -> None:
@@ -145,27 +154,12 @@ class FindingTracker:
             self.open[finding.owner] = revised
         elif finding.status == "open":
             del self.open[finding.owner]
-            self._writes.setdefault("findings", {})[finding.id] = None
+            self._changed["findings"][finding.id] = None
         self._store("findings" if status == "open" else "resolved", revised, publish=finding.published)
 
     def _store(self, table: Table, finding: Finding, *, publish: bool) -> None:
         if publish and not self.shadow:
             finding.published = True
             # In a flood of sessions, a step's last revision stands for the others.
-            self._published[finding.id, min(finding.revision, MOST_SESSIONS)] = replace(finding)
-        self._writes.setdefault(table, {})[finding.id] = Entry(msgpack.encode(finding), finding.updated)
-
-
-def _without(finding: Finding, key: str) -> Finding | None:
-    """The finding itself if it does not name the user with this key, and None if it is about that user."""
-    if owner_key(finding.user) == key:
-        return None
-    name = next((one.user for one in finding.candidates if owner_key(one.user) == key), None)
-    if name is None:
-        return finding
-    evidence = [one for one in finding.evidence if name not in one.values]
-    summary = finding.summary
-    if len(evidence) < len(finding.evidence):
-        summary = f"The session is unusual: {'; '.join(one.detail for one in evidence) or 'see its risk'}."
-    candidates = [one for one in finding.candidates if one.user != name]
-    return replace(finding, candidates=candidates, evidence=evidence, summary=summary)
+            self._published[finding.id, min(finding.revision, MOST_SESSIONS)] = finding
+        self._changed[table][finding.id] = finding

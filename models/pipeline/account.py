@@ -13,7 +13,7 @@ from clickprint.models.sessions.counted import Counted
 from clickprint.models.time import Calendar
 
 RULING_DAYS = 16
-"""Days for which a session keeps its tags, so that they can be taken out of the user's interests again."""
+"""A session's summary, by which a ruling takes it out of the interests, is kept at least this many days."""
 FEWEST_SUMMARIES, MOST_SUMMARIES = 50, 2000
 
 Span = tuple[int, int]
@@ -61,12 +61,8 @@ class Account(Struct, omit_defaults=True):
     def record(self, summary: SessionSummary, calendar: Calendar) -> None:
         """Keep a closed session's summary in its place in time, and drop what is too old beside the newest."""
         insort(self.visits, summary, key=BY_END)
-        today = calendar.day(self.visits[-1].end)
-        oldest = (today - RULING_DAYS) * 24
-        for earlier in self.visits:
-            if earlier.hours:
-                if max(earlier.hours) >= oldest:
-                    break
-                earlier.hours = {}
-        while len(self.visits) > (MOST_SUMMARIES if self.visits[0].hours else FEWEST_SUMMARIES):
+        oldest = calendar.day(self.visits[-1].end) - RULING_DAYS
+        while len(self.visits) > FEWEST_SUMMARIES:
+            if len(self.visits) <= MOST_SUMMARIES and calendar.day(self.visits[0].end) >= oldest:
+                break
             del self.visits[0]

@@ -70,6 +70,8 @@ class Admission:
         for closed in continued:
             self._link(user, client, closed)
         counts["accepted"] += len(kept)
+        if user is None:
+            counts["anonymous"] += len(kept)
         if len(kept) < len(run):
             counts["skipped:repeat"] += len(run) - len(kept)
         return kept

@@ -20,13 +20,12 @@ from operator import attrgetter
 from msgspec import msgpack
 
 from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
-from clickprint.models.findings.records import Feedback
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.account import BY_END, Account, SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.admission import Admission
-from clickprint.models.pipeline.commands import Command, Mute
+from clickprint.models.pipeline.commands import Command, Forget
 from clickprint.models.pipeline.config import Mode, PipelineConfig
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.erasure import Erasure
@@ -98,13 +97,9 @@ class Pipeline:
 
     def apply(self, command: Command, owns: Callable[[str], bool]) -> list[str]:
         """Carry out a command. `owns` says whether a key is this partition's. Return the keys of erased users."""
-        if isinstance(command, Feedback):
-            self.incidents.give_feedback(command)
-        elif isinstance(command, Mute):
-            if owns(owner_key(command.user)):
-                self.incidents.mute(command)
-        else:
+        if isinstance(command, Forget):
             return self.erasure.forget(command, owns(command.key))
+        self.incidents.apply(command, owns)
         return []
 
     def drain(self) -> tuple[Outputs, Writes]:

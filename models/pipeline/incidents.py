@@ -1,17 +1,18 @@
 """Joins findings to accounts: verdicts open and update them, and analysts rule on them or mute them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.alerting.risk_scorer import RiskScorer
+from clickprint.models.findings.flagged import changes
 from clickprint.models.findings.records import Feedback
 from clickprint.models.findings.tracker import FindingTracker
-from clickprint.models.ids import owner_key, session_id
+from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.account_cache import AccountCache
-from clickprint.models.pipeline.commands import Mute
+from clickprint.models.pipeline.commands import Audit, Mute
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.interest_tracker import InterestTracker
 from clickprint.models.pipeline.step import Step
@@ -46,39 +47,65 @@ class Incidents(Struct):
                 due, Assessment("identified", None, assessment.candidates, assessment.evidence, "high", summary)
             )
         if source.early_alert_id:
-            self.findings.settle(due.key, source.early_alert_id, due.session.id if mismatch else None, due.moment)
+            counts = mismatch or source.ruling
+            self.findings.settle(due.key, source.early_alert_id, due.session.id if counts else None, due.moment)
         if source.ruling and source.user is not None:
             self._apply_ruling(due.account, source.user, [due.session.id], source.ruling)
         elif mismatch:
             self._report(due, assessment)
 
-    def give_feedback(self, feedback: Feedback) -> None:
-        """Every partition is asked, and the one that has the finding or the session acts."""
-        user, sessions = feedback.user, [feedback.session_id] if feedback.session_id else []
-        if feedback.finding_id:
-            finding = self.findings.find(feedback.finding_id)
-        elif (finding := self.findings.open.get(owner_key(user))) and feedback.session_id not in finding.sessions:
-            finding = None
-        if finding:
-            if finding.status == "intruder":
-                return  # Its sessions are gone, so there is nothing left to learn.
-            self.findings.rule(finding, feedback.ruling, self.step.now)
-            user, sessions = finding.user if finding.kind == "takeover" else None, finding.sessions
-        if user is None or (account := self.accounts.get(key := owner_key(user))).user is None:
+    def apply(self, command: Feedback | Mute | Audit, owns: Callable[[str], bool]) -> None:
+        """Every partition is given each command, and the one that has its subject acts. `owns` tells by a key."""
+        if isinstance(command, Audit):
+            if owns(command.key):
+                self.step.out.audit.append(command)
+        elif isinstance(command, Mute):
+            if owns(key := owner_key(command.user)):
+                account = self.accounts.get(key)
+                account.muted_until = command.until
+                self.accounts.touch(key, account, command.user)
+        elif command.finding_id:
+            self._rule_on_finding(command.finding_id, command)
+        elif command.user is not None and owns(owner_key(command.user)):
+            self._rule_on_sessions(command.user, command)
+
+    def _rule_on_finding(self, finding_id: str, feedback: Feedback) -> None:
+        finding = self.findings.find(finding_id)
+        if finding is None or feedback.revision not in (None, finding.revision):
+            return
+        if ruled := self.findings.rule(finding, feedback, self.step.wall):
+            if finding.kind == "takeover":
+                self._tell_account(finding.user, ruled, feedback.ruling)
+            self._count(feedback, finding.user, finding.id, ruled)
+
+    def _rule_on_sessions(self, user: str, feedback: Feedback) -> None:
+        """They may be in the account's latest finding, or have raised none."""
+        account = self.accounts.get(owner_key(user))
+        finding = self.findings.find(account.finding) if account.finding else None
+        in_finding = self.findings.rule(finding, feedback, self.step.wall) if finding else []
+        earlier = {one.session_id: one.ruling for one in self.sessions.of(user)}
+        earlier |= {summary.id: summary.ruling for summary in account.visits}
+        others = [one for one in feedback.named if one in earlier and changes(earlier[one], feedback)]
+        if ruled := list(dict.fromkeys(in_finding + others)):
+            self._tell_account(user, ruled, feedback.ruling)
+            self._count(feedback, user, account.finding if in_finding else None, ruled)
+
+    def _tell_account(self, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
+        if (account := self.accounts.get(key := owner_key(user))).user is None:
             return
         for session in self.sessions.of(user):
-            if session.early_alert_id in sessions or session_id(user, session.client, session.start) in sessions:
-                session.ruling = feedback.ruling  # It is applied when the session closes.
+            if session.early_alert_id in session_ids or session.session_id in session_ids:
+                session.ruling = ruling  # It is applied when the session closes.
                 self.sessions.changed.add(session.serial)
-        self._apply_ruling(account, user, sessions, feedback.ruling)
-        self.accounts.put(key, account)
-        self.step.out.counts["feedback:" + feedback.ruling] += 1
+        self._apply_ruling(account, user, session_ids, ruling)
+        self.accounts.touch(key, account, user)
 
-    def mute(self, command: Mute) -> None:
-        """Publish no alert for a user of this partition until the command's time."""
-        account = self.accounts.get(key := owner_key(command.user))
-        account.muted_until = command.until
-        self.accounts.touch(key, account, command.user)
+    def _count(self, feedback: Feedback, user: str, finding_id: str | None, session_ids: list[str]) -> None:
+        """Count and audit a ruling that changed something."""
+        out, ruling = self.step.out, feedback.ruling
+        out.counts["feedback:" + ruling] += 1
+        who = feedback.actor, self.step.wall, owner_key(user), user
+        out.audit.append(Audit("rule", *who, ruling=ruling, finding_id=finding_id, session_ids=tuple(session_ids)))
 
     def _apply_ruling(self, account: Account, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
         """Learn closed sessions as the user's, or take them out of the user's history and interests."""

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.findings.records import Finding
 from clickprint.models.interests.profile import InterestChange
+from clickprint.models.pipeline.commands import Audit
 from clickprint.models.records import Session
 
 
@@ -16,6 +17,7 @@ class Outputs(Struct):
     identifications: list[tuple[Session, Assessment]] = []
     findings: list[Finding] = []
     interests: list[InterestChange] = []
+    audit: list[Audit] = []
     counts: Counter[str] = field(default_factory=Counter)
 
 

@@ -1,8 +1,8 @@
-"""The four output streams, as JSON records."""
+"""The output streams, as JSON records."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct, json
 
@@ -14,9 +14,11 @@ from clickprint.models.records import Rejected, Session
 from clickprint.models.time import rfc3339
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.outputs.alert_formats.formats import cloud_event_headers, encode_alert
+from clickprint.streams.outputs.audit import AuditRecord
 
-Stream = Literal["identifications", "alerts", "interests", "rejected"]
-STREAMS: tuple[Stream, ...] = get_args(Stream)
+Stream = Literal["identifications", "alerts", "interests", "rejected", "audit"]
+STREAMS: tuple[Stream, ...] = "identifications", "alerts", "interests", "rejected"
+"""Those that come of pageviews. Only the service writes `audit`."""
 
 _encode, _time = json.Encoder().encode, lru_cache(64)(rfc3339)
 
@@ -99,6 +101,7 @@ def encode(out: Outputs, rejected: Iterable[Rejected], settings: Settings) -> Re
         ],
         "interests": [Record(change.user, _encode(Interest.of(change))) for change in out.interests],
         "rejected": [Record(None, _encode(one)) for one in rejected],
+        "audit": [Record(one.key, _encode(AuditRecord.of(one))) for one in out.audit],
     }
     return {stream: some for stream, some in records.items() if some}
 

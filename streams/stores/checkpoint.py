@@ -6,6 +6,7 @@ from msgspec import Struct, field, msgpack
 
 from clickprint.models.sessions.watermark import Watermark
 from clickprint.streams.stores.base import Store
+from clickprint.streams.stores.recent import Tally
 
 
 class Checkpoint(Struct):
@@ -23,6 +24,7 @@ class Checkpoint(Struct):
     calibrated: int = 0
     # For each source, the cursors of a backup's partitions, if they were another number.
     restored: dict[str, list[list[int]]] = {}
+    recent: list[Tally] = []
 
     def count(self, counts: Mapping[str, int]) -> None:
         """Add a step's counts to the totals."""

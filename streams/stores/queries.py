@@ -12,6 +12,7 @@ from clickprint.models.pipeline.account_cache import decode_account
 from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.checkpoint import Checkpoint, read_checkpoints
 from clickprint.streams.stores.schema import read_layout
+from clickprint.streams.stores.session_log import LoggedSession, decode_logged
 
 
 class StateQueries:
@@ -54,6 +55,21 @@ class StateQueries:
         """The account's latest finding, if it is still kept."""
         partition = partition_of(owner_key(account.user), len(self.partitions))
         return self.finding(account.finding, [partition]) if account.finding else None
+
+    def session(self, session_id: str) -> LoggedSession | None:
+        """The closed session with this id, if it is still kept."""
+        for partition in self.partitions:
+            if value := self.store.fetch(partition, "identifications", [session_id])[0]:
+                return decode_logged(value)
+        return None
+
+    def sessions_showing(self, text: str) -> Iterator[LoggedSession]:
+        """The kept sessions that hold this text anywhere, in no order. Only those are decoded."""
+        wanted = text.encode(errors="replace")
+        for partition in self.partitions:
+            for _, value in self.store.scan(partition, "identifications"):
+                if wanted in value:
+                    yield decode_logged(value)
 
     def checkpoints(self) -> list[Checkpoint]:
         """Every partition's checkpoint."""

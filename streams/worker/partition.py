@@ -6,7 +6,7 @@ from time import monotonic
 from msgspec import msgpack
 
 from clickprint.models.ids import partition_of
-from clickprint.models.pipeline.commands import Command
+from clickprint.models.pipeline.commands import Command, Forget
 from clickprint.models.pipeline.driver import Pipeline
 from clickprint.models.pipeline.step import Outputs
 from clickprint.models.records import Rejected
@@ -17,6 +17,8 @@ from clickprint.streams.inputs.parser import Parser
 from clickprint.streams.outputs.records import Records, encode
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
+from clickprint.streams.stores.recent import note_input
+from clickprint.streams.stores.session_log import SessionLog
 from clickprint.streams.worker.packs import Batch, Pack, SourceRange
 from clickprint.streams.worker.repartitioned import not_yet_counted
 
@@ -46,6 +48,7 @@ class Partition:
         self.erased: list[str] = []
         self.committed = 0.0
         self._rejected: list[Rejected] = []
+        self._log = SessionLog(state, settings.retention)
         self._moved = False
         self._swept = 0
         self._pieces: dict[str, SourceRange] = {}
@@ -70,6 +73,8 @@ class Partition:
     def execute(self, command: Command) -> None:
         """Carry out a command as part of the current step."""
         self.erased += self.pipeline.apply(command, self._owns)
+        if isinstance(command, Forget):
+            self._log.erase(command.key)
 
     def finish(self, force: bool = False) -> tuple[Outputs, Writes] | None:
         """End the step, and give what to commit. None if only the clock has moved, and not for long."""
@@ -78,6 +83,7 @@ class Partition:
             out.counts["rejected:" + rejected.reason] += 1
         records = encode(out, self._rejected, self.settings)
         self._rejected = []
+        writes["identifications"] = self._log.drain(out, records.get("identifications", ()), pipeline.step.wall)
         quiet = monotonic() - self.committed < _QUIET_SECONDS
         if quiet and not (force or self._moved or records or self.unsent or any(writes.values())):
             return None
@@ -91,7 +97,9 @@ class Partition:
         writes.setdefault("head", {})
         if out.identifications and (calibration := pipeline.scorer.calibration()):
             checkpoint.calibrated, writes["head"]["calibration"] = pipeline.step.wall, Entry(calibration)
+        note_input(checkpoint.recent, out.counts, pipeline.step.wall)
         checkpoint.count(out.counts)
+        checkpoint.count({"written:" + table: 1 for table in ("findings", "resolved") if writes.get(table)})
         checkpoint.open_sessions, checkpoint.open_findings = len(pipeline.sessions.open), len(pipeline.findings.open)
         checkpoint.updated = pipeline.step.wall
         writes["head"]["head"] = Entry(msgpack.encode(checkpoint))

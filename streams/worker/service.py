@@ -10,7 +10,7 @@ from typing import TypeVar
 from msgspec import msgpack
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.pipeline.commands import Command, Forget
+from clickprint.models.pipeline.commands import COMMAND_LINE, Audit, Command, Forget
 from clickprint.streams.clock import Clock, wall_clock
 from clickprint.streams.config.build import make_parser, make_tagger, user_named
 from clickprint.streams.config.settings import Settings
@@ -25,6 +25,8 @@ from clickprint.streams.worker.engine import Engine
 from clickprint.streams.worker.packs import Batch
 
 T = TypeVar("T")
+
+_decode_inbox = msgpack.Decoder(Forget | Audit).decode
 
 
 class Overloaded(ClickprintError):
@@ -71,18 +73,18 @@ class Service(ABC):
         await self.take(Batch.of(parsed))
         self.input_stats.add(parsed)
 
-    async def execute(self, command: Command) -> None:
-        """Hand over a command, and return once it is safe. Raises Overloaded or Unavailable."""
-        await self.take(Batch(commands=[(0, command)]))
+    async def execute(self, *commands: Command) -> None:
+        """Hand over commands as one, and return once they are safe. Raises Overloaded or Unavailable."""
+        await self.take(Batch(commands=[(0, command) for command in commands]))
 
     async def forward_inbox(self) -> None:
-        """Carry out what `clickprint forget` has left in the store."""
+        """Carry out what `clickprint forget` and `export` have left in the store."""
         while True:
             await asyncio.sleep(0.5)
             if 0 in self.engine.partitions:
                 with suppress(StoreUnavailable, Overloaded, Unavailable):
                     for key, value in await asyncio.to_thread(lambda: list(self.store.scan(0, "inbox"))):
-                        await self.execute(msgpack.decode(value, type=Forget))
+                        await self.execute(*_with_audit(_decode_inbox(value)))
                         await asyncio.to_thread(self.store.amend, 0, "inbox", key, None)
 
     def user_named(self, text: str) -> str:
@@ -96,3 +98,9 @@ class Service(ABC):
     async def on_engine(self, work: Callable[..., T], *arguments: object) -> T:
         """Call `work` on the engine's thread, and return its result."""
         return await asyncio.get_running_loop().run_in_executor(self._engine_thread, work, *arguments)
+
+
+def _with_audit(command: Forget | Audit) -> list[Command]:
+    if isinstance(command, Audit):
+        return [command]
+    return [command, Audit("erase", COMMAND_LINE, command.until, command.key)]

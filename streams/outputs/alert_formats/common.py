@@ -3,7 +3,9 @@
 from ipaddress import ip_address
 from typing import Any, Literal
 
-from clickprint.models.findings.records import Finding
+from clickprint.models.findings.flagged import MOST_DETAILED, by_suspicion
+from clickprint.models.findings.records import Finding, FlaggedSession
+from clickprint.models.time import rfc3339
 
 PRODUCT = "clickprint"
 TACTIC = ("TA0001", "Initial Access")
@@ -51,6 +53,11 @@ def address(finding: Finding) -> str | None:
         return None
 
 
+def detailed(finding: Finding) -> list[FlaggedSession]:
+    """The sessions that an alert describes one by one, the most suspicious first."""
+    return by_suspicion(finding.flagged)[:MOST_DETAILED]
+
+
 def particulars(finding: Finding) -> dict[str, Any]:
     """What no standard has a field for. An evidence's values are all text, so that a column has one type."""
     return {
@@ -64,11 +71,28 @@ def particulars(finding: Finding) -> dict[str, Any]:
         "ip": finding.ip,
         "user_agent": finding.user_agent,
         "session_ids": finding.sessions,
+        "sessions": [_session(one) for one in detailed(finding)],
         "evidence": [
             {"kind": one.kind, "weight": one.weight, "detail": one.detail, "values": list(map(str, one.values))}
             for one in finding.evidence
         ],
         "candidates": finding.candidates,
+    }
+
+
+def _session(session: FlaggedSession) -> dict[str, Any]:
+    return {
+        "session_id": session.id,
+        "client": session.client,
+        "start": rfc3339(session.start),
+        "end": rfc3339(session.end),
+        "risk": session.risk,
+        "summary": session.summary,
+        "ruling": session.ruling,
+        "devices": [
+            {"ip": device.ip, "user_agent": device.user_agent, "new": at < session.new_devices}
+            for at, device in enumerate(session.devices)
+        ],
     }
 
 

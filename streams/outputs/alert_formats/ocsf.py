@@ -71,7 +71,7 @@ def detection_finding(finding: Finding, console_url: str | None) -> dict[str, An
         "evidences": [
             present(
                 user=user,
-                actor={"user": user, "session": {"uid": finding.sessions[-1]}},
+                actor={"user": user, "session": {"uid": facts.detailed(finding)[0].id}},
                 src_endpoint=device,
                 http_request=present(user_agent=finding.user_agent),
                 **_enum("verdict", _VERDICTS[finding.status]),

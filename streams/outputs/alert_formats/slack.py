@@ -28,6 +28,7 @@ def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
         "Address": finding.ip,
         "User agent": finding.user_agent,
         "Sessions": f"{len(finding.sessions)}{', still open' if finding.provisional and change != 'closed' else ''}",
+        "Other clients": ", ".join(_other_clients(finding)),
         "Since": rfc3339(finding.start // SECOND * SECOND),
     }
     url = facts.link(finding, console_url)
@@ -46,6 +47,11 @@ def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
         "unfurl_links": False,
         "unfurl_media": False,
     }
+
+
+def _other_clients(finding: Finding) -> list[str]:
+    clients = (one.client for one in facts.detailed(finding) if one.ruling != "user")
+    return [client for client in dict.fromkeys(clients) if client and client != finding.client]
 
 
 def _plain(text: str) -> dict[str, Any]:

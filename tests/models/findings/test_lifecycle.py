@@ -3,7 +3,7 @@
 from itertools import product
 
 from clickprint.models.alerting.records import Assessment
-from clickprint.models.findings import TRANSITIONS, FindingTracker
+from clickprint.models.findings import TRANSITIONS, Feedback, FindingTracker
 from clickprint.models.records import Session
 from clickprint.models.state import EmptyState
 
@@ -28,8 +28,9 @@ def test_any_three_events_follow_the_table_with_one_revision_each():
             elif event == "expired":
                 tracker.expire(HOLD + 1)
             else:
-                tracker.rule(tracker.find(finding_id), event, 0)
-            if event in TRANSITIONS[statuses[-1]]:
+                tracker.rule(tracker.find(finding_id), Feedback(event), 0)
+            repeated = event == statuses[-1]  # The same ruling again changes no session.
+            if event in TRANSITIONS[statuses[-1]] and not repeated:
                 statuses.append(TRANSITIONS[statuses[-1]][event])
         published, writes = tracker.drain()
         assert [(one.revision, one.status) for one in published] == list(enumerate(statuses)), events

@@ -68,7 +68,7 @@ def test_what_was_ruled_the_users_is_learned(enrolled):
     rig = enrolled
     sessions = [takeover(rig, 2 * number * HOUR, by="newcomer") for number in range(3)]
     assert chance_of(rig, "ann", 6 * HOUR, like="newcomer") < 0.5
-    rig.execute(Feedback("user", user="ann", session_id=sessions[0]))
+    rig.execute(Feedback("user", user="ann", session_ids=tuple(sessions)))
     assert (rig.statuses, rig.queries.findings("findings", 10)) == (["open"] * 3 + ["user"], [])
     rig.restart()
     assert chance_of(rig, "ann", 8 * HOUR, like="newcomer") > 0.5
@@ -188,3 +188,61 @@ def test_revisions_go_on_when_a_finding_expires_before_its_session_closes(make_r
         rig.reach(time)
     assert rig.statuses == ["open", "expired", "open", "expired"]
     assert len({alert["metadata"]["uid"] for alert in rig.out["alerts"]}) == 4
+
+
+def test_a_ruling_on_one_session_leaves_the_others_unlearned(enrolled):
+    rig = enrolled
+    owners = [takeover(rig, 2 * number * HOUR, by="new hobby", client="home") for number in range(3)]
+    takeover(rig, 6 * HOUR, by="thief", client="strange")
+    finding_id = rig.alerts[0][0]
+    rig.execute(Feedback("user", finding_id, session_ids=tuple(owners[1:])))
+    rig.execute(Feedback("user", user="ann", session_id=owners[0]))
+    finding = rig.queries.finding(finding_id)
+    assert (finding.status, finding.client) == ("open", "strange")
+    assert chance_of(rig, "ann", 8 * HOUR, like="new hobby") > 0.5 > chance_of(rig, "ann", 10 * HOUR, like="thief")
+    rig.execute(Feedback("intruder", finding_id))
+    rulings = [summary.ruling for summary in rig.queries.account("ann").visits[-4:]]
+    assert (rig.statuses[-1], rulings) == ("intruder", ["user", "user", "user", "intruder"])
+    assert chance_of(rig, "ann", 12 * HOUR, like="new hobby") > 0.5
+
+
+def test_with_a_stolen_cookie_the_alert_gives_the_intruders_address_though_the_owner_clicked_last(enrolled):
+    rig, home = enrolled, {"client": "cookie", "ip": "192.0.2.1", "user_agent": "Home/1"}
+    for day in range(6):
+        rig.session(day * DAY, like="ann", **home)
+    rig.browse(6 * DAY, like="ann", pageviews=1, **home)
+    rig.browse(6 * DAY + MINUTE, like="eve", pageviews=60, client="cookie", ip="203.0.113.9", user_agent="Thief/1")
+    rig.session(6 * DAY + 8 * MINUTE, like="ann", pageviews=1, **home)
+    alert = rig.out["alerts"][-1]
+    assert (alert["device"]["ip"], alert["unmapped"]["user_agent"]) == ("203.0.113.9", "Thief/1")
+    [session] = alert["unmapped"]["sessions"]
+    assert [device["ip"] for device in session["devices"]] == ["203.0.113.9", "192.0.2.1"]
+
+
+def test_a_ruling_is_dated_on_the_wall_clock_and_counted_and_audited_once(enrolled):
+    rig = enrolled
+    session_id = takeover(rig, 0)
+    for _ in range(2):
+        rig.execute(Feedback("intruder", rig.alerts[0][0], actor="grace"))
+        rig.execute(Feedback("intruder", user="ann", session_id=session_id, actor="grace"))
+    assert (rig.out["alerts"][-1]["time"], rig.totals["feedback:intruder"]) == (rig.wall // 1000, 1)
+    [record] = rig.out["audit"]
+    assert (record["actor"], record["action"], record["user"]) == ("grace", "rule", "ann")
+    assert record["session_ids"] == [session_id]
+
+
+def test_a_ruling_that_was_made_before_a_colleagues_is_dropped(enrolled):
+    rig = enrolled
+    session_id = takeover(rig, 0)
+    rig.execute(Feedback("user", rig.alerts[0][0], revision=0))
+    rig.execute(Feedback("intruder", rig.alerts[0][0], revision=0))
+    rig.execute(Feedback("intruder", user="ann", session_id=session_id, overrule=False))
+    assert rig.statuses == ["open", "user"]
+
+
+def test_a_session_that_the_profile_still_lists_leaves_the_interests_however_old(enrolled):
+    rig = enrolled
+    intruder = rig.session(0, like="ann", tags=("cars",))["session_id"]
+    rig.session(40 * DAY, like="ann")
+    rig.execute(Feedback("intruder", user="ann", session_id=intruder))
+    assert final_interests(rig.out["interests"])["ann", "cars"] is None

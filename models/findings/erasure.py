@@ -1,0 +1,37 @@
+"""Taking an erased user's name out of what is said about other users' sessions."""
+
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from clickprint.models.alerting.records import Evidence
+from clickprint.models.findings.records import Finding, FlaggedSession
+from clickprint.models.identification.records import Candidate
+from clickprint.models.ids import owner_key
+
+_Described = TypeVar("_Described", Finding, FlaggedSession)
+
+
+def without_user(finding: Finding, key: str) -> Finding | None:
+    """The finding itself if it does not name the user with this key, and None if it is about that user."""
+    if owner_key(finding.user) == key:
+        return None
+    names = {candidate.user for session in finding.flagged for candidate in session.candidates}
+    if (name := next((name for name in names if owner_key(name) == key), None)) is None:
+        return finding
+    return replace(_unnamed(finding, name), flagged=[_unnamed(session, name) for session in finding.flagged])
+
+
+def without_candidate(
+    candidates: list[Candidate], evidence: list[Evidence], name: str
+) -> tuple[list[Candidate], list[Evidence]]:
+    """The candidates and the evidence that do not name this user."""
+    return [one for one in candidates if one.user != name], [one for one in evidence if name not in one.values]
+
+
+def _unnamed(described: _Described, name: str) -> _Described:
+    candidates, evidence = without_candidate(described.candidates, described.evidence, name)
+    summary = described.summary
+    if len(evidence) < len(described.evidence):
+        summary = f"The session is unusual: {'; '.join(one.detail for one in evidence) or 'see its risk'}."
+    return replace(described, candidates=candidates, evidence=evidence, summary=summary)
