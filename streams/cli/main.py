@@ -16,6 +16,7 @@ COMMANDS = {
     "send": "Feed log files to Kafka or to a running service.",
     "evaluate": "Measure accuracy on your own labelled log.",
     "interests": "Show a user's tags by class, or everyone's distribution.",
+    "export": "Print all that is stored about a user.",
     "forget": "Erase a user.",
     "topics": "Print the Kafka topics and ACLs that the service needs.",
 }

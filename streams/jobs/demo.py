@@ -17,6 +17,7 @@ import click
 from aiohttp import ClientSession
 from msgspec import json
 
+from clickprint.models.errors import ClickprintError
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.records import Pageview
@@ -64,6 +65,8 @@ class FastClock:
 def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> None:
     """Serve generated traffic until stopped or, with `exit_after_alert`, until a takeover is caught."""
     check_address(settings)
+    if settings.tokens and not settings.token:
+        raise ClickprintError("With --tokens, the demo needs --token too, to post its traffic.")
     settings = replace(settings, ignore_hosts=(_POLLED_HOST,))
     feed = Feed(TRAFFIC.pageviews())
     _enrol(settings, feed.until(ENROLLED_UNTIL))

@@ -1,4 +1,4 @@
-"""Who may ask. With a token, whoever shows it. Without one, this machine's programs, but no other site's page."""
+"""Who may ask. With tokens, whoever has the scope. Without, this machine's programs, but no other site's page."""
 
 from hmac import compare_digest
 from ipaddress import ip_address
@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from clickprint.streams.config.settings import Settings
+from clickprint.streams.config.tokens import Scope, Token
 from clickprint.streams.web.exchange import HttpError
+
+TOKENS = web.AppKey("tokens", list[Token])
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -23,7 +25,7 @@ HEADERS = {
     "X-Frame-Options": "DENY",
 }
 
-_OPEN = frozenset({"/healthz", "/readyz", "/", "/static/{name}"})  # They hold no data.
+_OPEN = frozenset({"/healthz", "/readyz", "/openapi.json", "/", "/static/{name}"})  # They hold no data.
 
 
 def is_loopback(host: str) -> bool:
@@ -37,22 +39,29 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def admit(request: web.Request, settings: Settings) -> None:
-    """Raise HttpError, 401 or 403, unless the request may be answered."""
+def admit(request: web.Request, scope: Scope | None) -> None:
+    """Raise HttpError, 401 or 403, unless the request may be answered. Without a scope, any token will do."""
     resource = request.match_info.route.resource
     if resource is not None and resource.canonical in _OPEN:
         return
-    if settings.token:
-        _check_token(request, settings.token)
-    else:
+    if not request.app[TOKENS]:
         _check_site(request)
+    elif not (token := _shown_token(request)).allows(scope):
+        raise HttpError(403, f"The token {token.name!r} may not do this: it needs the scope {scope}.")
 
 
-def _check_token(request: web.Request, token: str) -> None:
+def actor(request: web.Request) -> str:
+    """Who made a request that was admitted: its token's name, or `local` where there are no tokens."""
+    return _shown_token(request).name if request.app[TOKENS] else "local"
+
+
+def _shown_token(request: web.Request) -> Token:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not compare_digest(_bytes(given), _bytes(token)):
+    matches = [token for token in request.app[TOKENS] if compare_digest(_bytes(given), _bytes(token.secret))]
+    if scheme.lower() != "bearer" or not matches:
         sentence = "The token is missing or wrong: send it as 'Authorization: Bearer TOKEN'."
         raise HttpError(401, sentence, {"WWW-Authenticate": "Bearer"})
+    return matches[0]
 
 
 def _check_site(request: web.Request) -> None:

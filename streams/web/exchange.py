@@ -1,14 +1,19 @@
 """What every handler needs: the service, a JSON answer, and an error with a status."""
 
+import asyncio
 from collections.abc import Mapping
 
 from aiohttp import web
 from msgspec import json
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.stores.indexes import FindingIndex, UserIndex
 from clickprint.streams.worker.service import Service
 
 SERVICE = web.AppKey("service", Service)
+FINDINGS, USERS = web.AppKey("findings", FindingIndex), web.AppKey("users", UserIndex)
+SURVEY = web.AppKey("survey", asyncio.Lock)
+"""Held while a whole table is read, so that such requests cannot take up all the threads."""
 
 
 class HttpError(ClickprintError):
@@ -27,11 +32,3 @@ def answer(body: object, status: int = 200, headers: Mapping[str, str] | None = 
 def unknown_user() -> HttpError:
     """The 404 to raise for a user who has no account."""
     return HttpError(404, "There is no such user.")
-
-
-def number_in(request: web.Request, name: str, default: int, allowed: range) -> int:
-    """A whole number from the query."""
-    text = request.query.get(name, str(default))
-    if not (text.isdecimal() and len(text) < 10 and int(text) in allowed):
-        raise HttpError(400, f"The {name} must be a number from {allowed[0]} to {allowed[-1]}.")
-    return int(text)

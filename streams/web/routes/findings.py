@@ -1,75 +1,88 @@
-"""Findings, and analysts' rulings on them."""
+"""Findings: listing them, and reading one."""
 
 from asyncio import to_thread
-from typing import Any
+from collections.abc import Callable
+from heapq import nsmallest
+from typing import Annotated, Any, Literal
 
 from aiohttp import web
-from msgspec import structs
+from msgspec import UNSET, Meta, Struct, UnsetType
 
-from clickprint.models.findings.records import Feedback, Finding
-from clickprint.models.time import rfc3339
-from clickprint.streams.inputs.feedback import read_feedback
+from clickprint.models.alerting.records import Severity
+from clickprint.models.findings.records import Finding, Kind
+from clickprint.streams.stores.indexes import FindingIndex, FindingRow, searchable
 from clickprint.streams.stores.queries import StateQueries
-from clickprint.streams.web.bodies import COMMAND_BYTES, body_of
-from clickprint.streams.web.exchange import SERVICE, HttpError, answer, number_in, unknown_user
+from clickprint.streams.web.endpoints import Routes
+from clickprint.streams.web.exchange import FINDINGS, SERVICE, HttpError
+from clickprint.streams.web.views.common import Offset
+from clickprint.streams.web.views.findings import FindingView
+from clickprint.streams.worker.service import Service
 
-routes = web.RouteTableDef()
+_ORDERS: dict[str, Callable[[FindingRow], Any]] = {
+    "updated": lambda row: (-row.updated, row.id),
+    "created": lambda row: (-row.created, row.id),
+    "risk": lambda row: (-row.risk, row.created, row.id),
+    "user": lambda row: (searchable(row.user), -row.updated, row.id),
+}
 
-
-def describe_finding(finding: Finding) -> dict[str, Any]:
-    """A finding as the API shows it."""
-    fields = structs.asdict(finding)
-    del fields["owner"]
-    return fields | {name: rfc3339(fields[name]) for name in ("created", "updated", "start", "end")}
-
-
-@routes.get("/v1/findings")
-async def get_findings(request: web.Request) -> web.Response:
-    """The latest `limit` findings whose `status` is open or resolved; 400 for a bad query."""
-    status, limit = request.query.get("status", "open"), number_in(request, "limit", 100, range(1, 1001))
-    if status not in ("open", "resolved"):
-        raise HttpError(400, "The status must be open or resolved.")
-    found = await to_thread(
-        request.app[SERVICE].queries.findings, "findings" if status == "open" else "resolved", limit
-    )
-    return answer({"findings": [describe_finding(finding) for finding in found]})
+routes = Routes()
 
 
-@routes.get("/v1/findings/{id}")
-async def get_finding(request: web.Request) -> web.Response:
-    """One finding, or 404."""
-    return answer(describe_finding(await to_thread(_finding, request.app[SERVICE].queries, request.match_info["id"])))
+class FindingQuery(Struct):
+    status: Literal["open", "resolved", "user", "intruder", "cleared", "expired"] = "open"
+    q: Annotated[str, Meta(description="Part of the user, a client or an address, whatever its case or accents.")] = ""
+    user: str | UnsetType = UNSET
+    client: str | UnsetType = UNSET
+    ip: str | UnsetType = UNSET
+    kind: Kind | UnsetType = UNSET
+    severity: Severity | UnsetType = UNSET
+    min_risk: Annotated[float, Meta(ge=0, le=1)] = 0
+    sort: Literal["updated", "created", "risk", "user"] = "updated"
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+    offset: Offset = 0
 
 
-@routes.post("/v1/feedback")
-async def post_feedback(request: web.Request) -> web.Response:
-    """Queue a ruling: 202, or 404 if it names nothing known, or 409 if it would undo `intruder`."""
-    service = request.app[SERVICE]
-    async with body_of(request, COMMAND_BYTES) as data:
-        feedback = read_feedback(data)
-    if feedback.user is not None:
-        feedback = structs.replace(feedback, user=service.user_named(feedback.user))
-    if await to_thread(_standing, service.queries, feedback) == "intruder" and feedback.ruling == "user":
-        raise HttpError(409, "This was ruled an intruder's and its features are gone, so it cannot be learned now.")
-    await service.execute(feedback)
-    return answer({name: value for name, value in structs.asdict(feedback).items() if value is not None}, 202)
+class FindingPage(Struct):
+    """Some of the `total` findings that match."""
+
+    total: int
+    findings: list[FindingView]
 
 
-def _finding(queries: StateQueries, finding_id: str) -> Finding:
+@routes.route("GET", "/v1/findings", "analyst")
+async def list_findings(request: web.Request, query: FindingQuery) -> FindingPage:
+    """The findings that match every filter: the latest or the riskiest first, or by user."""
+    return await to_thread(_search, request.app[SERVICE], request.app[FINDINGS], query)
+
+
+@routes.route("GET", "/v1/findings/{id}", "analyst", errors=[404])
+async def get_finding(request: web.Request) -> FindingView:
+    """One finding, open or resolved."""
+    return FindingView.of(await to_thread(known_finding, request.app[SERVICE].queries, request.match_info["id"]))
+
+
+def known_finding(queries: StateQueries, finding_id: str) -> Finding:
+    """The finding with this id. Raises HttpError, 404, if there is none."""
     if (finding := queries.finding(finding_id)) is None:
         raise HttpError(404, "There is no such finding. A resolved one is kept for 30 days.")
     return finding
 
 
-def _standing(queries: StateQueries, feedback: Feedback) -> str | None:
-    """The present status or ruling of what the feedback names. Raises HttpError if that is unknown."""
-    if feedback.finding_id or feedback.user is None:
-        return _finding(queries, feedback.finding_id or "").status
-    if (account := queries.account(feedback.user)) is None:
-        raise unknown_user()
-    for summary in account.visits:
-        if summary.id == feedback.session_id:
-            return summary.ruling
-    if (finding := queries.latest_finding(account)) and feedback.session_id in finding.sessions:
-        return finding.status  # The session raised an early alert, and is still open.
-    raise HttpError(404, "The user has no such session among those that are kept.")
+def _search(service: Service, index: FindingIndex, query: FindingQuery) -> FindingPage:
+    text = searchable(query.q.strip())
+    user = UNSET if query.user is UNSET else service.user_named(query.user)
+    rows = [
+        row
+        for row in index.rows("findings" if query.status == "open" else "resolved")
+        if query.status in ("resolved", row.status)
+        and text in row.text
+        and row.risk >= query.min_risk
+        and user in (UNSET, row.user)
+        and query.kind in (UNSET, row.kind)
+        and query.severity in (UNSET, row.severity)
+        and (query.client is UNSET or query.client in row.clients)
+        and (query.ip is UNSET or query.ip in row.ips)
+    ]
+    page = nsmallest(query.offset + query.limit, rows, key=_ORDERS[query.sort])[query.offset :]
+    findings = (service.queries.finding(row.id, [row.partition]) for row in page)
+    return FindingPage(len(rows), [FindingView.of(finding) for finding in findings if finding])

@@ -8,61 +8,58 @@ from clickprint.models.interests.classes import PATTERNS
 from clickprint.models.time import SECOND, rfc3339
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.web.diagnosis import Situation, diagnose
-from clickprint.streams.web.exchange import SERVICE, answer
+from clickprint.streams.web.endpoints import Routes
+from clickprint.streams.web.exchange import SERVICE
+from clickprint.streams.web.refusals import REFUSALS, Refused
+from clickprint.streams.web.views import status as views
+from clickprint.streams.web.views.common import time_or_none
+from clickprint.streams.worker.service import Service
 
-routes = web.RouteTableDef()
+routes = Routes()
 
 
-@routes.get("/v1/status")
-async def get_status(request: web.Request) -> web.Response:
-    """The totals of all workers, and this worker's diagnosis."""
+@routes.route("GET", "/v1/status", "analyst")
+async def get_status(request: web.Request) -> views.Status:
+    """The totals of all workers, and why nothing has fired. It answers even while the store does not."""
     service = request.app[SERVICE]
-    settings, problem = service.settings, service.problem()
+    problem, now = service.problem(), service.clock()
     try:
         checkpoints = await to_thread(service.queries.checkpoints)
+        refused = await to_thread(request.app[REFUSALS].of_all_workers, now)
     except StoreUnavailable as error:
-        checkpoints, problem = [], str(error)
-    situation = Situation(
-        settings, service.clock(), checkpoints, problem, service.input_stats.alarm, service.delivery_problem
-    )
+        checkpoints, refused, problem = [], Refused(), str(error)
+    problems = problem, service.input_stats.alarm, service.delivery_problem
+    situation = Situation(service.settings, now, checkpoints, *problems, refused)
     totals = situation.totals
-    last_event = max((checkpoint.last_event for checkpoint in checkpoints), default=0)
-    event_time = min((checkpoint.clock.now for checkpoint in checkpoints if checkpoint.clock.now), default=0)
-    patterns = totals("pattern")
-    return answer(
-        {
-            "ready": problem is None,
-            "reasons": diagnose(situation),
-            "now": rfc3339(situation.now),
-            "last_event": rfc3339(last_event) if last_event else None,
-            "event_time": rfc3339(event_time) if event_time else None,
-            "events": {
-                "accepted": totals("accepted").total(),
-                "skipped": totals("skipped"),
-                "rejected": totals("rejected"),
-            },
-            "sessions": {
-                "open": sum(checkpoint.open_sessions for checkpoint in checkpoints),
-                "closed": totals("verdict"),
-            },
-            "findings": {
-                "open": sum(checkpoint.open_findings for checkpoint in checkpoints),
-                "raised": totals("finding"),
-                "rulings": totals("feedback"),
-            },
-            "users": len(service.engine.known_users()),
-            "interests": [{"pattern": one, "name": name, "tags": patterns[one]} for one, name in PATTERNS.items()],
-            "settings": {
-                "method": settings.method,
-                "budget": settings.budget,
-                "findings_per_day": settings.findings_per_day,
-                "gap": settings.gap / SECOND,
-                "grace": settings.grace / SECOND,
-                "timezone": settings.timezone,
-                "topic": settings.topic if settings.kafka else None,
-                "partitions": service.layout.partitions,
-                "shadow": settings.shadow,
-                "webhook": bool(settings.webhook),
-            },
-        }
+    return views.Status(
+        ready=problem is None,
+        reasons=diagnose(situation),
+        now=rfc3339(now),
+        last_event=time_or_none(max((one.last_event for one in checkpoints), default=0)),
+        event_time=time_or_none(min((one.clock.now for one in checkpoints if one.clock.now), default=0)),
+        events=views.EventCounts(totals("accepted").total(), totals("skipped"), totals("rejected")),
+        refused_requests={str(status): count for status, count in refused.counts.items()},
+        sessions=views.SessionCounts(sum(one.open_sessions for one in checkpoints), totals("verdict")),
+        findings=views.FindingCounts(
+            sum(one.open_findings for one in checkpoints), totals("finding"), totals("feedback")
+        ),
+        users=len(service.engine.known_users()),
+        interests=[views.InterestClass(one, name, totals("pattern")[one]) for one, name in PATTERNS.items()],
+        settings=_shown_settings(service),
+    )
+
+
+def _shown_settings(service: Service) -> views.ShownSettings:
+    settings = service.settings
+    return views.ShownSettings(
+        method=settings.method,
+        budget=settings.budget,
+        findings_per_day=settings.findings_per_day,
+        gap=settings.gap / SECOND,
+        grace=settings.grace / SECOND,
+        timezone=settings.timezone,
+        topic=settings.topic if settings.kafka else None,
+        partitions=service.layout.partitions,
+        shadow=settings.shadow,
+        webhook=bool(settings.webhook),
     )

@@ -40,7 +40,9 @@ def test_a_good_log_has_no_warning_and_its_headline_says_within_three_sessions()
     )
 
 
-@pytest.mark.parametrize("takeovers", [None, detection(0.04), detection(0.1, 0.005), detection(0, 0), detection(0.3, 0.1)])
+@pytest.mark.parametrize(
+    "takeovers", [None, detection(0.04), detection(0.1, 0.005), detection(0, 0), detection(0.3, 0.1)]
+)
 def test_noise_is_called_noise_and_has_no_headline_of_accuracy(takeovers):
     result = evaluation(0.04, takeovers)
     assert "noise" in titles(result)[0]

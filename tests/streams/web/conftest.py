@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.streams.web import story
+from tests.streams.web.planted import plant_findings
 from tests.streams.web.running import running
 
 
@@ -38,3 +39,9 @@ def resume(start, story_state, tmp_path):
 @pytest.fixture
 def busy(resume):
     return resume()
+
+
+@pytest.fixture
+def crowded(start, tmp_path):
+    plant_findings(tmp_path / "state", 1000)
+    return start()

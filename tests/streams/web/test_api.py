@@ -7,7 +7,7 @@ from clickprint.models.alerting.risk_scorer import ENROLMENT
 from clickprint.models.time import DAY, HOUR
 from tests.streams.web.running import pageview
 from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of
-from tests.workers import eventually
+from tests.workers import eventually, read_lines
 
 
 def path_of(user, part=""):
@@ -81,7 +81,7 @@ def test_an_early_alert_is_in_the_risk_while_its_session_is_open(busy):
 def test_a_session_that_raised_no_alert_can_be_ruled_on(busy):
     session = next(one for one in busy.get(path_of("u5"))["sessions"] if one["verdict"] == "match")
     assert rule(busy, "intruder", user="u5", session_id=session["session_id"]).status == 202
-    assert session | {"ruling": "intruder", "tags": []} in busy.get(path_of("u5"))["sessions"]
+    assert session | {"ruling": "intruder", "tags": [], "in_interests": False} in busy.get(path_of("u5"))["sessions"]
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,17 @@ def test_a_session_that_raised_no_alert_can_be_ruled_on(busy):
         ("GET", "/v1/findings/%ff", None, 404),
         ("GET", "/v1/findings?status=all", None, 400),
         ("GET", "/v1/findings?limit=0", None, 400),
+        ("GET", "/v1/findings?usr=u1", None, 400),
+        ("GET", "/v1/findings?user=u1&user=u2", None, 400),
+        ("GET", "/v1/findings?min_risk=nan", None, 400),
+        ("GET", "/v1/status?verbose=1", None, 400),
+        ("GET", "/v1/users/u1/risk?user=u2", None, 400),
+        ("GET", "/v1/sessions", None, 400),
+        ("GET", "/v1/sessions/nothing", None, 404),
+        ("GET", "/v1/users/nobody/export", None, 404),
+        ("POST", "/v1/feedback", {"ruling": "user", "finding_id": "1", "sessions": ["2"]}, 400),
+        ("POST", "/v1/feedback", {"ruling": "user", "finding_id": "1", "session_ids": []}, 400),
+        ("POST", "/v1/feedback/bulk", {"rulings": [{"ruling": "user", "finding_id": "1"}] * 201}, 400),
         ("GET", "/v1/users?limit=ten", None, 400),
         ("GET", "/v1/users/%ff%00", None, 404),
         ("GET", "/v1/interests?user=nobody", None, 404),
@@ -180,3 +191,47 @@ def test_names_are_folded_as_input_is(start):
     profile = client.get(path_of("CORP\\U18"))
     assert profile["user"] == client.get("/v1/users?q=CORP%5CU18")["users"][0]["user"] == "u18"
     assert rule(client, "user", user="U18@corp", session_id=profile["sessions"][0]["session_id"]).status == 202
+
+
+def test_a_stale_ruling_is_refused_with_what_happened_and_a_repeat_is_harmless(busy):
+    finding = busy.get(path_of(VICTIM, "/risk"))["finding"]
+    seen = {"finding_id": finding["id"], "revision": finding["revision"]}
+    assert [rule(busy, "user", **seen).status for _ in range(2)] == [202, 202]
+    stale = rule(busy, "intruder", **seen)
+    assert stale.status == 409 and "local ruled that it was the user" in stale.json["error"]
+    assert rule(busy, "intruder", user=VICTIM, session_id=finding["sessions"][0], overrule=False).status == 409
+    assert busy.get("/v1/status")["findings"]["rulings"] == {"user": 1}
+    assert rule(busy, "intruder", finding_id=finding["id"]).status == 202  # Knowingly, it can be corrected.
+
+
+def test_a_ruling_covers_the_sessions_that_it_names(busy):
+    finding = busy.get(path_of(VICTIM, "/risk"))["finding"]
+    lead, *others = [one["session_id"] for one in finding["flagged"]]
+    assert others and finding["risk"] == max(one["risk"] for one in finding["flagged"])
+    assert rule(busy, "user", finding_id=finding["id"], session_ids=[lead, "another"]).status == 404
+    assert rule(busy, "user", finding_id=finding["id"], session_ids=[lead]).status == 202
+    after = busy.get(f"/v1/findings/{finding['id']}")
+    assert (after["status"], after["flagged"][0]["session_id"]) == ("open", others[0])
+    assert [after["flagged"][-1][name] for name in ("session_id", "ruling", "ruled_by")] == [lead, "user", "local"]
+
+
+def test_a_session_leads_to_its_client_and_address_and_they_to_their_accounts(empty):
+    kiosk = {"client": "kiosk", "ip": "192.0.2.7", "user_agent": "Kiosk/1"}
+    empty.send([pageview("ada", 400, **kiosk), pageview(None, 300, **kiosk), pageview("ada", 200, **kiosk)])
+    empty.send([pageview("bob", 100, client="kiosk2", ip="192.0.2.7"), pageview("bob", 99, client="kiosk2", ip="::1")])
+    empty.send([pageview("grace")])
+    published = empty.service.settings.state / "identifications.jsonl"
+    eventually(lambda: published.read_text().count("\n") == 4)
+    for record in read_lines(published):
+        assert record.items() < empty.get(f"/v1/sessions/{record['session_id']}").items()
+
+    def accounts(query):
+        return {one["user"]: one["sessions"] for one in empty.get(f"/v1/sessions?{query}")["accounts"]}
+
+    assert (accounts("client=kiosk"), accounts("ip=192.0.2.7")) == ({"ada": 2, None: 1}, {"ada": 2, None: 1, "bob": 1})
+    assert [one["user"] for one in empty.get("/v1/sessions?ip=192.0.2.7&offset=1&limit=2")["sessions"]] == ["ada", None]
+    empty.ask("DELETE", path_of("ada"))
+    assert "ada" not in json.dumps([one["candidates"] for one in empty.get("/v1/sessions?ip=192.0.2.7")["sessions"]])
+    assert accounts("ip=192.0.2.7") == {None: 1, "bob": 1}
+    empty.service.clock.leap(8 * DAY)
+    eventually(lambda: not accounts("ip=192.0.2.7"))

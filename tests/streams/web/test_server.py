@@ -5,17 +5,12 @@ import pytest
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.web.routes import findings, status, users
-from clickprint.streams.web.routes import pageviews as intake
+from clickprint.streams.web.routes.table import ENDPOINTS
 from clickprint.streams.web.server import check_address
 from tests.streams.web.running import pageview
 
 GUARDED = [
-    *(
-        (route.method, route.path.replace("{user:[^/]+}", "ada").replace("{id}", "1"))
-        for part in (findings, intake, status, users)
-        for route in part.routes
-    ),
+    *((one.method, one.path.format(user="ada", id="1")) for one in ENDPOINTS),
     ("GET", "/metrics"),
     ("GET", "/nowhere"),
 ]

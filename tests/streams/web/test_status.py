@@ -1,9 +1,13 @@
+import gzip
+
 from clickprint.models.sessions.watermark import Source, Watermark
 from clickprint.models.time import DAY, HOUR, MINUTE
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.checkpoint import Checkpoint
+from clickprint.streams.stores.recent import Tally
 from clickprint.streams.web.diagnosis import Situation, diagnose
+from tests.streams.web.feeds import breaks_and_mends, problems
 from tests.streams.web.running import NOW, pageview
 
 ON_KAFKA = Settings(kafka="127.0.0.1:9092", webhook="http://127.0.0.1:9000")
@@ -74,5 +78,39 @@ def test_silence_lost_partitions_and_a_failing_webhook_are_told_gravest_first():
     assert "1 of 2 partitions" in found["untended"] and "5 hours" in found["quiet"]
 
 
-def test_another_workers_rejections_show_in_the_totals():
-    assert "most as late" in reasons(checkpoint(totals={"accepted": 3, "rejected:late": 9}))["mostly_rejected"]
+def test_another_workers_rejections_are_told_with_a_remedy():
+    found = reasons(checkpoint(recent=[Tally(NOW, 12, {"accepted": 3, "rejected:no_url": 9})]))
+    assert list(found) == ["mostly_rejected"] and "most as no_url. Name the URL's field" in found["mostly_rejected"]
+
+
+def test_rejections_that_all_land_on_one_partition_are_weighed_against_the_whole_batch():
+    home = checkpoint(recent=[Tally(NOW, 40, {"accepted": 10, "rejected:no_url": 30})])
+    assert "mostly_rejected" not in reasons(home, *[checkpoint(recent=[Tally(NOW - 9, 10, {"accepted": 10})])] * 7)
+
+
+def test_an_old_alarm_of_this_worker_does_not_outlast_a_repair_through_another():
+    recent = [Tally(NOW - MINUTE, 500, {"rejected:bad_json": 500}), Tally(NOW, 30, {"accepted": 30})]
+    assert "mostly_rejected" not in reasons(checkpoint(recent=recent), input_problem="Most are bad_json.")
+
+
+def test_a_feed_that_works_breaks_in_each_way_and_is_mended(start):
+    client = start(ignore_users=("robot",))
+    breaks_and_mends(client, client)
+
+
+def test_a_mostly_anonymous_site_is_not_taken_for_a_broken_feed(empty):
+    for minute in range(25, 0, -1):
+        empty.send([pageview(None, minute, f"a{n}.example", client=f"visitor{n}") for n in range(95)])
+        assert problems(empty) == []
+        empty.send([pageview(f"u{n}", minute) for n in range(5)])
+    assert problems(empty) == []
+
+
+def test_a_refused_body_is_the_one_cause_and_not_that_nothing_has_arrived(start):
+    client, admin = start(token="secret"), {"Authorization": "Bearer secret"}
+    for body, headers, status in (b"{}", {}, 401), (b"", admin, 400), (gzip.compress(b" " * 9_000_000), admin, 413):
+        error = client.ask("POST", "/v1/pageviews", body, headers).json["error"]
+        found = client.ask("GET", "/v1/status", headers=admin).json
+        [problem] = [one for one in found["reasons"] if one["level"] == "problem"]
+        assert problem["kind"] == "requests_refused" and f"status {status}. {error}" in problem["detail"]
+    assert found["refused_requests"] == {"401": 1, "400": 1, "413": 1}

@@ -1,9 +1,14 @@
 """On Kafka a user belongs to one worker, and the API is right from both."""
 
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from time import time
+
 from tests.streams.web import story
+from tests.streams.web.feeds import breaks_and_mends
 from tests.streams.web.running import Client
 from tests.streams.web.story import VICTIM
-from tests.workers import Worker, eventually
+from tests.workers import Worker, consume, eventually
 
 
 def progress(status):
@@ -12,6 +17,7 @@ def progress(status):
 
 def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_url, unique_name, tmp_path):
     settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
+    settings["ignore_users"] = "robot"
     with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
         eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
         first, second = Client(one.url), Client(two.url)
@@ -21,14 +27,26 @@ def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_u
         # One reading of all partitions: each has taken every event, and only the newcomer's session is not judged.
         eventually(lambda: progress(second.get("/v1/status")) == (sum(map(len, days)), 1))
         eventually(lambda: first.get("/v1/users")["total"] == second.get("/v1/users")["total"] == 12)
-        for path in ("/v1/users", "/v1/findings", f"/v1/users/{VICTIM}"):
+        for path in ("/v1/users", "/v1/users?sort=risk", "/v1/findings?sort=risk", f"/v1/users/{VICTIM}"):
             assert first.get(path) == second.get(path)
         assert [reason["level"] for reason in second.get("/v1/status")["reasons"]] == ["fine", "fine"]
 
         findings = first.get("/v1/findings")["findings"]
         assert VICTIM in [finding["user"] for finding in findings]
-        for finding in findings:
-            assert second.ask("POST", "/v1/feedback", {"finding_id": finding["id"], "ruling": "user"}).status == 202
+        session = f"/v1/sessions/{findings[0]['sessions'][0]}"
+        assert first.get(session) == second.get(session)
+
+        # Two analysts rule against each other at once, each at one worker. Exactly one is told that it was done.
+        seen = {"finding_id": findings[0]["id"], "revision": findings[0]["revision"]}
+        with ThreadPoolExecutor() as both:
+            asks = {
+                ruling: both.submit(client.ask, "POST", "/v1/feedback", seen | {"ruling": ruling})
+                for client, ruling in ((first, "user"), (second, "intruder"))
+            }
+        won = first.get(f"/v1/findings/{findings[0]['id']}")["status"]
+        assert {ruling: ask.result().status for ruling, ask in asks.items()} == dict.fromkeys(asks, 409) | {won: 202}
+        rulings = [{"finding_id": one["id"], "ruling": "user"} for one in findings[1:]]
+        assert second.ask("POST", "/v1/feedback/bulk", {"rulings": rulings}).status == 202
         eventually(lambda: not first.get("/v1/findings")["findings"])
 
         for user in ("u3", "u4", "u5", "u6"):
@@ -36,3 +54,12 @@ def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_u
             eventually(lambda user=user: second.get(f"/v1/users/{user}/risk")["muted_until"])
             assert second.ask("DELETE", f"/v1/users/{user}").json == {"erased": True}
             assert first.get(f"/v1/users/{user}/risk")["state"] == "unknown"
+
+        assert first.get("/v1/users/u7/export")["history"]
+
+        def audited():
+            return Counter(record["action"] for record in consume(kafka.address, f"{unique_name}.audit"))
+
+        done = {"open_profile": 2, "rule": len(findings), "mute": 4, "erase": 4, "export": 1}
+        eventually(lambda: audited() == done)
+        breaks_and_mends(first, second, now=time())

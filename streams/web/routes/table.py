@@ -1,0 +1,30 @@
+"""Every endpoint of the JSON API."""
+
+from msgspec import Struct
+
+from clickprint.streams.web.endpoints import Endpoint
+from clickprint.streams.web.routes import feedback, findings, interests, pageviews, sessions, status, user_search, users
+
+
+class Cause(Struct):
+    """One reason for which records were rejected, with its first case."""
+
+    reason: str
+    count: int
+    detail: str
+    offset: int
+
+
+class Intake(Struct):
+    """What became of a body's records, and the commonest causes of rejection."""
+
+    accepted: int
+    rejected: int
+    skipped: int
+    causes: list[Cause]
+
+
+ENDPOINTS = [
+    Endpoint("POST", "/v1/pageviews", "ingest", pageviews.post_pageviews, Intake, 202),
+    *(one for part in (user_search, users, findings, feedback, sessions, interests, status) for one in part.routes),
+]
