@@ -24,7 +24,7 @@ export async function ask(path, method = "GET", body = undefined) {
   } catch {
     throw new Refusal(0, "The service does not answer.");
   }
-  if (!response.ok) throw new Refusal(response.status, answer.error);
+  if (!response.ok) throw new Refusal(response.status, answer.error ?? `The answer was ${response.status}.`);
   return answer;
 }
 

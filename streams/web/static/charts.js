@@ -1,7 +1,7 @@
 // The three charts: risk by session, the heat map, and an interest's curve.
 
 import { h, svg } from "./dom.js";
-import { counted, moment, risk } from "./format.js";
+import { counted, moment, number, risk } from "./format.js";
 
 /** A column for each session, oldest first. Those in `marked` stand on a shaded ground. */
 export function riskChart(sessions, marked = []) {
@@ -26,9 +26,12 @@ export function heatMap(rows) {
   const hour = (index) => String(index).padStart(2, "0");
   const cell = (tag, count, index) =>
     h(`i.heat${Math.ceil(5 * Math.sqrt(count / most))}`, { title: `${tag}, ${hour(index)}:00: ${counted(count, "pageview")}` });
-  return h("div.heat",
+  const key = [1, 2, 3, 4, 5].map((level) => [level, Math.floor(most * (level / 5) ** 2)])
+    .filter(([, top], index, all) => top > (all[index - 1]?.[1] ?? 0));
+  return [h("div.heat",
     rows.map(({ tag, hours }) => [h("bdi", { title: tag }, tag), hours.map((count, index) => cell(tag, count, index))]),
-    h("span"), [0, 3, 6, 9, 12, 15, 18, 21].map((index) => h("small", hour(index))));
+    h("span"), [0, 3, 6, 9, 12, 15, 18, 21].map((index) => h("small", hour(index)))),
+  h("p.heat-key", h("small", "Pageviews, up to"), [[0, 0], ...key].map(([level, top]) => h("small", h(`i.heat${level}`), number(top))))];
 }
 
 /** The logging period, a day to a column: tall when the tag was seen, and low when the user browsed without it. */

@@ -5,7 +5,7 @@ export const h = (name, ...rest) => build((tag) => document.createElement(tag), 
 export const svg = (name, ...rest) =>
   build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), name, rest);
 
-const HANDLERS = ["onclick", "oninput", "onsubmit"];
+const HANDLERS = ["onchange", "onclick", "oninput", "onsubmit"];
 const given = (value) => value !== false && value !== null && value !== undefined;
 
 function build(create, name, rest) {
@@ -21,22 +21,33 @@ function build(create, name, rest) {
   return element;
 }
 
-/** Give `parent` these children, changing only what differs, so that focus, scroll and selection outlast a refresh. */
+/**
+ * Give `parent` these children, changing only what differs, so that focus, scroll and selection outlast a refresh.
+ * An element with an id is only ever matched with the one that has that id, so a row never turns into another's.
+ */
 export function patch(parent, children) {
   const wanted = children.flat(Infinity).filter(given);
-  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
-  wanted.forEach((fresh, index) => {
-    const old = parent.childNodes[index];
-    if (!old) parent.append(fresh);
-    else if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) old.replaceWith(fresh);
-    else if (old instanceof Element) patchElement(old, fresh);
+  const byId = new Map([...parent.children].filter((old) => old.id).map((old) => [old.id, old]));
+  const others = [...parent.childNodes].filter((old) => !old.id);
+  const nodes = wanted.map((fresh) => {
+    const old = fresh.id ? byId.get(fresh.id) : others.shift();
+    if (old?.nodeName !== fresh.nodeName) return fresh;
+    if (old instanceof Element) patchElement(old, fresh);
     else if (old.data !== fresh.data) old.data = fresh.data;
+    return old;
   });
+  const kept = new Set(nodes);
+  for (const old of [...parent.childNodes]) if (!kept.has(old)) old.remove();
+  nodes.forEach((node, index) => node === parent.childNodes[index] || parent.insertBefore(node, parent.childNodes[index] ?? null));
 }
 
 function patchElement(old, fresh) {
+  const { value, checked } = fresh;
+  if (old instanceof HTMLDetailsElement) fresh.open = old.open; // That is for the reader to say.
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   for (const name of HANDLERS) old[name] = fresh[name];
   patch(old, [...fresh.childNodes]);
+  if (old.matches("input, select") && old !== document.activeElement) old.value = value;
+  if (old.matches("[type=checkbox]")) old.checked = checked;
 }

@@ -1,31 +1,75 @@
-// Alerts: the list, and one finding with its evidence.
+// Alerts: the list with its filters, bulk rulings and keys, beside the finding that is chosen.
 
+import { link, query } from "./address.js";
 import { ask, askIfThere, userPath } from "./api.js";
-import { riskChart } from "./charts.js";
 import { h } from "./dom.js";
-import { ago, capital, clock, moment, number, percent, risk, sum } from "./format.js";
-import { bar, bars, empty, facts, findingLink, pill, reasons, rulingButtons, tiles, userLink, userName } from "./parts.js";
+import { findingCard } from "./finding.js";
+import { ago, capital, number, percent, risk, sum } from "./format.js";
+import { PAGE, SteadyList, choice, pager, search } from "./lists.js";
+import { button, empty, findingPill, reasons, tiles } from "./parts.js";
+import { ruleInBulk, ruleOnFinding } from "./rulings.js";
 
-const PAGE = 100;
-const KINDS = { takeover: "Possible takeover of ", watchlist: "Watchlist sighting of " };
+const SORTS = { risk: "Riskiest first", updated: "Last changed first", created: "Newest first", user: "By user" };
+const SEVERITIES = { "": "Any severity", critical: "Critical", high: "High", medium: "Medium", low: "Low" };
+const KEYS = { j: "next", k: "previous", x: "tick", u: "user", i: "intruder", "/": "search" };
 
-let shelf = "open";
-let limit = PAGE;
+const list = new SteadyList(".rows", (finding) => finding.id);
+const ticked = new Map(); // By id, each finding as it was when it was ticked.
+let tickedUnder; // The filters under which they were.
+let place = 0; // Where in the list the chosen finding was last seen.
 
 export async function findingsPage(view, id) {
-  const { findings } = await ask(`findings?status=${shelf}&limit=${limit}`);
-  if (!id && findings.length) {
-    id = findings[0].id;
-    view.pin(findingLink(id)); // A newer finding must not slide in under the buttons.
+  const filters = query({ sort: "risk", ...view.params, limit: PAGE });
+  const { total, findings: fresh } = await ask(`findings${filters}`);
+  if (!id && fresh.length) {
+    id = fresh[0].id;
+    view.pin(link("findings", id, view.params)); // A newer finding must not slide in under the buttons.
   }
-  const finding = id && (findings.find((one) => one.id === id) ?? (await askIfThere(`findings/${encodeURIComponent(id)}`)));
-  const profile = finding && (await askIfThere(userPath(finding.user)));
+  const finding = id && (fresh.find((one) => one.id === id) ?? (await askIfThere(`findings/${encodeURIComponent(id)}`)));
+  const recent = (finding && (await askIfThere(userPath(finding.user))))?.sessions ?? [];
+  if (!view.isCurrent()) return [];
+  if (filters !== tickedUnder) ticked.clear();
+  tickedUnder = filters;
+  const [held, update] = list.show(view, filters, fresh, ticked.size > 0);
+  const findings = held.map((one) => (finding && one.id === id ? { ...finding, gone: one.gone } : one));
+  for (const one of ticked.keys()) if (!findings.some((other) => other.id === one)) ticked.delete(one);
+  const at = findings.findIndex((one) => one.id === id);
+  if (at >= 0) place = at;
+  view.keys(keys(view, findings, finding, recent));
   return [
     overview(view.status),
-    h("div.triage",
-      h("section.card.list", tabs(view), h("div.rows", findings.map((one) => row(one, one.id === id)), more(view, findings))),
-      finding ? detail(view, finding, profile) : h("section.card", nothing(view, id))),
+    h("div.triage", { id: "triage" },
+      h("section.card.list", { "aria-label": "Findings" },
+        tabs(view),
+        h("div.filters", search(view, "Search by user, client or address"), choice(view, "sort", "Order", SORTS), choice(view, "severity", "Severity", SEVERITIES)),
+        bulk(view, findings),
+        h("div.rows", findings.map((one, index) => row(view, one, index === at, index === Math.max(at, 0))),
+          !findings.length && h("p.muted.foot", "No findings.")),
+        pager(view, total, update),
+        h("p.keys", Object.entries(KEYS).map(([key, meaning]) => h("span", h("kbd", key), meaning)))),
+      finding ? findingCard(view, finding, recent) : h("section.card", nothing(view, id))),
   ];
+}
+
+function keys(view, findings, finding, recent) {
+  const move = (step) => () => {
+    const at = findings.findIndex((one) => one.id === view.address().argument);
+    const next = findings[at < 0 ? Math.min(place + Math.min(step, 0), findings.length - 1) : at + step];
+    if (!next) return;
+    view.go(link("findings", next.id, view.params));
+    document.getElementById(`row ${next.id}`).querySelector("a").focus();
+  };
+  const shown = (action) => () => finding && finding.id === view.address().argument && action();
+  const rule = (ruling) => shown(() => ruleOnFinding(view, finding, recent, ruling, { asks: true }));
+  return { j: move(1), k: move(-1), x: shown(() => tick(view, [finding], !ticked.has(finding.id))), u: rule("user"), i: rule("intruder") };
+}
+
+function tick(view, findings, on) {
+  for (const finding of findings) {
+    if (on) ticked.set(finding.id, finding);
+    else ticked.delete(finding.id);
+  }
+  view.refresh();
 }
 
 function overview({ findings, sessions, users, settings, last_event: last }) {
@@ -40,86 +84,44 @@ function overview({ findings, sessions, users, settings, last_event: last }) {
 }
 
 function tabs(view) {
-  const show = (name) => {
-    [shelf, limit] = [name, PAGE];
-    view.go("#/findings");
-  };
-  return h("div.tabs", ["open", "resolved"].map((name) =>
-    h("button", { "aria-pressed": String(name === shelf), onclick: () => show(name) }, capital(name))));
+  const shown = (view.params.status ?? "open") === "open" ? "open" : "resolved";
+  const filters = { open: {}, resolved: { status: "resolved", sort: "updated" } };
+  return h("div.tabs", Object.entries(filters).map(([name, params]) =>
+    h("button", { "aria-pressed": String(name === shown), onclick: () => view.go(link("findings", "", { q: view.params.q, ...params })) }, capital(name))));
 }
 
-function more(view, findings) {
-  if (!findings.length) return h("p.muted.foot", `No ${shelf} findings.`);
-  if (findings.length < limit) return null;
-  if (limit > PAGE) return h("p.muted.foot", `Only the latest ${number(limit)} are listed.`);
-  const widen = () => {
-    limit = 10 * PAGE;
-    view.refresh();
+function bulk(view, findings) {
+  const rule = (ruling) => async () => {
+    if (!(await ruleInBulk(view, [...ticked.values()], ruling))) return;
+    list.release();
+    tick(view, [...ticked.values()], false);
   };
-  return h("p.foot", h("button", { onclick: widen }, "Show more"));
+  const listed = findings.filter((one) => !one.gone);
+  const all = listed.length > 0 && listed.every((one) => ticked.has(one.id));
+  return h("div.bulk",
+    h("label", h("input", { type: "checkbox", checked: all, onchange: () => tick(view, all ? findings : listed, !all) }),
+      ticked.size ? `${ticked.size} ticked` : "Tick all"),
+    button("All user", rule("user"), { disabled: !ticked.size }),
+    button("All intruder", rule("intruder"), { class: "danger", disabled: !ticked.size }));
 }
 
-function row(finding, current) {
-  return h("a.row", { href: findingLink(finding.id), "aria-current": current },
-    h("div", h("bdi.name", finding.user), pill(finding.status === "open" ? finding.severity : finding.status), h("time", ago(finding.updated))),
-    h("p", finding.summary));
+/** Only one row is a stop for Tab, so that the finding's buttons are a few presses away. */
+function row(view, finding, chosen, tabStop) {
+  const tabindex = tabStop ? 0 : -1;
+  const reveal = () => matchMedia("(width < 960px)").matches && document.querySelector(".list + *").scrollIntoView();
+  return h(finding.gone ? "div.row.gone" : "div.row", { id: `row ${finding.id}`, "aria-current": chosen },
+    h("input", {
+      type: "checkbox", tabindex, checked: ticked.has(finding.id), "aria-label": `Tick ${finding.user}`,
+      onchange: (event) => tick(view, [finding], event.target.checked),
+    }),
+    h("a", { href: link("findings", finding.id, view.params), tabindex, onclick: () => void reveal() },
+      h("div", h("bdi.name", finding.user), findingPill(finding), h("span.figure", risk(finding.risk)), h("time", ago(finding.updated))),
+      h("p", finding.summary)));
 }
 
 function nothing(view, id) {
   if (id) return empty("There is no such finding", "A resolved one is kept for 30 days, and an erased user's goes at once.");
-  return [empty(shelf === "open" ? "Nothing needs a ruling" : "Nothing is resolved yet", "This is what the service sees."), reasons(view.status.reasons)];
-}
-
-function detail(view, finding, profile) {
-  const open = finding.status === "open";
-  const sameDay = moment(finding.start).split(",")[0] === moment(finding.end).split(",")[0];
-  return h("article.card.finding", { id: finding.id },
-    h("header",
-      h("div",
-        h("h1", KINDS[finding.kind], userName(finding.user)),
-        h("div.pills",
-          pill(finding.severity),
-          !open && pill(finding.status),
-          open && finding.provisional && h("span.pill.info", "Early alert: the session is still open"),
-          !finding.published && h("span.pill.plain", "Not sent: muted or shadow mode"),
-          h("span.muted", `Risk ${risk(finding.risk)} · raised ${ago(finding.created)}`))),
-      finding.status !== "intruder" && rulingButtons(view, { finding_id: finding.id })),
-    h("p.summary", finding.summary),
-    h("div.columns",
-      h("section", h("h2", "Evidence"), evidence(finding.evidence)),
-      h("section",
-        h("h2", "Follow up"),
-        facts([
-          ["When", `${moment(finding.start)} to ${(sameDay ? clock : moment)(finding.end)}`],
-          ["Sessions", number(finding.sessions.length)],
-          ["Client", finding.client && h("code", finding.client)],
-          ["Address", finding.ip && h("code", finding.ip)],
-          ["User agent", finding.user_agent && h("small", finding.user_agent)],
-        ]),
-        finding.candidates.length > 0 && [h("h2", "Whom it resembles"), resemblance(finding.candidates)])),
-    profile?.sessions.length > 0 && h("section",
-      h("h2", "Risk of the account's recent sessions", h("a", { href: userLink(finding.user) }, "Open the profile")),
-      riskChart(profile.sessions, finding.sessions)));
-}
-
-function evidence(items) {
-  if (!items.length) return h("p.muted", "No single thing stands out.");
-  const most = Math.max(...items.map((item) => Math.abs(item.weight))) || 1;
-  return h("ul.evidence", items.map(({ kind, weight, detail, values = [] }) => {
-    const names = kind === "earlier" ? [] : values; // Those are session ids, which the chart shows better.
-    const untold = names.filter((value) => typeof value === "string" && !detail.includes(value));
-    return h("li",
-      h("strong", capital(kind.replaceAll("_", " "))),
-      h("div", h("p", `${capital(detail)}.`), untold.length > 0 && h("small", "Also ", h("bdi", untold.join(", ")))),
-      bar(Math.abs(weight) / most, weight > 0 ? "bad" : "good"),
-      h("span.figure", { title: "Weight" }, weight.toFixed(1)));
-  }));
-}
-
-function resemblance(candidates) {
-  const rest = Math.max(0, 1 - sum(candidates.map((one) => one.probability)));
-  return bars([
-    ...candidates.map(({ user, probability }) => [userName(user), probability, percent(probability)]),
-    [h("span.muted", "Anyone else"), rest, percent(rest), "plain"],
-  ]);
+  const { status, sort, ...filters } = view.params;
+  if (Object.keys(filters).length) return empty("No finding matches", "Try other words, or another filter.");
+  return [empty(status ? "Nothing is resolved yet" : "Nothing needs a ruling", "This is what the service sees."), reasons(view.status.reasons)];
 }

@@ -34,6 +34,12 @@ export function duration(seconds) {
   return `${number(Math.round(seconds / size))} ${unit}`;
 }
 
+/** "Wed 4 Feb, 08:30 to 12:45", with the second day if it is another. */
+export function span({ start, end }) {
+  const sameDay = moment(start).split(",")[0] === moment(end).split(",")[0];
+  return `${moment(start)} to ${(sameDay ? clock : moment)(end)}`;
+}
+
 export const secondsBetween = (start, end) => (Date.parse(end) - Date.parse(start)) / 1000;
 
 export function ago(time) {

@@ -1,71 +1,106 @@
 // Picks the page from the address, and keeps it fresh. A page is a function from the API's answers to elements.
 
+import { link, readAddress } from "./address.js";
 import { ask, token } from "./api.js";
 import { h, patch } from "./dom.js";
 import { findingsPage } from "./findings.js";
-import { moment, number, setClock } from "./format.js";
-import { tone } from "./parts.js";
+import { setClock } from "./format.js";
+import { bar, notice, page, showBar, showSignIn } from "./frame.js";
+import { send, warn, warning } from "./orders.js";
+import { originPage } from "./origin.js";
+import { empty } from "./parts.js";
+import { sessionPage } from "./session.js";
 import { statusPage } from "./status.js";
 import { userPage } from "./user.js";
 import { usersPage } from "./users.js";
 
 const REFRESH_MS = 2000;
-const SECTIONS = {
-  findings: ["Alerts", findingsPage],
-  users: ["Users", (view, user) => (user ? userPage(view, user) : usersPage(view))],
-  status: ["Status", statusPage],
+const TYPING_MS = 150;
+const PAGES = {
+  findings: findingsPage,
+  users: (view, user) => (user ? userPage(view, user) : usersPage(view)),
+  sessions: sessionPage,
+  clients: originPage("client"),
+  addresses: originPage("ip"),
+  status: statusPage,
 };
-const HEALTH = { problem: "Needs attention", notice: "Running, with notes", fine: "Running" };
 
-const [bar, notice, page] = ["bar", "notice", "page"].map((id) => document.getElementById(id));
 let turn = 0;
 let timer;
-let failedAct = "";
+let shown = null; // The address of what is on the screen. No order is sent while it is not the window's.
+let keys = {};
 
-function route() {
-  const [, section, ...rest] = location.hash.split("/");
-  return Object.hasOwn(SECTIONS, section) ? [section, decodeURIComponent(rest.join("/"))] : ["findings", ""];
+function address() {
+  const read = readAddress();
+  return Object.hasOwn(PAGES, read.section) ? read : { section: "findings", argument: "", params: {} };
 }
 
 async function refresh() {
   clearTimeout(timer);
   const mine = ++turn;
-  const current = () => mine === turn; // A later refresh takes over from this one.
+  const isCurrent = () => mine === turn; // A later refresh takes over from this one.
+  const { section, argument, params } = address();
   try {
-    const [section, argument] = route();
     const status = await ask("status");
-    if (!current()) return;
+    if (!isCurrent()) return;
     setClock(status);
-    showBar(section, status);
-    const pin = (hash) => current() && history.replaceState(null, "", hash);
-    const content = await SECTIONS[section][1]({ status, refresh, act, go, pin }, argument);
-    if (!current()) return;
-    patch(page, content);
-    notice.textContent = failedAct;
+    showBar(section, status, () => signIn(null));
+    let pageKeys = {};
+    const pin = (hash) => isCurrent() && history.replaceState(null, "", hash);
+    const view = { status, params, address, isCurrent, refresh, act, warn, go, filter, pin, keys: (some) => (pageKeys = some) };
+    const content = await PAGES[section](view, argument);
+    const sentence = await warning();
+    if (!isCurrent()) return;
+    show(content, pageKeys, location.hash);
+    notice.textContent = sentence;
   } catch (error) {
-    if (!current()) return;
-    if (error.status === 401) return askForToken();
-    bar.querySelector(".health")?.remove();
-    notice.textContent = `${error.message} What is shown may be out of date.`;
+    if (!isCurrent()) return;
+    if (error.status === 401 || (error.status === 403 && token.get())) return askForToken(error);
+    if (error.status !== 400) bar.querySelector(".health")?.remove();
+    const stale = shown === location.hash;
+    if (!stale) show([h("section.card", empty("This page could not be loaded", "It is tried again every two seconds."))], {}, null);
+    notice.textContent = stale ? `${error.message} What is shown may be out of date.` : error.message;
   }
   if (!document.hidden) timer = setTimeout(refresh, REFRESH_MS);
 }
 
-/** Send an order. On Kafka it takes effect a moment after it is accepted. */
-async function act(path, method, body) {
-  try {
-    await ask(path, method, body);
-    failedAct = "";
-  } catch (error) {
-    failedAct = `That was not done. ${error.message}`;
-  }
-  await refresh();
+function show(content, pageKeys, hash) {
+  patch(page, content);
+  [keys, shown] = [pageKeys, hash];
+  page.removeAttribute("aria-busy");
+}
+
+/** Send an order, and give its answer. On Kafka it may take effect a moment after it is accepted. */
+async function act(path, method, body, isDone) {
+  if (shown !== location.hash) return;
+  const answer = await send(path, method, body, isDone);
+  if (shown !== location.hash) warn(null);
+  refresh();
   setTimeout(refresh, 400);
+  return answer;
+}
+
+/** The address has changed: what was said of the last page no longer holds, and its buttons stop working. */
+function moved(delay = 0) {
+  turn++;
+  warn(null);
+  notice.textContent = "";
+  page.setAttribute("aria-busy", true);
+  clearTimeout(timer);
+  timer = setTimeout(refresh, delay);
 }
 
 function go(hash) {
   history.pushState(null, "", hash);
-  refresh();
+  moved();
+}
+
+/** Change some of the list's parameters. It starts from its first page and its first finding, unless told otherwise. */
+function filter(changes) {
+  const { section, argument, params } = address();
+  history.replaceState(null, "", link(section, section === "findings" ? "" : argument, { ...params, offset: 0, ...changes }));
+  document.querySelector(".rows")?.scrollTo(0, 0);
+  moved("q" in changes ? TYPING_MS : 0);
 }
 
 function signIn(value) {
@@ -74,40 +109,33 @@ function signIn(value) {
   refresh();
 }
 
-const brand = () => h("a.brand", { href: "#/findings" }, h("img", { src: "static/icon.svg", alt: "" }), "clickprint");
-
-function showBar(section, { findings: { open }, reasons: [first], now, settings }) {
-  document.title = `${open ? `(${open}) ` : ""}${SECTIONS[section][0]} · clickprint`;
-  patch(bar, [
-    brand(),
-    h("nav", Object.entries(SECTIONS).map(([name, [label]]) =>
-      h("a", { href: `#/${name}`, "aria-current": name === section && "page" }, label, name === "findings" && open > 0 && h("b", number(open))))),
-    h("a.health", { href: "#/status", title: first.detail }, h(`span.dot.${tone(first.level)}`), HEALTH[first.level]),
-    h("time", `${moment(now)} ${settings.timezone}`),
-    token.get() && h("button.link", { onclick: () => signIn(null) }, "Sign out"),
-  ]);
-}
-
-function askForToken() {
-  const submit = (event) => {
-    event.preventDefault();
-    signIn(event.target.elements.token.value.trim());
-  };
-  if (token.get()) notice.textContent = "That token is wrong.";
+function askForToken(error) {
+  notice.textContent = !token.get() ? "" : error.status === 401 ? "That token is wrong." : error.message;
   token.clear();
-  patch(bar, [brand()]);
-  patch(page, [h("form.card.token", { onsubmit: submit },
-    h("h1", "Sign in"),
-    h("label", { for: "token" }, "The token that this service was started with"),
-    h("input", { id: "token", type: "password", required: true, autocomplete: "current-password" }),
-    h("button.primary", "Continue"))]);
-  document.getElementById("token").focus();
+  show([], {}, null);
+  showSignIn(signIn);
 }
 
+function pressed(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])")) {
+    if (event.key === "Escape" || (event.key === "Enter" && event.target.id === "search")) {
+      event.preventDefault();
+      event.target.blur();
+    }
+    return;
+  }
+  const action = { "/": () => document.getElementById("search")?.focus(), ...keys }[event.key];
+  if (!action) return;
+  event.preventDefault();
+  action();
+}
+
+document.getElementById("skip").onclick = () =>
+  (page.querySelector(".finding button:enabled") ?? page.querySelector("a, button:enabled, input"))?.focus();
+addEventListener("keydown", pressed);
 addEventListener("hashchange", () => {
-  failedAct = "";
-  scrollTo(0, 0);
-  refresh();
+  if (!(shown?.startsWith("#/findings/") && location.hash.startsWith("#/findings/"))) scrollTo(0, 0);
+  moved();
 });
 addEventListener("visibilitychange", () => document.hidden || refresh());
 refresh();

@@ -1,7 +1,8 @@
 // The pieces that several pages share.
 
+import { link } from "./address.js";
 import { h, svg } from "./dom.js";
-import { capital } from "./format.js";
+import { capital, clock, percent, sum } from "./format.js";
 
 const TONES = {
   critical: "grave", high: "bad", medium: "warn", low: "plain",
@@ -10,14 +11,21 @@ const TONES = {
   intruder: "grave", user: "good",
   problem: "bad", notice: "warn", fine: "good",
 };
-const RULINGS = { user: "It was the user", intruder: "It was an intruder" };
+export const RULINGS = { user: "It was the user", intruder: "It was an intruder" };
 
 export const tone = (word) => TONES[word] ?? "plain";
 export const pill = (word) => h(`span.pill.${tone(word)}`, RULINGS[word] ?? capital(word));
 
-export const findingLink = (id) => `#/findings/${id}`;
-export const userLink = (user) => `#/users/${encodeURIComponent(user)}`;
-export const userName = (user) => h("a.name", { href: userLink(user) }, h("bdi", user));
+export const findingPill = (finding) => pill(finding.status === "open" ? finding.severity : finding.status);
+
+export const userName = (user) =>
+  user === null ? h("span.muted", "Anonymous") : h("a.name", { href: link("users", user) }, h("bdi", user));
+export const clientName = (client) => client && h("a", { href: link("clients", client) }, h("code", h("bdi", client)));
+export const addressName = (ip) => ip && h("a", { href: link("addresses", ip) }, h("code", h("bdi", ip)));
+
+/** A button that gives an order. The second click of a double click is ignored, whatever is under the pointer by then. */
+export const button = (label, action, attributes = {}) =>
+  h("button", { ...attributes, onclick: (event) => event.detail > 1 || action() }, label);
 
 export const card = (title, note, ...body) => h("section.card", h("header", h("h2", title), h("span.muted", note)), body);
 export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", text));
@@ -26,10 +34,11 @@ export const facts = (rows) => h("dl.facts", rows.map(([name, value]) => [h("dt"
 export const tiles = (rows) =>
   h("div.tiles", rows.map(([name, value, note]) => h("div.card.tile", h("span.muted", name), h("b", value), h("small", note))));
 
-export const table = (columns, rows) =>
+/** `keys` keep each row's element with its subject when the rows change. */
+export const table = (columns, rows, keys = []) =>
   h("div.scroll", h("table",
     h("thead", h("tr", columns.map((column) => h("th", column)))),
-    h("tbody", rows.map((row) => h("tr", row.map((cell) => h("td", cell)))))));
+    h("tbody", rows.map((row, index) => h("tr", { id: keys[index] && `row ${keys[index]}` }, row.map((cell) => h("td", cell)))))));
 
 export const bar = (share, colour = "info") =>
   svg(`svg.bar.${colour}`, { "aria-hidden": true }, svg("rect", { width: `${100 * Math.min(share, 1)}%`, height: "100%", rx: 3 }));
@@ -41,11 +50,31 @@ export const bars = (rows) =>
 export const reasons = (list) =>
   h("ul.reasons", list.map(({ level, detail }) => h("li", h(`span.dot.${tone(level)}`, { title: level }), h("span", detail))));
 
-/** The two feedback buttons. Ruling for an intruder removes traces for good, so it is confirmed. */
-export function rulingButtons(view, subject, labels = RULINGS) {
-  const rule = (ruling) => view.act("feedback", "POST", { ...subject, ruling });
-  const warning = "Remove this browsing from the user's history and interests? This cannot be undone.";
-  return h("div.actions",
-    h("button", { onclick: () => rule("user"), title: "Learn this browsing as the user's own" }, labels.user),
-    h("button.danger", { onclick: () => confirm(warning) && rule("intruder"), title: "Remove it from the user's history" }, labels.intruder));
+/** A session's addresses and browsers, with those that are new to the user marked. */
+export const devices = (list) =>
+  h("ul.devices", list.map((device) => h("li",
+    h("div.pills", addressName(device.ip), device.new && h("span.pill.bad", "New to the user"),
+      list.length > 1 && h("small", `${clock(device.start)} to ${clock(device.end)}`)),
+    device.user_agent && h("small", device.user_agent))));
+
+export function evidence(items) {
+  if (!items.length) return h("p.muted", "No single thing stands out.");
+  const most = Math.max(...items.map((item) => Math.abs(item.weight))) || 1;
+  return h("ul.evidence", items.map(({ kind, weight, detail, values = [] }) => {
+    const names = kind === "earlier" ? [] : values; // Those are session ids, which the chart shows better.
+    const untold = names.filter((value) => typeof value === "string" && !detail.includes(value));
+    return h("li",
+      h("strong", capital(kind.replaceAll("_", " "))),
+      h("div", h("p", `${capital(detail)}.`), untold.length > 0 && h("small", "Also ", h("bdi", untold.join(", ")))),
+      bar(Math.abs(weight) / most, weight > 0 ? "bad" : "good"),
+      h("span.figure", { title: "Weight" }, weight.toFixed(1)));
+  }));
+}
+
+export function resemblance(candidates) {
+  const rest = Math.max(0, 1 - sum(candidates.map((one) => one.probability)));
+  return bars([
+    ...candidates.map(({ user, probability }) => [userName(user), probability, percent(probability)]),
+    [h("span.muted", "Anyone else"), rest, percent(rest), "plain"],
+  ]);
 }

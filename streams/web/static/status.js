@@ -8,14 +8,14 @@ export function statusPage({ status }) {
   const { events, sessions, findings, settings } = status;
   const rulings = findings.rulings;
   return [
-    h("div.heading", h("h1", "Status"), h("span.muted", "All workers, since the store was made")),
+    h("div.heading", h("h1", "Status"), h("span.muted", "Counts are of all workers, since the store was made")),
     card(findings.open ? "How the service is doing" : "Why has nothing fired?", "", reasons(status.reasons)),
     h("div.columns.three",
       card("Events", counted(events.accepted + sum(events.skipped) + sum(events.rejected), "event"), shares([
         ["Accepted", events.accepted, "good"],
         ...Object.entries(events.skipped).map(([why, count]) => [`Skipped: ${why}`, count, "plain"]),
         ...Object.entries(events.rejected).map(([why, count]) => [`Rejected: ${why}`, count, "bad"]),
-      ])),
+      ]), refusals(status.refused_requests)),
       card("Sessions", `${number(sessions.open)} open`, shares(named(sessions.closed, ["enrolling", "match", "mismatch", "identified", "unknown"]))),
       card("Findings", `${number(findings.open)} open`, shares([
         ...named(findings.raised, ["critical", "high", "medium", "low"]),
@@ -34,6 +34,11 @@ export function statusPage({ status }) {
         ["Delivery", settings.shadow ? "none: shadow mode" : settings.webhook ? "webhook" : "no webhook"],
       ]))),
   ];
+}
+
+function refusals(counts) {
+  const parts = Object.entries(counts).map(([code, count]) => `${number(count)} with status ${code}`);
+  return parts.length > 0 && h("small.aside", `Requests refused whole, lately: ${parts.join(", ")}.`);
 }
 
 const named = (counts, names) => names.map((name) => [capital(name), counts[name] ?? 0, tone(name)]);

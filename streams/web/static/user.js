@@ -1,10 +1,12 @@
 // One user: enrolment, risk, recent sessions, habits and interests.
 
-import { askIfThere, userPath } from "./api.js";
+import { link } from "./address.js";
+import { ask, askIfThere, userPath } from "./api.js";
 import { curve, heatMap, riskChart } from "./charts.js";
 import { h } from "./dom.js";
 import { ago, capital, counted, day, duration, moment, number, risk, secondsBetween } from "./format.js";
-import { bar, card, empty, findingLink, pill, rulingButtons, table, tiles } from "./parts.js";
+import { bar, button, card, clientName, empty, pill, table, tiles } from "./parts.js";
+import { sessionRuling } from "./rulings.js";
 
 const MUTES = { "1 hour": "1h", "1 day": "1d", "1 week": "7d" };
 const FEW_SESSIONS = 8;
@@ -19,23 +21,24 @@ export async function userPage(view, user) {
   const none = (text) => h("p.muted", text);
   return [
     h("div.heading", h("h1", h("bdi", profile.user)), pill(profile.state), muting(view, profile)),
-    finding?.status === "open" && h("a.banner", { href: findingLink(finding.id) }, pill(finding.severity), h("span", finding.summary), h("b", "Review")),
+    finding?.status === "open" && h("a.banner", { href: link("findings", finding.id) }, pill(finding.severity), h("span", finding.summary), h("b", "Review")),
     overview(profile),
     h("div.columns",
       card("Risk by session", sessions.length ? `the latest ${sessions.length}` : "", sessions.length ? riskChart(sessions) : none("No session has closed yet.")),
-      card("Genre × hour", `recent pageviews, ${view.status.settings.timezone}`, heat.length ? heatMap(heat) : none("No recent session."))),
+      card("Tag × hour", `pageviews of the recent sessions, ${view.status.settings.timezone}`, heat.length ? heatMap(heat) : none("No recent session."))),
     sessions.length > 0 && card("Recent sessions", "", recent(view, profile)),
     profile.interests.tags.length > 0 && interests(view, profile.interests),
   ];
 }
 
+/** Every button stays in its place and does one thing, so a second click cannot undo the first. */
 function muting(view, { user, muted_until: until }) {
-  const path = userPath(user, "/mute");
-  if (until) {
-    return h("div.actions", h("span.muted", `Muted until ${moment(until)}`), h("button", { onclick: () => view.act(path, "DELETE") }, "Unmute"));
-  }
-  return h("div.actions", h("span.muted", "Mute alerts for"), Object.entries(MUTES).map(([label, duration]) =>
-    h("button", { onclick: () => view.act(path, "PUT", { duration }) }, label)));
+  const order = (method, body) => () =>
+    view.act(userPath(user, "/mute"), method, body, async () => (await ask(userPath(user, "/risk"))).muted_until !== until);
+  return h("div.actions",
+    h("span.muted", until ? `Muted until ${moment(until)}. Mute for` : "Mute alerts for"),
+    h("div.actions", Object.entries(MUTES).map(([label, duration]) => button(label, order("PUT", { duration }))),
+      button("Unmute", order("DELETE"), { disabled: !until })));
 }
 
 function overview({ risk: level, enrolment: { learned, needed }, held, refused, last_session: last }) {
@@ -59,19 +62,17 @@ function fold(view, key, items, few) {
 
 function recent(view, { user, sessions }) {
   const [shown, more] = fold(view, `sessions ${user}`, sessions, FEW_SESSIONS);
-  const ruling = ({ session_id: id, ruling }) =>
-    h("div", { id }, ruling ? pill(ruling) : rulingButtons(view, { user, session_id: id }, { user: "User", intruder: "Intruder" }));
   const rows = shown.map((session) => [
-    moment(session.start),
+    h("a", { href: link("sessions", session.session_id, { user }) }, moment(session.start)),
     duration(secondsBetween(session.start, session.end)),
     number(session.pageviews),
-    session.client && h("code", session.client),
+    clientName(session.client),
     h("bdi.muted", session.tags.join(", ")),
     pill(session.verdict),
     risk(session.risk),
-    ruling(session),
+    sessionRuling(view, user, session),
   ]);
-  return [table(["Start", "Length", "Pageviews", "Client", "Mostly", "Verdict", "Risk", "Ruling"], rows), more];
+  return [table(["Start", "Length", "Pageviews", "Client", "Mostly", "Verdict", "Risk", "Ruling"], rows, shown.map((one) => one.session_id)), more];
 }
 
 function interests(view, summary) {

@@ -1,27 +1,37 @@
 // Finding a user.
 
+import { link, query } from "./address.js";
 import { ask } from "./api.js";
 import { h } from "./dom.js";
-import { ago, counted, number, risk } from "./format.js";
-import { bar, empty, findingLink, pill, table, tone, userName } from "./parts.js";
+import { ago, number, risk } from "./format.js";
+import { PAGE, SteadyList, choice, pager, search } from "./lists.js";
+import { bar, empty, findingPill, pill, table, tone, userName } from "./parts.js";
 
-let search = "";
+const COLUMNS = ["User", "State", "Risk", "Sessions learned", "Last session", "Latest finding"];
+const SORTS = { risk: "Riskiest first", name: "By name", last_session: "Last seen first" };
+const STATES = { "": "Any state", compromised: "Compromised", alerted: "Alerted", normal: "Normal", enrolling: "Enrolling" };
+const MUTES = { "": "Muted or not", true: "Muted", false: "Not muted" };
+
+const list = new SteadyList("tbody", (one) => one.user);
 
 export async function usersPage(view) {
-  const { total, users } = await ask(`users?${new URLSearchParams({ q: search })}`);
-  const type = (event) => {
-    search = event.target.value;
-    view.refresh();
-  };
-  const columns = ["User", "State", "Risk", "Sessions learned", "Last session", "Latest finding"];
+  const filters = query({ sort: "risk", ...view.params, limit: PAGE });
+  const { total, users: fresh } = await ask(`users${filters}`);
+  if (!view.isCurrent()) return [];
+  const [users, update] = list.show(view, filters, fresh);
+  const { sort, ...narrowing } = view.params;
   return [
-    h("div.heading",
+    h("div.heading", { id: "user filters" },
       h("h1", "Users"),
-      h("span.muted", users.length < total ? `The first ${users.length} of ${number(total)}` : counted(total, "user")),
-      h("input", { type: "search", value: search, placeholder: "Search by name", "aria-label": "Search by name", oninput: type })),
-    h("section.card.flush", users.length
-      ? table(columns, users.map(cells))
-      : empty(search ? "Nobody has that name" : "No users yet", "A user is listed once their first session has closed.")),
+      search(view, "Search by name"),
+      choice(view, "sort", "Order", SORTS),
+      choice(view, "state", "State", STATES),
+      choice(view, "muted", "Mutes", MUTES)),
+    h("section.card.flush",
+      users.length
+        ? table(COLUMNS, users.map(cells), users.map((one) => one.user))
+        : empty(Object.keys(narrowing).length ? "Nobody matches" : "No users yet", "A user is listed once their first session has closed."),
+      pager(view, total, update)),
   ];
 }
 
@@ -32,6 +42,6 @@ function cells({ user, state, risk: level, enrolment, finding, last_session: las
     h("div.meter", bar(level ?? 0, state === "normal" ? "info" : tone(state)), h("span.figure", risk(level))),
     state === "enrolling" ? `${enrolment.learned} of ${enrolment.needed}` : number(enrolment.learned),
     ago(last),
-    finding && h("a", { href: findingLink(finding.id) }, pill(finding.status === "open" ? finding.severity : finding.status)),
+    finding && h("a", { href: link("findings", finding.id) }, findingPill(finding)),
   ];
 }

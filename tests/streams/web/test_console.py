@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.needs import need_program
 from tests.streams.web import story
+from tests.streams.web.planted import WORST
 from tests.streams.web.running import pageview, running
 from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, MARKUP, VICTIM
 
@@ -31,17 +32,23 @@ def page(browser):
 
 @contextmanager
 def console(page, client, place=""):
+    """Gives the list of the questions that the console has asked, all of which are answered with yes."""
+
+    def agree(dialog):
+        (questions if dialog.type == "confirm" else faults).append(dialog.message)
+        dialog.accept()
+
     def hear(message):
         if message.type in ("error", "warning") and "Failed to load resource" not in message.text:  # A 401, say.
             faults.append(message.text)
 
-    faults = []
+    faults, questions = [], []
     page.on("pageerror", faults.append)
     page.on("console", hear)
     page.on("request", lambda request: request.url.startswith(client.url) or faults.append(request.url))
-    page.on("dialog", lambda dialog: (dialog.type == "confirm" or faults.append(dialog.message), dialog.accept()))
+    page.on("dialog", agree)
     page.goto(f"{client.url}/{place}")
-    yield
+    yield questions
     assert faults == []
 
 
@@ -60,13 +67,14 @@ def test_an_alert_appears_without_a_reload(page, empty):
 @pytest.mark.parametrize(("label", "ruling"), [("It was the user", "user"), ("It was an intruder", "intruder")])
 def test_the_link_in_an_alert_leads_to_its_evidence_and_a_ruling(page, busy, label, ruling):
     finding = busy.get(f"/v1/users/{VICTIM}/risk")["finding"]
-    with console(page, busy, f"#/findings/{finding['id']}"):
+    with console(page, busy, f"#/findings/{finding['id']}") as questions:
         expect(page.locator(".summary")).to_have_text(finding["summary"])
-        expect(page.locator(".evidence li")).to_have_count(len(finding["evidence"]))
+        expect(page.locator(".columns .evidence li")).to_have_count(len(finding["evidence"]))
         expect(page.locator(".facts")).to_contain_text(finding["ip"])
         button(page, label).click()
-        expect(page.locator(".finding .pill", has_text=label)).to_be_visible()
+        expect(page.locator(".finding header .pill", has_text=label)).to_be_visible()
         assert busy.get(f"/v1/findings/{finding['id']}")["status"] == ruling
+        assert ruling == "user" or f"in the account of {VICTIM}?" in questions[0]
         button(page, "Resolved").click()
         expect(page.locator(".row").first).to_contain_text(label)
 
@@ -79,6 +87,12 @@ def test_markup_stays_text_on_every_page(page, busy):
         page.locator(".row", has=page.locator("bdi", has_text=MARKED_VICTIM)).click()
         expect(page.locator("h1")).to_have_text(f"Possible takeover of {MARKED_VICTIM}")
         expect(page.locator(".facts small")).to_contain_text(MARKUP)
+        assert_inert()
+        page.locator(".facts code").first.click()
+        expect(page.locator("h1")).to_contain_text(MARKUP)
+        assert_inert()
+        page.locator(".card", has_text="Most like").locator("td a").first.click()
+        expect(page.locator("h1")).to_have_text(f"A session of {MARKED_VICTIM}")
         assert_inert()
         page.locator("h1 a").click()
         expect(page.locator("h1")).to_have_text(MARKED_VICTIM)
@@ -97,12 +111,122 @@ def test_a_users_page_shows_habits_and_takes_orders(page, busy):
         expect(page.locator(".heat i")).to_have_count(24 * len(profile["heat_map"]))
         expect(page.locator(".risks g")).to_have_count(len(profile["sessions"]))
         expect(page.locator(".classes h3")).to_have_count(len({tag["pattern"] for tag in profile["interests"]["tags"]}))
-        button(page, "1 day").click()
+        expect(page.locator(".heat-key")).to_contain_text("Pageviews, up to")
+        button(page, "1 day").dblclick(delay=300)
         expect(page.get_by_text("Muted until Wed 28 Jan")).to_be_visible()
         button(page, "Unmute").click()
-        expect(button(page, "1 day")).to_be_visible()
+        expect(button(page, "Unmute")).to_be_disabled()
         button(page, "Intruder").first.click()
         expect(page.locator("tbody tr").first).to_contain_text("It was an intruder")
+
+
+def names(page):
+    return page.locator(".row .name")
+
+
+def victims_finding(client):
+    return client.get(f"/v1/users/{VICTIM}/risk")["finding"]
+
+
+def test_the_worst_of_a_thousand_is_first_and_the_filters_outlast_a_reload(page, crowded):
+    with console(page, crowded):
+        expect(page.locator("h1")).to_contain_text(WORST)
+        page.get_by_label("Severity").select_option("low")
+        page.get_by_label("Order").select_option("user")
+        page.get_by_role("searchbox").press_sequentially("P1")
+        matching = crowded.get("/v1/findings?severity=low&sort=user&q=p1")
+        expect(page.locator(".pager")).to_contain_text(f"1–50 of {matching['total']}")
+        button(page, "Next").click()
+        for _ in range(2):
+            expect(names(page)).to_have_text([one["user"] for one in matching["findings"][50:]])
+            expect(page.get_by_role("searchbox")).to_have_value("P1")
+            expect(page.get_by_label("Severity")).to_have_value("low")
+            page.reload()
+
+
+def test_findings_are_ruled_on_by_keys_and_in_bulk(page, crowded):
+    users = [one["user"] for one in crowded.get("/v1/findings?sort=risk&limit=5")["findings"]]
+    with console(page, crowded) as questions:
+        expect(page.locator("h1")).to_contain_text(WORST)
+        for key in "Tab", "Enter":
+            page.keyboard.press(key)
+        expect(button(page, "It was the user")).to_be_focused()
+        page.keyboard.press("i")
+        expect(names(page).first).to_have_text(users[1])
+        for number, user in enumerate(users[1:4], 1):
+            page.keyboard.press("j")
+            expect(page.locator("h1 a")).to_have_text(user)
+            page.keyboard.press("x")
+            expect(page.locator(".bulk")).to_contain_text(f"{number} ticked")
+        button(page, "All user").click()
+        expect(names(page).first).to_have_text(users[4])
+    assert WORST in questions[0] and ", ".join(users[1:4]) in questions[1]
+    assert crowded.get("/v1/status")["findings"]["rulings"] == {"intruder": 1, "user": 3}
+
+
+def test_rows_keep_still_under_the_pointer(page, crowded):
+    findings = crowded.get("/v1/findings?sort=risk&limit=50")["findings"]
+    with console(page, crowded):
+        page.locator(".row").nth(2).hover()
+        crowded.ask("POST", "/v1/feedback", {"finding_id": findings[1]["id"], "ruling": "user"})
+        expect(page.locator(".row.gone")).to_have_count(1)
+        assert names(page).all_inner_texts() == [one["user"] for one in findings]
+        page.mouse.move(0, 0)
+        expect(names(page).nth(1)).to_have_text(findings[2]["user"])
+
+
+def test_one_session_of_a_finding_is_ruled_on_by_itself_and_once(page, busy):
+    finding = victims_finding(busy)
+    with console(page, busy, f"#/findings/{finding['id']}"):
+        expect(page.locator(".flagged > li")).to_have_count(len(finding["sessions"]))
+        button(page, "User").first.dblclick(delay=300)  # By the second click, another session's button is there.
+        expect(page.locator(".flagged > li").last).to_contain_text("It was the user")
+    rulings = [one["ruling"] for one in victims_finding(busy)["flagged"] if one["ruling"]]
+    assert (victims_finding(busy)["status"], rulings) == ("open", ["user"])
+
+
+def test_a_colleagues_ruling_is_told_and_stands_and_the_notice_stays_with_its_finding(page, busy):
+    def colleague_first(route):
+        busy.ask("POST", "/v1/feedback", {"finding_id": finding["id"], "ruling": "user"})
+        route.continue_()
+
+    finding = victims_finding(busy)
+    page.route("**/v1/feedback", colleague_first)
+    with console(page, busy, f"#/findings/{finding['id']}"):
+        button(page, "It was an intruder").click()
+        expect(page.get_by_role("alert")).to_contain_text("local ruled that it was the user")
+        page.locator(".row a", has_text=MARKED_VICTIM).click()
+        expect(page.locator("#notice")).to_be_empty()
+    assert victims_finding(busy)["status"] == "user"
+
+
+def test_a_ruling_whose_answer_is_lost_is_not_said_to_have_failed(page, busy):
+    page.route("**/v1/feedback", lambda route: (route.fetch(), route.abort()))
+    with console(page, busy, f"#/findings/{victims_finding(busy)['id']}"):
+        button(page, "It was an intruder").click()
+        expect(page.locator(".finding header .pill", has_text="It was an intruder")).to_be_visible()
+        expect(page.locator("#notice")).to_be_empty()
+
+
+def test_a_page_that_fails_to_load_leaves_no_button_of_the_last(page, busy):
+    page.route("**/v1/users/-?user=u6", lambda route: route.abort())
+    with console(page, busy, "#/users/u5"):
+        expect(button(page, "1 day")).to_be_visible()
+        page.evaluate("location.hash = '#/users/u6'")
+        expect(page.get_by_text("This page could not be loaded")).to_be_visible()
+        assert page.locator("main button").count() == 0
+
+
+def test_on_a_phone_the_evidence_has_room_and_nothing_overflows(page, busy):
+    page.set_viewport_size({"width": 360, "height": 740})
+    finding = victims_finding(busy)
+    places = "status", "users", f"users/{VICTIM}", f"addresses/{finding['ip']}", f"sessions/{finding['sessions'][0]}"
+    with console(page, busy, f"#/findings/{finding['id']}"):
+        assert page.locator(".evidence p").first.bounding_box()["width"] > 280
+        for place in places:
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            page.goto(f"{busy.url}/?{place}#/{place}")
+            expect(page.locator("h1")).to_be_visible()
 
 
 def test_a_new_user_shows_progress_whatever_the_name(page, empty):
