@@ -59,10 +59,11 @@ class AccountCache:
         account.user, account.seen = user, self._step.wall
         self.put(key, account)
 
-    def expired(self, wall: int, limit: int) -> list[str]:
-        """The keys of those that have been unseen for longer than they are kept."""
+    def expired(self, wall: int, limit: int, users: bool) -> list[str]:
+        """The keys of the anonymous clients, and with `users` of the users, that have been unseen for too long."""
         until: dict[Table, int] = {"users": wall - self.retention, "clients": wall - min(self.retention, CLIENTS_KEPT)}
-        keys = [key for table in until for key in self.state.oldest(table, until[table], limit)]
+        tables: list[Table] = ["users", "clients"] if users else ["clients"]
+        keys = [key for table in tables for key in self.state.oldest(table, until[table], limit)]
         self.load(keys)
         return [key for key in keys if 0 < self.get(key).seen <= until[table_of(key)]]
 

@@ -43,19 +43,19 @@ class Erasure(Struct):
         self._erase(command.key, account)
         return [command.key]
 
-    def expire(self) -> list[str]:
-        """Drop what has been kept for long enough, and return the keys of the users among it."""
+    def expire(self, users: bool = True) -> list[str]:
+        """Drop what has been kept for long enough, with or without `users`. Return the keys of the users among it."""
         self.findings.sweep(self.step.now, _SWEEP)
-        users = []
-        for key in self.accounts.expired(self.step.wall, _SWEEP):
+        erased = []
+        for key in self.accounts.expired(self.step.wall, _SWEEP, users):
             account = self.accounts.get(key)
             if account.user is not None and self.sessions.of(account.user):
                 self.accounts.touch(key, account, account.user)
                 continue
             self._erase(key, account)
             if account.user is not None:
-                users.append(key)
-        return users
+                erased.append(key)
+        return erased
 
     def _erase(self, key: str, account: Account) -> None:
         self.accounts.put(key, Account(erased=account.erased, erased_until=account.erased_until))

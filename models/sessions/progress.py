@@ -45,14 +45,15 @@ class Progress:
     def _believes(self, pageviews: Sequence[Pageview], at: int, before: int) -> bool:
         event, following = pageviews[at], pageviews[at + 1 : at + 1 + _WITNESSES]
         lane, floor = (event.user, event.client), event.time - _JUMP
-        if behind := {(one.user, one.client): one.time for one in following if before - _JUMP <= one.time < floor}:
-            agreeing = {(one.user, one.client) for one in following if one.time >= floor} - {lane}
-            behind.pop(lane, None)
-            if len(behind) > 2 * len(agreeing):
-                if len(self._fast) >= _MOST_FAST:
-                    self._fast.clear()
-                self._fast[lane] = event.time - min(behind.values())
-                return False
-        # At the end of a batch there is nobody to ask, but a clock that was this fast before still is.
-        ahead = self._fast.get(lane)
-        return ahead is None or len(following) == _WITNESSES or abs(event.time - before - ahead) > _SAME_ERROR
+        behind = {(one.user, one.client): one.time for one in following if before - _JUMP <= one.time < floor}
+        if not behind and lane not in self._fast:
+            return True
+        ahead = {(one.user, one.client) for one in following if one.time >= floor}
+        agreeing = [other for other in ahead if other != lane and other not in self._fast]
+        if len(behind) > 2 * len(agreeing):
+            if len(self._fast) >= _MOST_FAST:
+                self._fast.clear()
+            self._fast[lane] = event.time - min(behind.values())
+            return False
+        # With nobody to ask, as at the end of a batch, a clock that was this fast before still is.
+        return bool(agreeing) or abs(event.time - before - self._fast[lane]) > _SAME_ERROR

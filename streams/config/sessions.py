@@ -1,6 +1,8 @@
-"""Settings for cutting sessions, and for how long users are kept."""
+"""Settings for cutting sessions, and for how long users and output files are kept."""
 
 from dataclasses import dataclass
+
+import click
 
 from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
 from clickprint.streams.config.flags import Duration
@@ -13,4 +15,6 @@ class SessionSettings:
     gap: int = setting("sessions", 30 * MINUTE, Duration(1, 12 * HOUR), "A longer pause ends a session.")
     grace: int = setting("sessions", 2 * MINUTE, Duration(0, 7 * DAY), "How far out of order events may arrive.")
     retention: int = setting("service", 365 * DAY, Duration(SECOND), "Erase a user who is unseen for this long.")
+    output_megabytes: float = setting("service", 100, click.FloatRange(0.001),
+        "With --state, rotate an output file at this size. Nine older ones are kept.", "MB")
     # fmt: on

@@ -1,14 +1,12 @@
-"""The service by itself: HTTP in, SQLite for state, and four files for output."""
+"""The service by itself: HTTP in, SQLite for state, and files for output."""
 
 import asyncio
-import os
 from contextlib import suppress
-from pathlib import Path
 from time import monotonic
 
 from clickprint.models.sessions.progress import Progress
 from clickprint.streams.monitoring.health import Health
-from clickprint.streams.outputs.records import STREAMS, Records, as_lines
+from clickprint.streams.outputs.records import STREAMS, Records
 from clickprint.streams.stores.base import Fenced, StoreHeld, StoreUnavailable
 from clickprint.streams.worker.packs import Batch, Pack, SourceRange, Sources
 from clickprint.streams.worker.service import Overloaded, Service, Unavailable
@@ -19,7 +17,6 @@ MOST_WAITING = 250_000
 _TICK_SECONDS = 0.1
 _BACKLOG_SECONDS = 0.5  # After a step this long, requests have been kept waiting.
 _SOURCE = "http"
-_LONGEST_LINE = 1 << 20
 
 
 class EmbeddedService(Service):
@@ -87,21 +84,7 @@ class EmbeddedService(Service):
         return self.engine.step(0, [Pack(Sources(wall, [_SOURCE]), ranges)])
 
     def _publish(self, records: Records) -> None:
-        assert self.settings.state is not None
-        try:
-            for stream, some in records.items():
-                _append_lines(self.settings.state / f"{stream}.jsonl", as_lines(some) if some else b"")
-        except OSError as error:
-            raise StoreUnavailable(f"Cannot write the output files in {self.store.name}: {error.strerror}.") from None
-        self.engine.partitions[0].published()
-
-
-def _append_lines(path: Path, lines: bytes) -> None:
-    """Opened each time, so that the file can be rotated. A line that a crash left unfinished is cut off first."""
-    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            start = file.seek(max(0, size - _LONGEST_LINE))
-            file.truncate(start + file.read().rfind(b"\n") + 1)
-        file.write(lines)
-        file.flush()
-        os.fsync(file.fileno())
+        partition = self.engine.partitions[0]
+        assert partition.files is not None
+        partition.files.append(records)
+        partition.published()

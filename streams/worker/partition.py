@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from time import monotonic
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from clickprint.models.ids import partition_of
 from clickprint.models.pipeline.commands import Command, Forget
@@ -14,6 +15,8 @@ from clickprint.models.state import Entry, Writes
 from clickprint.models.time import SECOND
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.parser import Parser
+from clickprint.streams.outputs.erasure import Eraser
+from clickprint.streams.outputs.files import OutputFiles
 from clickprint.streams.outputs.records import Records, encode
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
@@ -25,12 +28,13 @@ from clickprint.streams.worker.repartitioned import not_yet_counted
 _FEWEST_CLOSES = 1000  # Sessions that a step may close, however few events it took.
 _QUIET_SECONDS = 2  # An idle partition commits this often, which renews its hold.
 _SWEEP_EVERY = 2 * SECOND
+_ERASING_SHARE = 0.005  # Of the time. Users expire less often if rewriting the output files would take more.
 
 _decode_outbox = msgpack.Decoder(Records).decode
 
 
 class Partition:
-    """`unsent` holds outputs that are committed but not known to be published."""
+    """`unsent` holds outputs that are committed but not known to be published. A state folder has `files`."""
 
     def __init__(
         self,
@@ -51,6 +55,9 @@ class Partition:
         self._log = SessionLog(state, settings.retention)
         self._moved = False
         self._swept = 0
+        self._next_user_expiry = 0.0
+        folder = settings.state
+        self.files = OutputFiles(folder, settings.output_megabytes, settings.retention) if folder else None
         self._pieces: dict[str, SourceRange] = {}
 
     def take(self, packs: Iterable[Pack], wall: int) -> None:
@@ -68,7 +75,9 @@ class Partition:
         pipeline.advance(checkpoint.clock.advance(wall), max(_FEWEST_CLOSES, pipeline.step.out.counts["accepted"]))
         if abs(wall - self._swept) > _SWEEP_EVERY:
             self._swept = wall
-            self.erased += pipeline.erasure.expire()
+            self.erased += pipeline.erasure.expire(users=monotonic() >= self._next_user_expiry)
+            if self.files:
+                self.files.expire()
 
     def execute(self, command: Command) -> None:
         """Carry out a command as part of the current step."""
@@ -90,6 +99,8 @@ class Partition:
         self._moved = False
         for stream, some in records.items():
             self.unsent[stream] = self.unsent.get(stream, []) + some
+        if self.files and self.erased:
+            self._erase_outputs(self.files)
         writes["outbox"] = {"outbox": Entry(msgpack.encode(self.unsent)) if self.unsent else None}
         for finding in out.findings if self.settings.webhook else ():
             key = f"{pipeline.step.wall:016x}-{finding.id}-{finding.revision:06d}"
@@ -108,6 +119,16 @@ class Partition:
     def published(self) -> None:
         """Note that `unsent` has been published, so that the next commit empties the outbox."""
         self.unsent, self._moved = {}, True
+
+    def _erase_outputs(self, files: OutputFiles) -> None:
+        """This comes before the commit, so that no crash can leave an erased user in the files."""
+        started, eraser = monotonic(), Eraser(self.erased)
+        files.erase(eraser)
+        for stream, records in self.unsent.items():
+            self.unsent[stream] = [
+                replace(record, value=value) for record in records for value in eraser.clean(stream, [record.value])
+            ]
+        self._next_user_expiry = monotonic() + (monotonic() - started) / _ERASING_SHARE
 
     def _completes(self, part: SourceRange) -> bool:
         """Gather a range's pieces, and give the last one the whole batch. If one is missed, the range leaves a gap."""

@@ -10,10 +10,10 @@ from clickprint.streams.config.settings import Settings
 @click.argument("user")
 @options("state", "redis", "remote", "fold_users", "fold_domains")
 def forget(user: str, settings: Settings) -> None:
-    """Erase a user from the store, from every worker and from open sessions.
+    """Erase a user from the store, from every worker, from open sessions and from a state folder's output files.
 
-    Their events up to now are skipped if they are ever fed again. Records that were already published stay in their
-    topics and files.
+    Their events up to now are skipped if they are ever fed again. Records in Kafka's topics stay, as do backups and the
+    files in a replay's --out.
     """
     if settings.to:
         from clickprint.streams.cli.client import ask_service
