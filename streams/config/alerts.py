@@ -17,7 +17,7 @@ class AlertSettings:
 
     shadow: bool = setting("delivery", False, bool, "Score and show findings, but publish and deliver none.")
     webhook: str | None = setting("delivery", None, str, "Post each alert here.", "URL", secret=True)
-    webhook_secret: str | None = setting("delivery", None, str, "The key that signs them, as whsec_BASE64.", "KEY", secret=True)
-    webhook_format: str | None = setting("delivery", None, click.Choice(("ocsf", "ecs", "slack"), False), "Their body, if not --alert-format.")
+    webhook_secret: str | None = setting("delivery", None, str, "The key that signs them, as whsec_BASE64, or Splunk's token.", "KEY", secret=True)
+    webhook_format: str | None = setting("delivery", None, click.Choice(("ocsf", "ecs", "slack", "splunk"), False), "Their body, if not --alert-format.")
     console_url: str | None = setting("delivery", None, WebAddress(), "Where analysts reach the console, for links in alerts.")
     # fmt: on

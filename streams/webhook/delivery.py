@@ -31,6 +31,7 @@ class Webhook:
         self._sending: dict[str, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(AT_ONCE)
         self._paused_until = 0
+        self._gone = False  # After a 410, Standard Webhooks says to stop sending.
 
     async def run(self) -> None:
         """Work until cancelled. What was not delivered by then stays in the store."""
@@ -67,7 +68,7 @@ class Webhook:
     def _may_send(self, backlog: Backlog) -> bool:
         service = self._service
         ours = backlog.partition in service.held_partitions()
-        return ours and not service.settings.shadow and service.clock() >= self._paused_until
+        return ours and not (service.settings.shadow or self._gone) and service.clock() >= self._paused_until
 
     async def _send(self, session: ClientSession, backlog: Backlog, finding_id: str) -> None:
         """Send a finding's revisions in order, until one fails."""
@@ -89,7 +90,12 @@ class Webhook:
         with service.metrics.delivery_seconds.time():
             failure = await self._endpoint.post(session, finding)
         service.metrics.deliveries.labels("failed" if failure else "delivered").inc()
-        if failure and failure.cause != service.delivery_problem:
+        if self._gone:
+            return failure  # It was already under way, and must not replace the cause that is shown.
+        if failure and failure.gone:
+            self._gone = True
+            log.error("%s", failure.cause)
+        elif failure and failure.cause != service.delivery_problem:
             log.warning("%s Alerts are kept and tried again.", failure.cause)
         elif service.delivery_problem and not failure:
             log.info("The webhook's receiver takes alerts again.")
@@ -100,7 +106,7 @@ class Webhook:
 
     def _retry_time(self, finding_id: str, delivery: Delivery, failure: Failure) -> int | None:
         now = self._service.clock()
-        if now - delivery.queued < GIVE_UP_AFTER:
+        if failure.gone or now - delivery.queued < GIVE_UP_AFTER:
             return now + max(backoff(now - delivery.queued), failure.pause)
         self._service.metrics.deliveries.labels("abandoned").inc()
         log.error("Gave up on the alert %s-%d. %s", finding_id, delivery.revision, failure.cause)

@@ -3,7 +3,7 @@
 from msgspec.json import encode
 
 from clickprint.models.findings.records import Finding
-from clickprint.models.time import rfc3339
+from clickprint.models.time import SECOND, rfc3339
 from clickprint.streams.outputs.alert_formats import common as facts
 from clickprint.streams.outputs.alert_formats import ecs, ocsf, slack
 
@@ -13,6 +13,18 @@ _DOCUMENTS = {"ocsf": ocsf.detection_finding, "ecs": ecs.alert_document, "slack"
 def encode_alert(finding: Finding, format: str, console_url: str | None = None) -> bytes:
     """The finding as JSON in a format: `ocsf`, `ecs` or `slack`."""
     return encode(_DOCUMENTS[format](finding, console_url))
+
+
+def splunk_event(finding: Finding, format: str, console_url: str | None = None) -> bytes:
+    """The finding in a format, `ocsf` or `ecs`, inside an event for Splunk's HTTP Event Collector."""
+    return encode(
+        {
+            "time": round(finding.updated / SECOND, 3),
+            "source": facts.PRODUCT,
+            "sourcetype": f"{facts.PRODUCT}:{format}",
+            "event": _DOCUMENTS[format](finding, console_url),
+        }
+    )
 
 
 def cloud_event_headers(finding: Finding, format: str) -> list[tuple[str, bytes]]:

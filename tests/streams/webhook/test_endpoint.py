@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import socket
 import ssl
@@ -120,3 +121,25 @@ def test_the_example_receiver_prints_only_what_is_signed():
         finally:
             process.terminate()
         assert process.stdout.read() == encode_alert(finding(user="Zoë"), "ocsf") + b"\n"
+
+
+def test_the_url_is_sent_unchanged(receiver):
+    rest = "/a%2Fb/../%7e%3d?sp=%2Ftriggers%2Fmanual&sig=a%2Bb%3D+c&empty&x=[1]"
+    assert post(receiver.url + rest + "&name=é ü#fragment") is None
+    assert receiver.posts[0].path == "/hooks/s3cret" + rest + "&name=%C3%A9%20%C3%BC"
+
+
+def test_splunk_gets_its_token_and_its_envelope(receiver):
+    assert post(receiver.url, "1234-s3cret", webhook_format="splunk", alert_format="ecs") is None
+    (sent,) = receiver.posts
+    assert sent.headers["authorization"] == "Splunk 1234-s3cret"
+    assert sent.json() == {
+        "time": pytest.approx(finding().updated / SECOND, abs=0.001),
+        "source": "clickprint",
+        "sourcetype": "clickprint:ecs",
+        "event": json.loads(encode_alert(finding(user="Zoë"), "ecs")),
+    }
+    receiver.answer = lambda post: 403
+    assert "enabled token" in post(receiver.url, "1234-s3cret", webhook_format="splunk").cause
+    with pytest.raises(ClickprintError, match="token in --webhook-secret"):
+        post(receiver.url, None, webhook_format="splunk")

@@ -228,3 +228,17 @@ def test_shadow_mode_keeps_back_what_was_queued_before(worker, receiver):
 def test_the_wait_grows_with_age_and_has_jitter(age, longest):
     waits = {webhook.backoff(age) for _ in range(100)}
     assert longest // 2 <= min(waits) < max(waits) <= longest
+
+
+def test_a_410_stops_deliveries_until_the_next_start_and_loses_none(worker, receiver):
+    receiver.answer = lambda post: 410
+    worker.queue("a")
+    with worker.delivering():
+        eventually(lambda: not worker.due())
+        worker.queue("b")
+        worker.now += 4 * DAY
+        let_it_poll()
+        assert (ids(receiver.posts), "no more alerts" in worker.delivery_problem) == (["a-0"], True)
+    receiver.answer = lambda post: 204
+    with worker.delivering():
+        eventually(lambda: sorted(ids(receiver.taken)) == ["a-0", "b-0"])
