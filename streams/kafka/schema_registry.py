@@ -114,9 +114,13 @@ class SchemaRegistry:
                     fetched.add((one.subject, one.version))
                     parse(self._fetch("subjects", one.subject, "versions", str(one.version)))
             try:
-                return fastavro.parse_schema(json.decode(schema.text), named)
+                parsed = fastavro.parse_schema(json.decode(schema.text), named)
+                endless = _has_endless_array(parsed, named)
             except Exception:  # fastavro's errors have no common class.
                 raise _BadFrame("is not valid Avro") from None
+            if endless:
+                raise _BadFrame("has an array whose items take no bytes, so a short record could fill the memory")
+            return parsed
 
         parsed = parse(schema)
 
@@ -158,6 +162,25 @@ class SchemaRegistry:
 class _NoRedirects(HTTPRedirectHandler):
     def redirect_request(self, *_: Any, **__: Any) -> None:
         """A redirect would carry the login to another server."""
+
+
+def _has_endless_array(schema: Any, named: dict[str, Any]) -> bool:
+    if isinstance(schema, list):
+        return any(_has_endless_array(part, named) for part in schema)
+    if not isinstance(schema, dict):
+        return False
+    if schema.get("type") == "array" and _takes_no_bytes(schema["items"], named):
+        return True
+    return any(_has_endless_array(schema.get(key), named) for key in ("type", "fields", "items", "values"))
+
+
+def _takes_no_bytes(schema: Any, named: dict[str, Any]) -> bool:
+    schema = named.get(schema, schema) if isinstance(schema, str) else schema
+    if not isinstance(schema, dict):
+        return bool(schema == "null")
+    if "fields" in schema:
+        return all(_takes_no_bytes(one["type"], named) for one in schema["fields"])
+    return schema.get("size") == 0 or _takes_no_bytes(schema["type"], named)
 
 
 def _registry_url(text: str) -> URL:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from contextlib import suppress
 from time import monotonic
 
 import msgspec
@@ -16,7 +15,7 @@ from clickprint.streams.kafka.intake.process import run_intake
 from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topics import check_access, ensure_topics, topics
 from clickprint.streams.monitoring.health import Health
-from clickprint.streams.monitoring.logs import log
+from clickprint.streams.monitoring.logs import REPEAT_SECONDS, log
 from clickprint.streams.monitoring.redaction import describe_error
 from clickprint.streams.outputs.records import Record, Records
 from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, StoreUnavailable
@@ -45,7 +44,7 @@ class KafkaService(Service):
         self._assigned: set[int] | None = None
         self._health, self._store_health = Health(), Health()
         self._rebalanced = False
-        self._posted = 0
+        self._posted, self._quiet_until = 0, 0.0
         self._fatal: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     def problem(self) -> str | None:
@@ -155,8 +154,13 @@ class KafkaService(Service):
             return None
         packs = []
         for value in values:
-            with suppress(msgspec.DecodeError, TypeError):  # Not ours, and so it covers no range.
+            try:
                 packs.append(decode_pack(value))
+            except (msgspec.DecodeError, TypeError) as error:  # It covers no range, so intake sends that again.
+                self.metrics.unreadable_packs.inc()
+                if monotonic() > self._quiet_until:
+                    self._quiet_until = monotonic() + REPEAT_SECONDS
+                    log.error("A record in %s is no pack: %s.", self._topics["packed"].name, describe_error(error))
         return self.engine.step(number, packs)
 
     async def _publish(self, number: int, records: Records) -> None:

@@ -33,10 +33,12 @@ class Metrics:
         self.consumer_lag = gauge("consumer_lag_records", "Records of the input topic that are not yet in the store.")
         self.event_time_lag = gauge("event_time_lag_seconds", "How far the slowest event time is behind the clock.")
         self.rewinds = counter("intake_rewinds", "Times that intake went back to what the store has.")
+        self.unreadable_packs = counter("unreadable_packs", "Records of the packed topic that could not be read.")
         self.partitions = gauge("partitions", "Partitions that the worker holds.")
         self.open_sessions = gauge("open_sessions", "Open sessions.")
 
         self.sessions = counter("sessions", "Closed sessions.", verdict=get_args(Verdict))
+        self.revised = counter("revised_sessions", "Identifications published again, with late events added.")
         self.risk = histogram("session_risk", "The risk of judged sessions.", _RISKS)
         self.claims = counter("claims", "Judged claims, by whether the first candidate agreed.", agreed=("yes", "no"))
         self.users = gauge("known_users", "Users whom the worker can name: the same on every worker.")
@@ -74,6 +76,7 @@ class Metrics:
             if kind in ("accepted", "skipped", "rejected"):
                 self.events.labels(kind).inc(count)
         self.early_alerts.inc(out.counts["early"])
+        self.revised.inc(out.counts["revised"])
         judged = agreed = 0
         for session, assessment in out.identifications:
             if assessment.risk is not None and session.user is not None:

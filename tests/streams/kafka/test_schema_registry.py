@@ -85,7 +85,7 @@ def test_avro_becomes_json_and_each_schema_is_fetched_once(registry):
         (framed(1, avro("ann")[:-1]), "does not fit"),
         (framed(1, avro("ann") + b"x"), "does not fit"),
         (framed(5, b"\2" * 400_000 + b"\0"), "does not fit"),
-        (framed(6, b"\xfe" * 8 + b"\1\0"), "does not fit"),
+        (framed(6, b"\xfe" * 8 + b"\1\0"), "take no bytes"),
     ],
     ids=["unknown", "protobuf", "short", "long", "deep", "endless"],
 )
