@@ -18,6 +18,8 @@ COMMANDS = {
     "interests": "Show a user's tags by class, or everyone's distribution.",
     "export": "Print all that is stored about a user.",
     "forget": "Erase a user.",
+    "backup": "Write all that a store holds to a file, while the service runs.",
+    "restore": "Fill an empty store from a backup.",
     "topics": "Print the Kafka topics and ACLs that the service needs.",
 }
 

@@ -6,7 +6,7 @@ the store has lost, cannot write. The users' histories are shared by all partiti
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
 from typing import NamedTuple
@@ -41,6 +41,14 @@ class HistoryChange(NamedTuple):
     sequence: int
     key: str
     value: bytes | None
+
+
+class Rows(NamedTuple):
+    """Some entries of one table of a partition, or of the users' histories if `partition` is None."""
+
+    partition: int | None
+    table: str
+    entries: dict[str, Entry]
 
 
 class Store(ABC):
@@ -107,6 +115,13 @@ class Store(ABC):
     @abstractmethod
     def changes(self, since: int, limit: int) -> tuple[list[HistoryChange], int]:
         """The latest change of each history after a sequence number, in order; and the store's last number."""
+
+    @abstractmethod
+    def snapshot(self, partitions: int) -> Generator[Rows, None, None]:
+        """Every table and history as they stood at one moment, however writers go on meanwhile.
+
+        Only what `amend` and `postpone` change may be newer. Raises ClickprintError if that moment cannot be kept.
+        """
 
     def scrub(self) -> None:
         """Have what was deleted leave the disk too."""

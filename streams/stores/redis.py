@@ -1,18 +1,20 @@
 """The store on Redis. A table is a hash of values beside a sorted set of stamps."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from secrets import token_hex
 from time import monotonic
+from typing import get_args
 
 import redis
 from redis.sentinel import MasterNotFoundError
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.state import Entry, Table, Writes
-from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, HistoryChange, Store, StoreUnavailable
+from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, HistoryChange, Rows, Store, StoreUnavailable
+from clickprint.streams.stores.redis_snapshot import UNDO, Snapshot
 from clickprint.streams.stores.redis_url import connect
 
 # Where Redis and its client quote a command's arguments, which hold users' data.
@@ -73,7 +75,7 @@ class RedisStore(Store):
                     value, stamp = entry or (b"", None)
                     arguments += index, key, value, b"" if stamp is None else stamp
         with self._reaching():
-            sequence = self._commit(keys, arguments)
+            sequence = self._commit([*keys, UNDO], arguments)
         if sequence is None:
             raise Fenced
         return next_token, sequence
@@ -123,6 +125,16 @@ class RedisStore(Store):
             values = self._redis.hmget(_HISTORIES, [key for key, _ in log]) if log else []
         changed = [HistoryChange(int(at), key.decode(), value) for (key, at), value in zip(log, values, strict=True)]
         return changed, int(last or 0)
+
+    def snapshot(self, partitions: int) -> Generator[Rows, None, None]:
+        with self._reaching(), Snapshot(self._redis, self.name) as snapshot:
+            # The inbox comes first, since a worker may empty it at any time.
+            for table in sorted(get_args(Table), key=lambda table: table != "inbox"):
+                for partition in range(partitions):
+                    for entries in snapshot.read(_key(partition, table), _stamps(partition, table)):
+                        yield Rows(partition, table, entries)
+            for entries in snapshot.read(_HISTORIES, _CHANGES):
+                yield Rows(None, "memory", entries)
 
     def close(self) -> None:
         self._redis.close()

@@ -43,6 +43,7 @@ class Layout(_Versioned, frozen=True):
     folding: Folding | None = None  # None where it is not known, as in format 1.
     binding: Binding | None = None  # None until a worker on Kafka has used the store.
     restored_from: str = ""  # The identity of the store whose backup this one began as.
+    restoring: str = ""  # Until a restore has written everything: the id of its backup.
     topic_ids: bool = True  # False for good once its cursors come from a Kafka without topic ids.
 
 
@@ -66,7 +67,7 @@ def open_store(settings: Settings, *, existing: bool = False) -> Store:
 
 def read_layout(store: Store) -> Layout:
     """For a command that only reads, and so takes the store as it is."""
-    return _decode(_stored(store), store)
+    return decode_layout(stored_layout(store), store.name)
 
 
 def settle_layout(store: Store, settings: Settings) -> Layout:
@@ -97,8 +98,8 @@ def settle_layout(store: Store, settings: Settings) -> Layout:
 def update_layout(store: Store, change: Callable[[Layout], Layout]) -> Layout:
     """Store what `change` makes of the layout, and return it. If another process came between, it is called again."""
     while True:
-        stored = _stored(store)
-        if (changed := change(layout := _decode(stored, store))) == layout:
+        stored = stored_layout(store)
+        if (changed := change(layout := decode_layout(stored, store.name))) == layout:
             return layout
         if store.layout(encoded := json.encode(changed), stored) == encoded:
             return changed
@@ -116,23 +117,27 @@ def with_stored_folding(settings: Settings) -> Settings:
     if not exists or Folding.of(settings).users:
         return settings
     with closing(open_store(settings)) as store:
-        folding = _decode(stored, store).folding if (stored := store.layout()) else None
+        folding = decode_layout(stored, store.name).folding if (stored := store.layout()) else None
     return folding.applied(settings) if folding else settings
 
 
-def _stored(store: Store) -> bytes:
+def stored_layout(store: Store) -> bytes:
+    """The layout's bytes. Raises ClickprintError for a store that was never written."""
     if (stored := store.layout()) is None:
         raise ClickprintError(f"There is no clickprint state in {store.name}.")
     return stored
 
 
-def _decode(stored: bytes, store: Store) -> Layout:
+def decode_layout(stored: bytes, where: str) -> Layout:
+    """Raises ClickprintError if the layout is damaged, of a later format, or that of an unfinished restore."""
     try:
         if (version := json.decode(stored, type=_Versioned).format) > FORMAT:
             raise ClickprintError(
-                f"The state in {store.name} has format {version}, and this release reads up to {FORMAT}. "
-                "Upgrade clickprint."
+                f"The state in {where} has format {version}, and this release reads up to {FORMAT}. Upgrade clickprint."
             )
-        return json.decode(stored, type=Layout)
+        layout = json.decode(stored, type=Layout)
     except msgspec.DecodeError:
-        raise ClickprintError(f"The state in {store.name} is damaged: its layout cannot be read.") from None
+        raise ClickprintError(f"The state in {where} is damaged: its layout cannot be read.") from None
+    if layout.restoring:
+        raise ClickprintError(f"A restore into {where} has not finished. If it was interrupted, run it again.")
+    return layout

@@ -2,15 +2,17 @@
 
 import fcntl
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from secrets import token_hex
 from threading import RLock
 from typing import IO, Any
 
 from clickprint.models.state import Entry, Table, Writes
-from clickprint.streams.stores.base import Fenced, HistoryChange, Store, StoreUnavailable
+from clickprint.streams.stores.base import Fenced, HistoryChange, Rows, Store, StoreUnavailable
 
 FILE = "state.sqlite"
 _SCHEMA = """
@@ -133,6 +135,15 @@ class SqliteStore(Store):
         with self._turn:
             rows = self._rows(statement, _SHARED, "memory", since, limit)
             return [HistoryChange(*row) for row in rows], self._sequence()
+
+    def snapshot(self, partitions: int) -> Generator[Rows, None, None]:
+        # One statement reads one state, and with the write-ahead log it holds up no writer.
+        statement = "SELECT part, tab, key, value, stamp FROM entries WHERE value IS NOT NULL AND tab != 'layout'"
+        with self._reaching(), closing(self._db.execute(statement + " ORDER BY part, tab")) as cursor:
+            while page := cursor.fetchmany(_PAGE):
+                for (part, table), rows in groupby(page, itemgetter(0, 1)):
+                    entries = {key: Entry(value, stamp) for _, _, key, value, stamp in rows}
+                    yield Rows(None if part == _SHARED else part, table, entries)
 
     def scrub(self) -> None:
         self._rows("PRAGMA wal_checkpoint(TRUNCATE)")

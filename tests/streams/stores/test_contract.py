@@ -1,5 +1,7 @@
 """One suite for both stores."""
 
+import random
+
 import pytest
 
 from clickprint.models.errors import ClickprintError
@@ -102,3 +104,22 @@ def test_a_store_from_format_1_gains_one_identity(stores, where):
     first, second = (settle_layout(store, Settings(**where)) for store in stores)
     assert first.identity
     assert first == second == read_layout(stores[0])
+
+
+def test_a_snapshot_shows_one_moment_while_a_writer_goes_on(stores):
+    store, reader = stores
+    late = 1_800_000_000_000_001
+    before = {str(number): Entry(b"old %d" % number, late + number if number % 2 else None) for number in range(3000)}
+    token, _ = store.commit(0, store.claim(0), {"sessions": before, "users": before}, {"ann": b"old", "bob": None})
+    seen, chance = {}, random.Random(0)
+    for _, table, entries in reader.snapshot(1):
+        assert not seen.setdefault(table, {}).keys() & entries.keys()
+        seen[table] |= entries
+        if entries:
+            changes = {str(chance.randrange(4000)): chance.choice([None, Entry(b"new", 5)]) for _ in range(300)}
+            token, _ = store.commit(0, token, {"sessions": changes, "users": changes}, {"ann": None, "bob": b"new"})
+    assert {table: some for table, some in seen.items() if some} == {
+        "sessions": before,
+        "users": before,
+        "memory": {"ann": Entry(b"old", 1)},
+    }

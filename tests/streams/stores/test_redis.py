@@ -8,6 +8,7 @@ from clickprint.models.state import Entry
 from clickprint.streams.stores import redis as redis_store
 from clickprint.streams.stores.base import Fenced, StoreUnavailable
 from clickprint.streams.stores.redis import RedisStore
+from clickprint.streams.stores.redis_snapshot import UNDO
 from deploy.local.redis import Redis, Sentinel
 from deploy.local.server import HOST
 from tests.relay import relay
@@ -80,3 +81,17 @@ def test_sentinel_with_tls(launch, certificates):
     with pytest.raises(StoreUnavailable, match="Sentinel") as failure:
         RedisStore(sentinel.url.replace("/clickprint/", "/unknown/")).layout()
     assert "s3cret" not in str(failure.value)
+
+
+def test_one_snapshot_at_a_time_and_none_that_was_lost(redis_url):
+    store, client = RedisStore(redis_url), redis.Redis.from_url(redis_url)
+    store.commit(0, store.claim(0), {"users": {"a": Entry(b"1")}}, {})
+    next(first := store.snapshot(1))
+    assert client.ttl(UNDO) > 0
+    with pytest.raises(ClickprintError, match="Another backup"):
+        next(store.snapshot(1))
+    client.delete(UNDO)
+    with pytest.raises(ClickprintError, match="lost"):
+        list(first)
+    assert list(store.snapshot(1))
+    assert not client.exists(UNDO)
