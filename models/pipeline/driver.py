@@ -78,18 +78,23 @@ class Pipeline:
             if kept := self.admission.admit(key, account, run):
                 self.interests.observe(key, account, kept)
 
-    def advance(self, now: int, most: float = inf, *, check_finished: bool = False) -> None:
+    def advance(self, now: int, most: float = inf) -> None:
         """Move event time on: check open sessions, and close those that are over, up to `most`, in time order.
 
         In a live backlog, an early alert on a session that is already over would help nobody. So a live pipeline
-        closes such a session without its early checks, unless `check_finished` is set.
+        closes such a session without its early checks.
         """
         now = self.step.now = max(self.step.now, now)
         if self._live:
             lanes = {(session.user, session.client) for session in self.sessions.next_up(now, most)}
             self.accounts.load(owner_key(*lane) for lane in lanes)
-        self.verdicts.give(self._due(now, most, skip_finished=self._live and not check_finished))
+        self.verdicts.give(self._due(now, most, skip_finished=self._live))
         self.findings.expire(now)
+
+    def due_by(self, now: int) -> Iterator[Due]:
+        """Move event time on, and give every session that is due, unscored. The caller hands them to `verdicts`."""
+        self.step.now = max(self.step.now, now)
+        return self._due(self.step.now)
 
     def flush(self) -> None:
         """Close every session, without moving event time."""
@@ -157,10 +162,11 @@ class Pipeline:
     def _snapshot(self, source: OpenSession, account: Account, until: int | None = None) -> Session:
         """The session as the models see it, whole or up to a moment."""
         times, pages, items, end, pageviews = source.times, source.pages, source.items, source.end, source.pageviews
-        if until is not None and until < end:
-            pageviews = bisect_right(times, until)
-            times, pages, end = times[:pageviews], pages[:pageviews], times[pageviews - 1]
-            items = items and items[:pageviews]
+        if until is not None:  # These are copies, since the session goes on growing.
+            kept = bisect_right(times, until)
+            times, pages, items = times[:kept], pages[:kept], items and items[:kept]
+            if until < end:
+                end, pageviews = times[-1], kept
         return Session(
             source.session_id,
             source.user,

@@ -25,6 +25,11 @@ _Closed = tuple[int, OpenSession]  # With the event time at which it closed.
 _decode = msgpack.Decoder(_Closed).decode
 
 
+def decode_closed(value: bytes) -> _Closed:
+    """When a stored session closed, and the session."""
+    return _decode(memoryview(lz4.decompress_block(value)))
+
+
 class RecentlyClosed:
     """One partition's sessions that can still be revised. `key` is always that of the session's account."""
 
@@ -48,7 +53,7 @@ class RecentlyClosed:
             [value] = self._state.fetch("closed", [name])
         if not value:
             return None
-        closed_at, session = _decode(memoryview(lz4.decompress_block(value)))
+        closed_at, session = decode_closed(value)
         if session.id != session_id or closed_at + REVISABLE_FOR < self._step.now:
             return None
         self._changed[name] = None

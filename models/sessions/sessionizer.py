@@ -126,6 +126,11 @@ class Sessionizer:
                     left -= 1
                     yield session
 
+    def first_timer(self, latest: int) -> int:
+        """A time, no later than `latest`, before which nothing is due."""
+        normal, low = self._timers
+        return min(latest, normal[0][0] if normal else latest, low[0][0] if low else latest)
+
     def closes_at(self, session: OpenSession) -> int:
         """The event time after which the session closes, unless it grows."""
         end = session.end

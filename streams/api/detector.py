@@ -17,6 +17,7 @@ from clickprint.streams.config.build import make_parser, make_scorer, make_tagge
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.process import collecting_rarely
 from clickprint.streams.stores.schema import with_stored_folding
 
 
@@ -49,6 +50,7 @@ class Detector:
         detector._start(with_stored_folding(replace(given, state=path)))
         return detector
 
+    @collecting_rarely()
     def process(self, pageviews: Rows) -> Results:
         """Take one dict, any iterable of dicts, or a pandas, polars or Arrow table, in any order.
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from cramjam import lz4
 from msgspec import Struct, msgpack, structs, to_builtins
 
 from clickprint.models.findings.erasure import without_candidate, without_user
@@ -12,6 +11,7 @@ from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.pipeline.revision import decode_closed
 from clickprint.models.sessions.counted import ByClient
 from clickprint.models.sessions.open_session import OpenSession, decode_session
 from clickprint.models.state import Table
@@ -53,7 +53,7 @@ def _rows(queries: StateQueries, table: Table, key: str, decode: Callable[[bytes
 
 
 def _decode_closed(value: bytes) -> OpenSession:
-    return msgpack.decode(memoryview(lz4.decompress_block(value)), type=tuple[int, OpenSession])[1]
+    return decode_closed(value)[1]
 
 
 def _findings(queries: StateQueries, table: Table) -> Iterator[Finding]:
