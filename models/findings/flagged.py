@@ -66,7 +66,7 @@ def with_sessions(finding: Finding, sessions: list[FlaggedSession]) -> Finding:
         end=max(one.end for one in sessions),
         severity=max({one.severity for one in counted}, key=SEVERITIES.index),
         risk=lead.risk,
-        summary=lead.summary or finding.summary,
+        summary=lead.summary or "The session is unusual for this user.",
         evidence=lead.evidence,
         candidates=lead.candidates,
         client=lead.client,

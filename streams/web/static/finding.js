@@ -37,8 +37,9 @@ export function findingCard(view, finding, recent) {
         ]),
         finding.candidates.length > 0 && [h("h2", "Whom it resembles"), resemblance(finding.candidates)])),
     several && h("section",
-      h("h2", `Its ${number(finding.flagged.length)} sessions, the most suspicious first`, h("span.muted", span(finding))),
-      h("ul.flagged", finding.flagged.map((session) => flagged(view, finding, recent, session)))),
+      h("h2", `Its ${number(finding.flagged.length)} sessions, the riskiest first`, h("span.muted", span(finding))),
+      // Not in the API's order, in which a ruling moves a session.
+      h("ul.flagged", finding.flagged.toSorted((a, b) => b.risk - a.risk || a.start.localeCompare(b.start)).map((session) => flagged(view, finding, recent, session)))),
     recent.length > 0 && h("section",
       h("h2", "Risk of the account's recent sessions", h("a", { href: link("users", finding.user) }, "Open the profile")),
       riskChart(recent, finding.sessions)));

@@ -11,7 +11,7 @@ import { ruleInBulk, ruleOnFinding } from "./rulings.js";
 
 const SORTS = { risk: "Riskiest first", updated: "Last changed first", created: "Newest first", user: "By user" };
 const SEVERITIES = { "": "Any severity", critical: "Critical", high: "High", medium: "Medium", low: "Low" };
-const KEYS = { j: "next", k: "previous", x: "tick", u: "user", i: "intruder", "/": "search" };
+const KEYS = { j: "next", k: "back", x: "tick", u: "user", i: "intruder", "/": "search" };
 
 const list = new SteadyList(".rows", (finding) => finding.id);
 const ticked = new Map(); // By id, each finding as it was when it was ticked.
@@ -26,7 +26,7 @@ export async function findingsPage(view, id) {
     view.pin(link("findings", id, view.params)); // A newer finding must not slide in under the buttons.
   }
   const finding = id && (fresh.find((one) => one.id === id) ?? (await askIfThere(`findings/${encodeURIComponent(id)}`)));
-  const recent = (finding && (await askIfThere(userPath(finding.user))))?.sessions ?? [];
+  const recent = finding ? await ask(userPath(finding.user)).then((profile) => profile.sessions, () => []) : []; // The finding can do without.
   if (!view.isCurrent()) return [];
   if (filters !== tickedUnder) ticked.clear();
   tickedUnder = filters;

@@ -2,11 +2,12 @@
 
 import { ask, userPath } from "./api.js";
 import { h } from "./dom.js";
-import { counted, moment } from "./format.js";
+import { counted, moment, secondsBetween } from "./format.js";
 import { RULINGS, button, pill } from "./parts.js";
 
 const SHORT = { user: "User", intruder: "Intruder" };
 const NAMED = 10;
+const SUMMARY_SECONDS = 16 * 86_400; // An account keeps its sessions for this long, even past those that its profile lists.
 const TITLES = { user: "Learn this browsing as the user's own", intruder: "Remove it from the user's history" };
 
 const whose = (ruling, user) => (ruling === "user" ? `${user}'s own` : `an intruder's, in the account of ${user}`);
@@ -14,7 +15,10 @@ const whose = (ruling, user) => (ruling === "user" ? `${user}'s own` : `an intru
 /** What a ruling will do. `kept` are the sessions of the user's profile, which say what can still leave the interests. */
 function consequences(ruling, sessions, kept) {
   if (ruling === "user") return "It will be learned as the user's.";
-  const stays = (one) => !one.provisional && !kept.find((other) => other.session_id === one.session_id)?.in_interests;
+  const stays = (one) => {
+    const summary = kept.find((other) => other.session_id === one.session_id);
+    return summary ? !summary.in_interests : kept.length > 0 && secondsBetween(one.end, kept[0].end) > SUMMARY_SECONDS;
+  };
   const old = sessions.filter(stays).length;
   return [
     sessions.some((one) => one.ruling === "user") && "This overrules an earlier ruling that it was the user.",

@@ -179,8 +179,8 @@ def test_one_session_of_a_finding_is_ruled_on_by_itself_and_once(page, busy):
     finding = victims_finding(busy)
     with console(page, busy, f"#/findings/{finding['id']}"):
         expect(page.locator(".flagged > li")).to_have_count(len(finding["sessions"]))
-        button(page, "User").first.dblclick(delay=300)  # By the second click, another session's button is there.
-        expect(page.locator(".flagged > li").last).to_contain_text("It was the user")
+        button(page, "User").first.dblclick(delay=300)
+        expect(page.locator(".flagged > li").first).to_contain_text("It was the user")
     rulings = [one["ruling"] for one in victims_finding(busy)["flagged"] if one["ruling"]]
     assert (victims_finding(busy)["status"], rulings) == ("open", ["user"])
 
