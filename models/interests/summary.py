@@ -56,8 +56,13 @@ def describe_user(user: str, interests: Interests, tagger: Tagger) -> dict[str, 
     }
 
 
-def describe_population(profiles: Iterable[Interests], tagger: Tagger, clusters: int = 6) -> dict[str, Any]:
-    """The share of tags and of visits in each class, and the clusters of curves. One pass, in bounded memory."""
+def describe_population(
+    profiles: Iterable[Interests], tagger: Tagger, clusters: int = 6, min_days: int = HISTORY
+) -> dict[str, Any]:
+    """The share of tags and of visits in each class, and the clusters of curves. One pass, in bounded memory.
+
+    It covers users whose logging period is at least `min_days`. Raises ClickprintError for too many clusters.
+    """
     if not 0 <= clusters <= MAX_CLUSTERS:
         raise ClickprintError(f"The number of clusters must be from 0 to {MAX_CLUSTERS}, not {clusters}.")
     tags, visits = dict.fromkeys(PATTERNS, 0), dict.fromkeys(PATTERNS, 0)
@@ -65,7 +70,7 @@ def describe_population(profiles: Iterable[Interests], tagger: Tagger, clusters:
     sample: list[_Member] = []
     random = Random(0)
     for interests in profiles:
-        if interests.period < HISTORY:
+        if interests.period < min_days:
             short_history += 1
             continue
         users += 1

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from clickprint.models.errors import ClickprintError
+from clickprint.models.interests.classes import HISTORY
 from clickprint.streams.cli.options import options
 from clickprint.streams.config.settings import Settings
 
@@ -32,6 +33,15 @@ from clickprint.streams.config.settings import Settings
     help="The clusters to find; 0 for none.",
 )
 @click.option(
+    "--min-days",
+    default=HISTORY,
+    show_default=True,
+    envvar="CLICKPRINT_MIN_DAYS",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The days of history that a user needs to count in the distribution and the clusters.",
+)
+@click.option(
     "--figures",
     envvar="CLICKPRINT_FIGURES",
     type=click.Path(file_okay=False, path_type=Path),
@@ -40,7 +50,7 @@ from clickprint.streams.config.settings import Settings
 @click.option("--json", "as_json", is_flag=True, envvar="CLICKPRINT_JSON", help="Print all of the data, as JSON.")
 @options("state", "redis", "remote", "tags")
 def interests(
-    user: str | None, top: int, clusters: int, figures: Path | None, as_json: bool, settings: Settings
+    user: str | None, top: int, clusters: int, min_days: int, figures: Path | None, as_json: bool, settings: Settings
 ) -> None:
     """Show the share of tags and visits in each class, and the clusters of revisitation curves.
 
@@ -53,11 +63,13 @@ def interests(
 
     if figures and user is not None:
         raise ClickprintError("The figures are of all users. Give --figures or a user, not both.")
-    data = _ask(settings, user, clusters) if settings.to else _read(settings, user, clusters)
+    if settings.to and min_days != HISTORY:
+        raise ClickprintError(f"A service covers users with {HISTORY} days. Use --min-days with --state or --redis.")
+    data = _ask(settings, user, clusters) if settings.to else _read(settings, user, clusters, min_days)
     if as_json:
         click.echo(json.dumps(data))
     elif user is None:
-        print_population(Console(), data)
+        print_population(Console(), data, min_days)
     else:
         print_user(Console(), data, top)
     if figures:
@@ -76,7 +88,7 @@ def _ask(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]:
     return ask_service(settings, "GET", "/v1/interests", {"clusters": clusters} if user is None else {"user": user})
 
 
-def _read(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]:
+def _read(settings: Settings, user: str | None, clusters: int, min_days: int) -> dict[str, Any]:
     from clickprint.models.interests.summary import describe_population, describe_user
     from clickprint.streams.config.build import make_tagger, user_named
     from clickprint.streams.stores.queries import StateQueries
@@ -87,7 +99,8 @@ def _read(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]
     with closing(open_store(settings, existing=True)) as store:
         queries, tagger = StateQueries(store), make_tagger(settings)
         if user is None:
-            return describe_population((account.interests for account in queries.accounts()), tagger, clusters)
+            profiles = (account.interests for account in queries.accounts())
+            return describe_population(profiles, tagger, clusters, min_days)
         user = user_named(user, as_stored(settings, read_layout(store)))
         if (account := queries.account(user)) is None:
             raise ClickprintError(f"There is no user {user!r} in {store.name}.")

@@ -9,7 +9,7 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
-from clickprint.models.interests.classes import HISTORY, PATTERNS
+from clickprint.models.interests.classes import PATTERNS
 
 _BARS = "·▁▂▃▄▅▆▇█"
 _RECENT_DAYS, _FIRST_DAYS = 28, 21
@@ -42,14 +42,14 @@ def print_user(console: Console, user: dict[str, Any], top: int) -> None:
         _table(console, f"Due next: {_some_of(top, len(due))}", ("Tag", "Class", "Due", "Last seen"), soonest)
 
 
-def print_population(console: Console, population: dict[str, Any]) -> None:
+def print_population(console: Console, population: dict[str, Any], min_days: int) -> None:
     """Print what `describe_population` returned."""
     users, short = population["users"], population["short_history"]
     console.print(
-        _plain(f"Users with {HISTORY} days of history or more: {users:,}. With less, and left out: {short:,}.")
+        _plain(f"Users with {min_days} days of history or more: {users:,}. With less, and left out: {short:,}.")
     )
     if not users:
-        console.print(_plain("There is no distribution yet. Name a user to see their tags, however short the history."))
+        console.print(_plain("There is no distribution yet. Lower --min-days, or name a user to see their tags."))
         return
     shares = (
         (

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.interests.classes import HISTORY
 from clickprint.streams.cli.reports.interests import main_classes
 
 _BLUE, _ORANGE = "#9db6e8", "#c25a08"
@@ -18,7 +17,7 @@ _BLUE, _ORANGE = "#9db6e8", "#c25a08"
 def draw_figures(population: dict[str, Any], folder: Path) -> list[Path]:
     """Draw a population's figures into a folder, and return their paths. Raises ClickprintError if it has no user."""
     if not population["users"]:
-        raise ClickprintError(f"There is nothing to draw until a user has {HISTORY} days of history.")
+        raise ClickprintError("There is nothing to draw until a user has as many days of history as --min-days.")
     figures = {folder / "interest-classes.png": _distribution(population)}
     if population["clusters"]:
         figures[folder / "interest-clusters.png"] = _clusters(population["clusters"])

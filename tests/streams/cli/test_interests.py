@@ -48,6 +48,13 @@ def test_a_name_is_folded_as_the_store_folds_names(log, tmp_path):
     assert json.loads(run("interests", "--state", tmp_path / "state", "ANN", "--json"))["user"] == "ann"
 
 
+def test_min_days_chooses_who_is_in_the_distribution(state):
+    assert "1 days of history or more: 2." in run("interests", "--state", state, "--min-days", 1)
+    assert "Lower --min-days" in run("interests", "--state", state, "--min-days", 36)
+    with pytest.raises(ClickprintError, match="--state or --redis"):
+        run("interests", "--to", f"http://127.0.0.1:{free_port()}", "--min-days", 1)
+
+
 def test_one_users_tags(state):
     user = json.loads(run("interests", "--state", state, "ann", "--json"))
     assert [(tag["tag"], tag["pattern"], tag["visits"], tag["due"]) for tag in user["tags"]] == [
