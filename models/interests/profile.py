@@ -15,7 +15,7 @@ Change = tuple[str, str | None, str | None]  # A tag, its class, and its class b
 _Touched = dict[str, str | None]  # Tags to classify again, with the classes that they had.
 
 
-class InterestChange(Struct, frozen=True):
+class InterestChange(Struct, frozen=True, gc=False):
     """A change of a tag's class. `pattern` is None once the tag has left the logging period."""
 
     user: str

@@ -62,7 +62,7 @@ class InterestTracker:
 
     def tags_of(self, session: OpenSession, pages: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """The tags of each of these pages of a session."""
-        return self._pages.tags(dict.fromkeys(pages), session.tags, session.user)
+        return self._pages.tags(pages, session.tags, session.user)
 
     def count(self, account: Account, session: OpenSession) -> Hours:
         """Add a closed session's pageviews to its tags, and return them by local hour and tag."""
@@ -132,7 +132,7 @@ class InterestTracker:
         """Pageviews that the session only counted are put in its last hour."""
         hours: Hours = {}
         pages, beyond, first = session.pages, session.beyond or {}, 0
-        tags = self._pages.tags({*pages, *beyond}, session.tags, session.user)
+        tags = self._pages.tags([*pages, *beyond], session.tags, session.user)
         for hour, times in stretches(session.times, self._calendar.hour):
             counts = hours.setdefault(hour, {})
             for page in pages[first : (first := first + len(times))]:

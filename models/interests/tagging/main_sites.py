@@ -12,7 +12,7 @@ is seen goes on trial at once, which gives a one-site deployment sections from i
 A trial notes whose interests have the site's sections, so that they can be merged if it fails.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
@@ -27,7 +27,7 @@ TRACKED     = 32      # Sites whose counts are kept at least, and at most twice 
 # fmt: on
 
 
-class Site(NamedTuple):
+class Site(Struct, frozen=True, gc=False):
     """A registered domain as a hash, since counts outlive the erasure of a user."""
 
     id: int
@@ -45,10 +45,10 @@ class Trial(Struct, array_like=True):
 class MainSites(Struct, array_like=True):
     """One partition's counts of pageviews by site, and what it has decided. `site_id in main_sites` asks for that.
 
-    >>> sites = MainSites()
-    >>> sites.count({Site(1, False): 1}), 1 in sites
+    >>> sites, site_of = MainSites(), {"a.example": Site(1, False), "b.example": Site(2, False)}.get
+    >>> sites.count({"a.example": 1}, site_of), 1 in sites
     ([], True)
-    >>> sites.count({Site(2, False): 1}), 1 in sites
+    >>> sites.count({"b.example": 1}, site_of), 1 in sites
     ([(1, [])], False)
     """
 
@@ -60,17 +60,16 @@ class MainSites(Struct, array_like=True):
     def __contains__(self, site_id: int) -> bool:
         return site_id in self.settled or site_id in self.trials
 
-    def count(self, pageviews: dict[Site, int]) -> list[tuple[int, list[str]]]:
-        """Add pageviews. Return each site whose trial has failed, with the accounts that have its sections."""
+    def count(self, pageviews: Mapping[str, int], site_of: Callable[[str], Site]) -> list[tuple[int, list[str]]]:
+        """Add pageviews, by page. Return each site whose trial has failed, with the accounts that have its sections."""
         total = self.total = self.total + sum(pageviews.values())
-        counts = self.counts
-        for (site_id, has_genre), number in pageviews.items():
-            if site_id in self.settled:
-                continue
-            count = counts[site_id] = counts.get(site_id, 0) + number
-            share = GENRE_SHARE if has_genre else SHARE
-            if count >= share * total + MARGIN or (count == total and not has_genre):
-                self.trials.setdefault(site_id, Trial(share))
+        counts, settled, least = self.counts, self.settled, SHARE * total
+        for page, number in pageviews.items():
+            site = site_of(page)
+            if (site_id := site.id) not in settled:
+                count = counts[site_id] = counts.get(site_id, 0) + number
+                if count > least:
+                    self._consider(site, count)
         if total > MEMORY or len(counts) > 2 * TRACKED:
             self._shrink()
         if not self.trials:
@@ -93,6 +92,11 @@ class MainSites(Struct, array_like=True):
         self.settled = tuple(sorted({*self.settled, *site_ids}))
         for site_id in site_ids:
             self.trials.pop(site_id, None)
+
+    def _consider(self, site: Site, count: int) -> None:
+        share = GENRE_SHARE if site.has_genre else SHARE
+        if count >= share * self.total + MARGIN or (count == self.total and not site.has_genre):
+            self.trials.setdefault(site.id, Trial(share))
 
     def _fails(self, site_id: int) -> bool:
         """Among only a few pageviews, a site needs more than half."""

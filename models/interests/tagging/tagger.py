@@ -55,13 +55,14 @@ class Tagger:
         self._built_in = _Directory(built_in_sites())
         self._name_sensitive = name_sensitive
         self._telling = _telling_tags(lists)
-        self.site_and_tags = lru_cache(_CACHED)(self._site_and_tags)
+        self._tags = lru_cache(_CACHED)(self._look_up)
+        self.site = lru_cache(_CACHED)(self._site)
         self.section = lru_cache(_CACHED)(self._section)
         self._sensitive = lru_cache(_CACHED)(self._is_sensitive)
 
     def tags(self, page: str, own: tuple[str, ...] = ()) -> tuple[str, ...]:
         """The event's own tags, else the lists', else the built-in genres, else the registered domain."""
-        return _first_distinct(own) if own else self.site_and_tags(page)[1]
+        return _first_distinct(own) if own else self._tags(page)
 
     def genres(self, page: str) -> tuple[str, ...]:
         """A page's built-in genres, if it has any, whatever its tags are."""
@@ -75,11 +76,14 @@ class Tagger:
         """Pass the `tags` that the page was seen with, since an event's own can make its site sensitive."""
         return self.may_name_tag(page_or_host) and all(map(self.may_name_tag, tags))
 
-    def _site_and_tags(self, page: str) -> tuple[Site, tuple[str, ...]]:
-        """A page's site, and the tags that the page has unless that is a main site."""
-        domain, genres = registered_domain(page.partition("/")[0]), self.genres(page)
-        listed = _first_distinct(next(self._listed.matches(page), ()))
-        return Site(xxh32_intdigest(domain.encode()), bool(genres)), listed or genres or (domain,)
+    def _look_up(self, page: str) -> tuple[str, ...]:
+        if listed := next(self._listed.matches(page), None):
+            return _first_distinct(listed)
+        return self.genres(page) or (registered_domain(page.partition("/")[0]),)
+
+    def _site(self, page: str) -> Site:
+        """The site that a page counts for."""
+        return Site(xxh32_intdigest(registered_domain(page.partition("/")[0]).encode()), bool(self.genres(page)))
 
     def _section(self, page: str) -> str | None:
         """A page's tag on a main site. None if it is listed, or if a neutral name would stand for a sensitive page."""

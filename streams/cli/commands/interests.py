@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.interests.classes import HISTORY
 from clickprint.streams.cli.options import options
 from clickprint.streams.config.settings import Settings
 
@@ -34,12 +33,10 @@ from clickprint.streams.config.settings import Settings
 )
 @click.option(
     "--min-days",
-    default=HISTORY,
-    show_default=True,
     envvar="CLICKPRINT_MIN_DAYS",
     type=click.IntRange(1),
     metavar="N",
-    help="The days of history that a user needs to count in the distribution and the clusters.",
+    help="The days of history that a user needs to count in the distribution and the clusters: 28 if not set.",
 )
 @click.option(
     "--figures",
@@ -50,7 +47,13 @@ from clickprint.streams.config.settings import Settings
 @click.option("--json", "as_json", is_flag=True, envvar="CLICKPRINT_JSON", help="Print all of the data, as JSON.")
 @options("state", "redis", "remote", "tags")
 def interests(
-    user: str | None, top: int, clusters: int, min_days: int, figures: Path | None, as_json: bool, settings: Settings
+    user: str | None,
+    top: int,
+    clusters: int,
+    min_days: int | None,
+    figures: Path | None,
+    as_json: bool,
+    settings: Settings,
 ) -> None:
     """Show the share of tags and visits in each class, and the clusters of revisitation curves.
 
@@ -59,12 +62,14 @@ def interests(
     """
     from rich.console import Console
 
+    from clickprint.models.interests.classes import HISTORY
     from clickprint.streams.cli.reports.interests import print_population, print_user
 
     if figures and user is not None:
         raise ClickprintError("The figures are of all users. Give --figures or a user, not both.")
-    if settings.to and min_days != HISTORY:
+    if settings.to and min_days:
         raise ClickprintError(f"A service covers users with {HISTORY} days. Use --min-days with --state or --redis.")
+    min_days = min_days or HISTORY
     data = _ask(settings, user, clusters) if settings.to else _read(settings, user, clusters, min_days)
     if as_json:
         click.echo(json.dumps(data))

@@ -203,9 +203,9 @@ def test_erasure_takes_a_user_out_of_a_trial():
 
 
 def test_counts_are_bounded_and_a_site_that_comes_late_gets_in():
-    sites, random = MainSites(), Random(0)
+    sites, random, site_of = MainSites(), Random(0), lambda number: Site(number, False)
     for _ in range(2 * MEMORY):
-        sites.count({Site(random.randrange(1, 5000), False): 1})
+        sites.count({random.randrange(1, 5000): 1}, site_of)
     for _ in range(MEMORY):
-        sites.count({Site(0, False): 2, Site(random.randrange(1, 5000), False): 1})
+        sites.count({0: 2, random.randrange(1, 5000): 1}, site_of)
     assert list(sites.trials) == [0] and len(sites.counts) <= 2 * TRACKED
