@@ -20,13 +20,10 @@ HOW_TO_INSTALL = {
     "git": "apt-get install git",
     "java": "apt-get install default-jdk-headless, or brew install openjdk",
     "mvn": "apt-get install maven, or brew install maven",
-    "nginx": "apt-get install nginx-light, or brew install nginx",
     "openssl": "apt-get install openssl, or brew install openssl",
     "prometheus": "apt-get install prometheus, or brew install prometheus",
     "promtool": "apt-get install prometheus, or brew install prometheus",
     "redis-server": "apt-get install redis-server, or brew install redis",
-    "rsyslogd": "apt-get install rsyslog, or brew install rsyslog",
-    "squid": "apt-get install squid, or brew install squid",
     "valkey-server": "micromamba install -c conda-forge valkey-server, or brew install valkey",
 }
 
@@ -45,8 +42,8 @@ class UnavailableError(Exception):
 
 
 def find_program(name: str) -> str:
-    """The program on the PATH, in /usr/sbin or, given a conda client, fetched from conda-forge into the cache."""
-    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or _fetch_program(name)
+    """The program on the PATH or, given a conda client, fetched from conda-forge into the cache."""
+    return shutil.which(name) or _fetch_program(name)
 
 
 @functools.cache

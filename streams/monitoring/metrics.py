@@ -28,7 +28,7 @@ class Metrics:
 
         outcomes, skips = ("accepted", "skipped", "rejected"), ("input", "repeat", "enrolled", "erased")
         self.events = counter("events", "Input events, by what became of them.", outcome=outcomes)
-        self.rejected = counter("rejected_events", "Rejected events.", reason=(*get_args(Reason), "late"))
+        self.rejected = counter("rejected_events", "Rejected events.", reason=get_args(Reason))
         self.skipped = counter("skipped_events", "Skipped events.", reason=skips)
         self.consumer_lag = gauge("consumer_lag_records", "Records of the input topic that are not yet in the store.")
         self.event_time_lag = gauge("event_time_lag_seconds", "How far the slowest event time is behind the clock.")

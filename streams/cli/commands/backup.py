@@ -1,5 +1,6 @@
 """`clickprint backup`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -19,5 +20,6 @@ def backup(file: Path, settings: Settings) -> None:
     """
     from clickprint.streams.backup import back_up
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the unfinished file is deleted.
     done = back_up(settings, file)
     click.echo(f"Backed up {done.store} to {file}: {done.contents()}.")

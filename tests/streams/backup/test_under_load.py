@@ -1,12 +1,14 @@
 """A backup of a service that is taking events, restored elsewhere, goes on to the same answers."""
 
 import json
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
 
 import pytest
+from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient
 
 from clickprint.models.simulation.traffic import Traffic, as_record
@@ -15,7 +17,7 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store
 from tests.streams.kafka.test_kafka import make_topic
-from tests.workers import Worker, clickprint, eventually, produce
+from tests.workers import Worker, clickprint, eventually
 
 EVENTS = [as_record(one) for one in Traffic(users=12, days=8, session_pageviews=30, seed=1).pageviews()]
 SLICES = [EVENTS[first : first + 100] for first in range(0, len(EVENTS), 100)]
@@ -69,9 +71,17 @@ def feed_and_back_up(feed, settings, path):
 
 def test_on_kafka_into_another_number_of_partitions(on_kafka, tmp_path):
     address, topic = make_topic(on_kafka, 1)
+    producer = Producer({"bootstrap.servers": address})
+
+    def feed(events):
+        for event in events:
+            producer.produce(topic, json.dumps(event))
+        assert producer.flush(120) == 0
+        time.sleep(0.05)  # So that the events keep coming for some seconds.
+
     old, new = Settings(redis=on_kafka["redis"]), Settings(redis=on_kafka["redis"][:-1] + "1")
     with Worker(tmp_path, **on_kafka, partitions=4) as worker:
-        feed_and_back_up(lambda events: produce(address, topic, events), old, tmp_path / "backup")
+        feed_and_back_up(feed, old, tmp_path / "backup")
         expected = finished(old)
         assert worker.stop() == 0
     clickprint("restore", tmp_path / "backup", "--redis", new.redis, "--partitions", 3)

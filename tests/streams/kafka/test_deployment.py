@@ -82,3 +82,16 @@ def test_anothers_packs_are_never_applied(on_kafka):
     assert [deployment.wrote(*pack) for pack in ((ours, later), ([], later), (theirs, earlier))] == [True, True, False]
     with pytest.raises(SharedWithAnother, match="is writing to"):
         deployment.wrote(theirs, later)
+
+
+@pytest.mark.parametrize("own", ["group", "topic_prefix"])
+def test_of_two_that_start_together_at_least_one_stops(on_kafka, tmp_path, own):
+    first = on_kafka | {"partitions": 2}
+    second = first | database(first, 1) | {own: first[own] + "-other"}
+    workers = [Worker(tmp_path, **settings).start(wait=False) for settings in (first, second)]
+    try:
+        stopped = eventually(lambda: [worker for worker in workers if worker.process.poll() is not None])
+    finally:
+        for worker in workers:
+            worker.kill()
+    assert stopped[0].log.read_text().splitlines()[-1].startswith("Error: Another deployment")
