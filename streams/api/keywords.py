@@ -24,10 +24,13 @@ class Keywords(TypedDict, total=False):
     """The types of `ACCEPTED`, for editors and type checkers. Nothing reads this at run time."""
 
     format: str
+    log_format: str | None
     field_map: Names | Mapping[str, str]
     columns: Names
     timezone: str
     date_order: str | None
+    time_format: str | None
+    trusted_proxies: Names
     site: str
     ignore_hosts: Names
     ignore_users: Names

@@ -13,9 +13,8 @@ import numpy as np
 from msgspec import json
 
 from clickprint.models.records import Rejected
-from clickprint.streams.inputs.formats import Format, format_named, plain
 from clickprint.streams.inputs.parser import Parsed, Parser
-from clickprint.streams.inputs.tables import Table
+from clickprint.streams.inputs.syntax.tables import find_columns
 
 SOURCE = "python"
 _BLOCK = 4096
@@ -83,10 +82,9 @@ def _arrow_values(column: Any) -> Any:
 
 def _field_paths(names: list[str], parser: Parser) -> list[str]:
     """Spell column names as the format does, so that `URL` or `User Agent` is read as it is in a CSV header."""
-    alternatives = format_named(parser.options.format, parser.options.field_map).alternatives()
-    every_path = Format({path: path for paths in alternatives.values() for path in paths}, plain)
-    spelling = {position: path for path, [position] in Table(every_path, names, ",").columns.items()}
-    return [name if name in every_path.paths else spelling.get(at, name) for at, name in enumerate(names)]
+    known = {path: [path] for paths in parser.format.alternatives().values() for path in paths}
+    spelling = {position: path for path, [position] in reversed(find_columns(names, known).items())}
+    return [name if name in known else spelling.get(at, name) for at, name in enumerate(names)]
 
 
 def _with_text(row: object) -> object:

@@ -1,5 +1,6 @@
 """An event as its format gives it, before any value is checked."""
 
+import re
 from enum import Enum
 from typing import Annotated, Any
 
@@ -11,6 +12,9 @@ Name = str | int | float | None
 
 # `send` starts each record with this, so that a service reads it as a pageview whatever its own format is.
 SENT = b'{"clickprint":1,'
+
+# Zeros, words for nothing, and the id and hardware address that Android gives to all who ask.
+_PLACEHOLDER = re.compile(r"[0:-]*|(?i:unknown|n/a|null|none|undefined)|9774d56d682e549c|02(?::00){5}")
 
 
 class Event(Struct, gc=False):
@@ -48,3 +52,12 @@ def located(url: str | None, host: object) -> str | None:
     if not isinstance(host, str) or (url and url[0] != "/"):
         return url
     return host + (url or "")
+
+
+def is_placeholder(given: object) -> bool:
+    """Whether a device's id is missing, or is one that many devices are given in place of their own.
+
+    >>> [is_placeholder(given) for given in (None, 0, "00000000-0000-0000-0000-000000000000", "pc")]
+    [True, True, True, False]
+    """
+    return given is None or _PLACEHOLDER.fullmatch(str(given)) is not None

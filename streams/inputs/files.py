@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import cast
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.inputs.framing import chunked
-from clickprint.streams.inputs.hints import container
 from clickprint.streams.inputs.limits import CHUNK_BYTES, GZIP_FREE_BYTES, GZIP_RATIO
 from clickprint.streams.inputs.parser import Parsed, Parser
+from clickprint.streams.inputs.rejects.hints import container
+from clickprint.streams.inputs.syntax.framing import chunked
 
 STDIN = "-"
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote_plus
 
 from xxhash import xxh32_intdigest
 
-from clickprint.streams.inputs.memo import BoundedCache
+from clickprint.streams.inputs.cache import BoundedCache
 
 _PRIVATE_STEMS = (
     "token|secret|passw|(?<!p)reset|forgot|recover|invit|verif|confirm|activat|validat|unsubscri|magic|sess(?:ion|id)"

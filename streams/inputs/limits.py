@@ -16,6 +16,7 @@ TAGS = 10
 IP_CHARS = 64
 USER_AGENT_CHARS = 512
 COLUMNS = 2000
+CELL_LINES = 20  # Line breaks in a row of CSV.
 EXCERPT_BYTES = 1000
 
 CHUNK_BYTES = 64 * KIB  # How much is read at a time.

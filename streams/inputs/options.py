@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.inputs.formats.registry import FORMATS
 
-FORMATS = ("auto", "jsonl", "csv", "segment", "snowplow", "ecs", "zeek", "squid", "combined", "nginx", "apache")
 DATE_ORDERS = ("dmy", "mdy")
 
 
@@ -23,10 +23,13 @@ class InputOptions(Struct, frozen=True):
     ignore_users: tuple[str, ...] = ()
     fold_users: bool = False
     fold_domains: tuple[str, ...] = ()
+    log_format: str | None = None
+    time_format: str | None = None
+    trusted_proxies: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS:
-            raise ClickprintError(f"There is no format {self.format!r}: use one of {', '.join(FORMATS)}.")
+            raise ClickprintError(f"There is no format {self.format!r}: use one of {', '.join(sorted(FORMATS))}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise ClickprintError("--date-order is dmy (day first) or mdy (month first).")
         try:

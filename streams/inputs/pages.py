@@ -5,9 +5,9 @@ from ipaddress import IPv6Address
 from unicodedata import normalize
 from urllib.parse import unquote
 
+from clickprint.streams.inputs.cache import BoundedCache
 from clickprint.streams.inputs.items import announces_secret, folder_hash, item_hash, may_be_id, query_ids
 from clickprint.streams.inputs.limits import InvalidRecord
-from clickprint.streams.inputs.memo import BoundedCache
 
 SECTIONS = 4
 _SECTION_CHARS = 80

@@ -9,22 +9,22 @@ from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.records import Pageview, Rejected
 from clickprint.models.time import MINUTE
 from clickprint.streams.inputs import limits
+from clickprint.streams.inputs.addresses import Proxies
+from clickprint.streams.inputs.cache import BoundedCache
+from clickprint.streams.inputs.decoder import RecordDecoder
 from clickprint.streams.inputs.events import DecodedRecord, Event, Nothing, located
-from clickprint.streams.inputs.excerpts import Excerpts
-from clickprint.streams.inputs.formats import format_named
-from clickprint.streams.inputs.framing import blocks, chunked
-from clickprint.streams.inputs.hints import hint
-from clickprint.streams.inputs.limits import IP_CHARS, URL_CHARS, USER_AGENT_CHARS, InvalidRecord, too_long
-from clickprint.streams.inputs.memo import BoundedCache
+from clickprint.streams.inputs.formats.format import Context, plain
+from clickprint.streams.inputs.formats.registry import choose_format
+from clickprint.streams.inputs.limits import IP_CHARS, USER_AGENT_CHARS, InvalidRecord, too_long
 from clickprint.streams.inputs.options import InputOptions
-from clickprint.streams.inputs.pages import item_with_query, without_fragment
-from clickprint.streams.inputs.reader import RecordDecoder
+from clickprint.streams.inputs.rejects.excerpts import Excerpts
+from clickprint.streams.inputs.rejects.hints import hint
+from clickprint.streams.inputs.syntax.framing import blocks, chunked
 from clickprint.streams.inputs.times import Times
-from clickprint.streams.inputs.values import IGNORED, Values, name, no_url
+from clickprint.streams.inputs.values import IGNORED, Values, name
 
 FUTURE = 10 * MINUTE
 
-_UNQUOTED = frozenset({"jsonl", "zeek", "squid", "combined", "nginx", "apache"})
 _MAY_BE_ANOTHER_FORMAT = frozenset(
     {"bad_encoding", "bad_json", "bad_line", "no_header", "wrong_type", "no_time", "no_url", "no_identity"}
 )
@@ -39,26 +39,42 @@ class Parsed(Struct):
 
 
 class Parser:
+    """Reads one format, for one thread at a time. Raises ClickprintError if the options cannot be used.
+
+    No record makes it raise: a bad one is returned as rejected. `now` is the present, for what is dated in the future.
+    """
+
     def __init__(self, options: InputOptions, tagger: Tagger) -> None:
         self.options = options
-        self._values = Values(options, format_named(options.format, options.field_map).requests)
-        self._times = Times(options.timezone, options.date_order)
+        self.format = format = choose_format(options.format, options.field_map, options.log_format)
+        self._values = Values(options, format.requests)
+        # A format reads its own times, which leaves those of plain pageviews to `_times`.
+        pattern = options.time_format or format.time_format
+        self._times = Times(
+            options.timezone, options.date_order, options.time_format if format.build is plain else None
+        )
+        own_times = Times("UTC" if format.utc else options.timezone, options.date_order, pattern)
+        self._context = Context(own_times, Times(options.timezone), Proxies(options.trusted_proxies))
         self._excerpts = Excerpts(tagger)
-        self._readers: BoundedCache[str, RecordDecoder] = BoundedCache(lambda _: RecordDecoder(options, document=False))
+        self._decoders: BoundedCache[str, RecordDecoder] = BoundedCache(lambda _: self._decoder(document=False), 4096)
 
     def records(self, values: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int) -> Parsed:
-        """Kafka's records, in bulk. A header among them counts as skipped."""
-        return self._parse(self._readers[source], values, offsets, source, now)
+        """Records of Kafka or syslog, in bulk. A header among them counts as skipped."""
+        decoder = self._decoders[source]
+        self._context.set_present(now)
+        return self._parse(decoder, decoder.read(values), values, offsets, source, now)
 
     def body(self, data: bytes, now: int, format: str | None = None) -> Parsed:
         """An HTTP body: one JSON object, an array, or lines. An unknown `format` raises a ClickprintError."""
         if len(data) > limits.BODY_BYTES:
-            return self._refused(too_long("body", limits.BODY_BYTES, "bytes"))
+            return self._rejected_whole(too_long("body", limits.BODY_BYTES, "bytes"))
         if max(data.count(b"\n"), data.count(b"\r")) > limits.BODY_LINES:
-            return self._refused(too_long("body", limits.BODY_LINES, "lines"))
+            return self._rejected_whole(too_long("body", limits.BODY_LINES, "lines"))
         parser = self
         if format not in (None, self.options.format):
-            options = structs.replace(self.options, format=format, field_map=(), columns=())
+            options = structs.replace(
+                self.options, format=format, field_map=(), columns=(), log_format=None, time_format=None
+            )
             parser = Parser(options, self._excerpts.tagger)
         whole = Parsed()
         for parsed in parser.stream(chunked(data), "http", repeat(now)):
@@ -67,45 +83,53 @@ class Parser:
             whole.skipped += parsed.skipped
             if len(whole.rejected) > limits.BODY_REJECTS:
                 detail = f"The body has over {limits.BODY_REJECTS:,} bad records. The first: {whole.rejected[0].detail}"
-                return self._refused(InvalidRecord("too_large", detail))
+                return self._rejected_whole(InvalidRecord("too_large", detail))
         return whole
 
     def stream(self, chunks: Iterable[bytes], source: str, clock: Iterator[int]) -> Iterator[Parsed]:
         """A file or a body, as its bytes come. `clock` gives the present for each block."""
-        reader = RecordDecoder(self.options, document=True)
-        for records, numbers in blocks(chunks, source, self.options.format not in _UNQUOTED):
-            if records:
-                yield self._parse(reader, records, numbers, source, next(clock))
+        decoder = self._decoder(document=True)
+        self._context.set_present(next(clock))
+        for (records, numbers), decoded in decoder.read_blocks(blocks(chunks, source)):
+            self._context.set_present(now := next(clock))
+            yield self._parse(decoder, decoded, records, numbers, source, now)
 
     def excerpt(self, pageview: Pageview) -> str:
         """The `input` of a pageview that is rejected later on."""
         return self._excerpts.of_pageview(pageview)
 
+    def _decoder(self, document: bool) -> RecordDecoder:
+        return RecordDecoder(self.options, self.format, self._context, document)
+
     def _parse(
-        self, reader: RecordDecoder, records: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int
+        self,
+        decoder: RecordDecoder,
+        decoded: Sequence[DecodedRecord],
+        records: Sequence[bytes | None],
+        offsets: Sequence[int],
+        source: str,
+        now: int,
     ) -> Parsed:
         parsed = Parsed()
-        refused = self._check(reader.read(records), offsets, now + FUTURE, parsed, not reader.document)
-        if refused:
-            at = dict(zip(offsets, records, strict=True))
-            parsed.rejected = self._rejected(refused, at, reader, source)
+        if invalid := self._check(decoded, offsets, now + FUTURE, parsed, not decoder.document):
+            parsed.rejected = self._rejected(invalid, dict(zip(offsets, records, strict=True)), decoder, source)
         return parsed
 
     def _check(
-        self, readings: Iterable[DecodedRecord], offsets: Iterable[int], latest: int, parsed: Parsed, count_layout: bool
+        self, decoded: Iterable[DecodedRecord], offsets: Iterable[int], latest: int, parsed: Parsed, count_layout: bool
     ) -> list[tuple[InvalidRecord, int]]:
         """The hottest loop of the product: all that can be is looked up in a cache."""
         pages, users, clients, tags = self._values.pages, self._values.users, self._values.clients, self._values.tags
-        read_time, accept = self._times.read, parsed.pageviews.append
-        refused: list[tuple[InvalidRecord, int]] = []
-        stamp: object = refused  # Equal to no timestamp.
+        with_query, read_time, accept = self._values.with_query, self._times.read, parsed.pageviews.append
+        invalid: list[tuple[InvalidRecord, int]] = []
+        stamp: object = invalid  # Equal to no timestamp.
         time = 0
-        for event, offset in zip(readings, offsets, strict=False):
+        for event, offset in zip(decoded, offsets, strict=False):
             if type(event) is not Event:
                 if isinstance(event, InvalidRecord):
-                    refused.append((event, offset))
+                    invalid.append((event, offset))
                 elif isinstance(event, list):
-                    refused += self._check(event, repeat(offset), latest, parsed, count_layout)
+                    invalid += self._check(event, repeat(offset), latest, parsed, count_layout)
                 elif count_layout or event is Nothing.SKIPPED:
                     parsed.skipped += 1
                 continue
@@ -114,18 +138,7 @@ class Parser:
                     time = read_time(event.timestamp)
                     stamp = event.timestamp
                 url = located(event.url, event.host) if event.host else event.url
-                if not url:
-                    raise no_url()
-                if len(url) > URL_CHARS:
-                    raise too_long("URL", URL_CHARS)
-                if "#" in url:
-                    url = without_fragment(url)
-                if "?" in url:
-                    url, _, query = url.partition("?")
-                    location = pages[url]
-                    item = item_with_query(location, query) if location else 0
-                else:
-                    location, item = pages[url], None
+                location = with_query(url) if url and "?" in url else pages[url]
                 user = users[event.user]
                 if location is None or user is IGNORED:
                     parsed.skipped += 1
@@ -149,36 +162,40 @@ class Parser:
                         event.ip[:IP_CHARS].strip() or None if event.ip else None,
                         event.user_agent[:USER_AGENT_CHARS].strip() or None if event.user_agent else None,
                         0,
-                        event.clickprint_item or (location[1] if item is None else item),
+                        event.clickprint_item or location[1],
                     )
                 )
-            except InvalidRecord as refusal:
-                refused.append((refusal.with_traceback(None), offset))
-        return refused
+            except InvalidRecord as error:
+                invalid.append((error.with_traceback(None), offset))
+        return invalid
 
     def _rejected(
         self,
-        refused: list[tuple[InvalidRecord, int]],
+        invalid: list[tuple[InvalidRecord, int]],
         records: dict[int, bytes | None],
-        reader: RecordDecoder,
+        decoder: RecordDecoder,
         source: str,
     ) -> list[Rejected]:
         rejected, previous, excerpt, advice = [], None, "", None
-        header = ",".join(reader.table.names).encode() if reader.table else b""
+        header = ",".join(decoder.table.names).encode() if decoder.table else b""
         header_advice = hint(header, self.options.format) if self.options.format in ("auto", "csv") else None
-        for refusal, offset in refused:
+        for error, offset in invalid:
             if offset != previous:
                 previous, record = offset, records[offset] or b""
-                excerpt = self._excerpts.of_record(record, reader.table)
-                advice = None if self.options.field_map else hint(record, self.options.format) or header_advice
-            detail = refusal.detail
-            if advice and refusal.reason in _MAY_BE_ANOTHER_FORMAT:
+                excerpt = self._excerpts.of_record(record, decoder.table)
+                advice = (
+                    None
+                    if self.options.field_map or self.options.log_format
+                    else hint(record, self.options.format) or header_advice
+                )
+            detail = error.detail
+            if advice and error.reason in _MAY_BE_ANOTHER_FORMAT:
                 detail = f"{detail.partition(':')[0].rstrip('.')}. {advice}"
-            elif value := self._excerpts.of_time(refusal.value):
+            elif value := self._excerpts.of_time(error.value):
                 detail += f" It is '{value}'."
-            rejected.append(Rejected(refusal.reason, detail, source, offset, excerpt))
+            rejected.append(Rejected(error.reason, detail, source, offset, excerpt))
         return rejected
 
     @staticmethod
-    def _refused(refusal: InvalidRecord) -> Parsed:
-        return Parsed(rejected=[Rejected(refusal.reason, refusal.detail, "http", 1, "")])
+    def _rejected_whole(error: InvalidRecord) -> Parsed:
+        return Parsed(rejected=[Rejected(error.reason, error.detail, "http", 1, "")])

@@ -1,9 +1,10 @@
 """Putting more pageviews in time order than fit in memory."""
 
+import heapq
 import os
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from itertools import chain, islice
 from operator import attrgetter
 from tempfile import TemporaryFile, gettempdir
 from typing import IO
@@ -62,16 +63,8 @@ def _spilled(blocks: Blocks, file: IO[bytes]) -> Blocks:
 
 
 def _merged(runs: list[Blocks]) -> Blocks:
-    """Each step takes all that comes before the end of the block that ends first. Earlier runs win ties."""
-    heads = [(block, run) for run in runs if (block := next(run, []))]
-    while heads:
-        limit, first = min((block[-1].time, position) for position, (block, _) in enumerate(heads))
-        taken: list[Pageview] = []
-        for position, (block, _) in enumerate(heads):
-            cut = (bisect_right if position <= first else bisect_left)(block, limit, key=_time)
-            taken += block[:cut]
-            del block[:cut]
-        if len(heads) > 1:
-            taken.sort(key=_time)
-        yield taken
-        heads = [(rest, run) for block, run in heads if (rest := block or next(run, []))]
+    """Earlier runs win ties."""
+    if len(runs) == 1:
+        return runs[0]
+    merged = heapq.merge(*map(chain.from_iterable, runs), key=_time)
+    return iter(lambda: list(islice(merged, _BLOCK)), [])

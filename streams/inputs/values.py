@@ -6,11 +6,11 @@ from fnmatch import translate
 from unicodedata import normalize
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.inputs.cache import BoundedCache
 from clickprint.streams.inputs.events import Name
-from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, InvalidRecord, too_long
-from clickprint.streams.inputs.memo import BoundedCache
+from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, URL_CHARS, InvalidRecord, too_long
 from clickprint.streams.inputs.options import InputOptions
-from clickprint.streams.inputs.pages import Location, locate, to_page
+from clickprint.streams.inputs.pages import Location, item_with_query, locate, to_page, without_fragment
 
 IGNORED = ""  # In place of a user: skip the event.
 
@@ -18,6 +18,7 @@ _ABSENT = frozenset({"", "-", "null", "NULL", "None", "undefined", "\\N"})
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TAG_SEPARATOR = re.compile(r"[,;|]")
 _SAVED_NUMBER = re.compile(r"(\d+)\.0|\d\.\d+[Ee]\+\d+")  # What pandas and spreadsheets make of numeric ids.
+_WIKI_ARTICLE = re.compile(r"/wiki/[^/]+(?<!\.min)\.js$")
 _ACCOUNT = re.compile(r"(?:([^\\]+)\\+)?([^@\\]+)(?:@([^@\\]+))?")
 
 # No such ending is a top-level domain. Of scripts, pages are often named alike, as in /wiki/Node.js.
@@ -27,7 +28,10 @@ _REQUESTED_ASSETS = (*_PLAIN_ASSETS, ".js", ".mjs", ".wasm", ".swf", ".webmanife
 
 
 class Values:
-    """`pages` (by a URL without its query), `users` and `clients` are caches that raise a Refusal for a bad value."""
+    """`pages`, `users` and `clients` are caches that raise InvalidRecord for a bad value.
+
+    `pages` takes a URL with no query, and gives None for one that is skipped. For any other URL, call `with_query`.
+    """
 
     def __init__(self, options: InputOptions, requests: bool) -> None:
         self._assets = _REQUESTED_ASSETS if requests else _PLAIN_ASSETS
@@ -48,12 +52,23 @@ class Values:
             given = tuple(tag.strip(" '\"") for tag in _TAG_SEPARATOR.split(given.strip().strip("[]{}")))
         return tuple(dict.fromkeys(filter(None, map(self._tags.__getitem__, given))))[:TAGS]
 
-    def _page(self, url: str) -> Location | None:
-        if url.strip() in _ABSENT:
+    def with_query(self, url: str) -> Location | None:
+        """Queries are seldom repeated, so only the rest of the URL is cached."""
+        if len(url) > URL_CHARS:
+            raise too_long("URL", URL_CHARS)
+        path, _, query = (without_fragment(url) if "#" in url else url).partition("?")
+        location = self.pages[path]
+        return (location[0], item_with_query(location, query), "", 0) if location and query else location
+
+    def _page(self, url: str | None) -> Location | None:
+        if url is None or url.strip() in _ABSENT:
             raise no_url()
+        if "#" in url or len(url) > URL_CHARS:
+            return self.with_query(url)
         location = locate(url, self._site)
-        if "/" in location[0] and url.partition(";")[0].rstrip().lower().endswith(self._assets):
-            return None
+        if "/" in location[0] and url.partition(";")[0].rstrip().lower().endswith(self._assets):  # noqa: SIM102
+            if not _WIKI_ARTICLE.search(url):
+                return None
         return None if self._ignores_host and self._ignores_host(location[0].partition("/")[0]) else location
 
     def _user(self, given: Name) -> str | None:

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option(
+    "--syslog",
+    envvar="CLICKPRINT_SYSLOG",
+    metavar="[HOST:]PORT",
+    help="Listen for syslog on UDP and TCP, in place of reading files. HOST is 127.0.0.1 unless given.",
+)
 @click.option("--as-is", is_flag=True, envvar="CLICKPRINT_AS_IS", help="Send files as they are read, without sorting.")
 @click.option(
     "--rejected",
@@ -25,16 +31,20 @@ if TYPE_CHECKING:
     help="Append each record that cannot be read to this JSON Lines file.",
 )
 @options("input", "tags", "kafka", "remote")
-def send(files: tuple[str, ...], as_is: bool, rejected: Path | None, settings: Settings) -> None:
-    """Feed log files to Kafka (--kafka) or to a running service (--to), in time order.
+def send(files: tuple[str, ...], syslog: str | None, as_is: bool, rejected: Path | None, settings: Settings) -> None:
+    """Feed log files or syslog to Kafka (--kafka) or to a running service (--to), in time order.
 
     The file - is standard input, whose lines are sent as they come.
     """
     from clickprint.streams.config.build import make_parser, make_tagger
     from clickprint.streams.inputs.tally import InputStats
     from clickprint.streams.jobs.send.sender import Sending
+    from clickprint.streams.jobs.send.syslog import parse_address
     from clickprint.streams.process import collect_rarely
 
+    if bool(files) == bool(syslog):
+        raise click.UsageError("Give either FILE... or --syslog PORT.")
+    address = parse_address(syslog) if syslog else None
     if bool(settings.kafka) == bool(settings.to):
         raise ClickprintError("Give either --kafka HOST:PORT or --to http://HOST:PORT.")
     if rejected and rejected.resolve() in {Path(file).resolve() for file in files}:
@@ -44,7 +54,10 @@ def send(files: tuple[str, ...], as_is: bool, rejected: Path | None, settings: S
     with rejected.open("ab") if rejected else nullcontext() as rejects:
         sending = Sending(parser, stats, _warn, rejects)
         try:
-            sending.run(files, destination, as_is)
+            if address:
+                sending.listen(*address, destination)
+            else:
+                sending.run(files, destination, as_is)
         except KeyboardInterrupt:
             _report(sending.sent, stats, destination)
             raise

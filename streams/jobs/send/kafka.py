@@ -8,7 +8,7 @@ from aiokafka.partitioner import murmur2
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Pageview
-from clickprint.streams.inputs.memo import BoundedCache
+from clickprint.streams.inputs.cache import BoundedCache
 from clickprint.streams.jobs.send.sender import encoded
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, explained
 from clickprint.streams.kafka.producer import Producer

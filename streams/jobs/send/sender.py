@@ -1,7 +1,10 @@
-"""Sending log files, as the contract's JSON, to Kafka or to a running service."""
+"""Sending log files or syslog messages, as the contract's JSON, to Kafka or to a running service."""
 
 import asyncio
+import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Protocol
 
 import msgspec
@@ -14,9 +17,11 @@ from clickprint.streams.inputs.files import STDIN, progress_bar, read_files
 from clickprint.streams.inputs.parser import Parsed, Parser
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.jobs.send.syslog import Listener
 
 _NEVER = 1_000_000 * DAY  # As the present: the service's clock, not the sender's, says what is in the future.
 _BATCH = 16_384
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 class _Sent(Struct, tag_field="clickprint", tag=1, omit_defaults=True, gc=False):
@@ -70,13 +75,46 @@ class Sending:
     def run(self, files: Sequence[str], destination: Destination, follow: bool) -> None:
         """Files go in time order, since the service closes sessions by it. What is followed goes as it comes."""
         follow = follow or STDIN in files
-        batches = self._counted(read_files(files, self._parser, _NEVER, progress=True), follow)
+        blocks = read_files(files, self._parser, _NEVER, progress=True)
+        batches = filter(None, (self._counted(parsed, follow) for parsed in blocks))
+        with self._opened(destination) as runner:
+            for batch in batches if follow else self._sorted(batches):
+                runner.run(self._write(destination, batch))
+
+    def listen(self, host: str, port: int, destination: Destination) -> None:
+        """Send syslog messages as they come. On SIGINT or SIGTERM, send those that are waiting, and return."""
+        with self._opened(destination) as runner:
+            runner.run(self._relay(host, port, destination))
+
+    async def _relay(self, host: str, port: int, destination: Destination) -> None:
+        listener, loop, received, dropped = Listener(), asyncio.get_running_loop(), 0, 0
+
+        def stop() -> None:
+            listener.stop()
+            for number in _STOPS:  # A second signal does not wait.
+                loop.remove_signal_handler(number)
+
+        async with listener.listening(host, port):
+            for number in _STOPS:
+                loop.add_signal_handler(number, stop)
+            print(f"Listening for syslog on {host}, port {port} (UDP and TCP).", file=sys.stderr, flush=True)
+            async for sender, messages in listener.batches():
+                for start in range(0, len(messages), _BATCH):
+                    some = messages[start : start + _BATCH]
+                    offsets = range(received + 1, (received := received + len(some)) + 1)
+                    parsed = self._parser.records(some, offsets, f"syslog/{sender}", _NEVER)
+                    if batch := self._counted(parsed, follow=True):
+                        await self._write(destination, batch)
+                if listener.dropped > dropped:
+                    self._note(f"{listener.dropped - dropped:,} UDP messages came too fast and were dropped: use TCP.")
+                    dropped = listener.dropped
+
+    @contextmanager
+    def _opened(self, destination: Destination) -> Iterator[asyncio.Runner]:
         with asyncio.Runner() as runner:
             try:
                 runner.run(destination.open())
-                for batch in batches if follow else self._sorted(batches):
-                    runner.run(destination.write(batch))
-                    self.sent += len(batch)
+                yield runner
             except ClickprintError as error:
                 if self.sent:
                     raise ClickprintError(f"{error} The first {self.sent:,} pageviews had been sent.") from None
@@ -84,18 +122,20 @@ class Sending:
             finally:
                 runner.run(destination.close())
 
-    def _counted(self, blocks: Iterable[Parsed], follow: bool) -> Iterator[list[Pageview]]:
-        for parsed in blocks:
-            if follow:
-                for first in {one.reason: one for one in reversed(parsed.rejected)}.values():
-                    if first.reason not in self._stats.reasons:
-                        self._note(f"{first.source}:{first.offset} is rejected as {first.reason}. {first.detail}")
-            self._stats.add(parsed)
-            if self._rejects and parsed.rejected:
-                self._rejects.write(msgspec.json.Encoder().encode_lines(parsed.rejected))
-                self._rejects.flush()
-            if parsed.pageviews:
-                yield parsed.pageviews
+    async def _write(self, destination: Destination, batch: list[Pageview]) -> None:
+        await destination.write(batch)
+        self.sent += len(batch)
+
+    def _counted(self, parsed: Parsed, follow: bool) -> list[Pageview]:
+        if follow:
+            for first in {one.reason: one for one in reversed(parsed.rejected)}.values():
+                if first.reason not in self._stats.reasons:
+                    self._note(f"{first.source}:{first.offset} is rejected as {first.reason}. {first.detail}")
+        self._stats.add(parsed)
+        if self._rejects and parsed.rejected:
+            self._rejects.write(msgspec.json.Encoder().encode_lines(parsed.rejected))
+            self._rejects.flush()
+        return parsed.pageviews
 
     def _sorted(self, batches: Iterable[list[Pageview]]) -> Iterator[list[Pageview]]:
         blocks = in_time_order(batches)

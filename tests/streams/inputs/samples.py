@@ -34,6 +34,37 @@ def _ecs(**fields):
     return json.dumps({"@timestamp": TIME, "user": {"name": "u17"}, "source": {"ip": "192.0.2.10"}} | fields)
 
 
+def cef(pairs, name="Web request"):
+    return f"CEF:0|Acme\\|Co|Gateway|1.0|200|{name}|3|src=192.0.2.10 {pairs}"
+
+
+def _palo_alto(kind, action, url):
+    start = f"1,2026/03/02 09:15:09,01,{kind},1,2026/03/02 09:15:00,192.0.2.10,198.51.100.4,,,web,corp\\u17"
+    return f"{start}{',' * 18}{action},{url},(9999),news,informational"
+
+
+def _zscaler(**fields):
+    usual = {"datetime": "2026-03-02 09:15:00", "ClientIP": "192.0.2.10", "location": "Head%20Office"}
+    return json.dumps({"sourcetype": "zscalernss-web", "event": usual | {"action": "Allowed"} | fields})
+
+
+_EDGE = {
+    "EdgeStartTimestamp": 1772442900000000000,
+    "ClientIP": "192.0.2.10",
+    "ClientRequestHost": "example.com",
+    "ClientRequestURI": "/a?b",
+    "ClientRequestSource": "eyeball",
+}
+_GATEWAY = {
+    "Datetime": TIME,
+    "Email": "u17@corp.example",
+    "DeviceID": "pc",
+    "SourceIP": "192.0.2.10",
+    "HTTPHost": "example.com",
+    "URL": "https://example.com/b",
+    "Action": "allow",
+}
+
 SAMPLES = {
     "squid": (
         "squid",
@@ -72,7 +103,7 @@ SAMPLES = {
     "zeek http": (
         "zeek",
         ["#separator \\x09", "#path\thttp", "\t".join(("#fields", *ZEEK_COLUMNS)), *ZEEK_ROWS, "#close\t2026-03-02"],
-        [("example.com/a", "zoë", "192.0.2.10"), ("198.51.100.4/b", None, "192.0.2.10")],
+        [("example.com/a", None, "192.0.2.10"), ("198.51.100.4/b", None, "192.0.2.10")],
         1,
     ),
     "zeek ssl": (
@@ -137,6 +168,111 @@ SAMPLES = {
             _ecs(process={"name": "sshd"}),
         ],
         [("example.com" + path, "u17", "192.0.2.10") for path in ("/a", "/b", "")],
+        2,
+    ),
+    "iis": (
+        "w3c",
+        [
+            "#Software: Microsoft Internet Information Services 10.0",
+            "#Fields: date time cs-method cs-uri-stem cs-uri-query cs-username c-ip cs(User-Agent) "
+            "sc-status time-taken",
+            "2026-03-02 09:15:00 GET /a id=7 CORP\\tom 192.0.2.10 Mozilla/5.0+(X11) 200 15",
+            "2026-03-02 09:15:00 GET /a - - 192.0.2.10 - 401 15",
+            "#Date: 2026-03-02 09:15:00",
+            "#Fields: time c-ip cs-host cs-uri-stem X-Forwarded-For time-taken",
+            "10:15:00 10.0.0.1 example.com /socket 203.0.113.9,+192.0.2.10:51234 3600000",
+        ],
+        [("site.invalid/a", "CORP\\tom", "192.0.2.10"), ("example.com/socket", None, "192.0.2.10")],
+        1,
+    ),
+    "cloudfront": (
+        "w3c",
+        [
+            "#Version: 1.0",
+            "#Fields: date time c-ip cs-method cs(Host) cs-uri-stem cs(User-Agent) "
+            "x-host-header time-taken sc-content-type",
+            "2026-03-02\t09:15:00\t192.0.2.10\tGET\td1.cdn.example\t/a\tA%20B\texample.com\t0.002\ttext/html",
+            "2026-03-02\t09:15:00\t192.0.2.10\tGET\td1.cdn.example\t/b\tA%20B\texample.com\t0.002\timage/png",
+        ],
+        [("example.com/a", None, "192.0.2.10")],
+        1,
+    ),
+    "cef": (
+        "cef",
+        [
+            cef(r"rt=1772442900000 suser=CORP\\nick request=https://example.com/a?b\=c d\=e act=allowed"),
+            cef("rt=Mar 02 2026 10:15:00.000 GMT+01:00 suser=Ann Lee dhost=example.com request=/b?suser=x"),
+            cef("start=Mar 02 09:15:00 dhost=example.com app=HTTPS"),
+            cef("rt=1772442900000 request=example.com act=block-url"),
+            cef("rt=1772442900000 request=example.com", name="Request denied"),
+            cef("rt=1772442900000 suser=u17 dhost=db1.example.com", name="Login"),
+        ],
+        [
+            ("example.com/a", "CORP\\nick", "192.0.2.10"),
+            ("example.com/b", "Ann Lee", "192.0.2.10"),
+            ("example.com", None, "192.0.2.10"),
+        ],
+        3,
+    ),
+    "aws": (
+        "aws-elb",
+        [
+            "h2 2026-03-02T11:00:00.000000Z app/web/1 2001:db8::1:2817 10.0.0.1:80 0.000 0.001 0.000 200 200 34 366 "
+            '"GET https://example.com:443/a HTTP/2.0" "Lynx" AES TLSv1.3 arn:x "Root=1" "example.com" "-" 0 '
+            '2026-03-02T09:15:00.000000Z "forward" "-" "-"',
+            f'{TIME} web 192.0.2.10:2817 - -1 -1 -1 403 - 0 0 "GET http://example.com:80/b HTTP/1.1" "Lynx" - -',
+            f'{TIME} web 192.0.2.10:2817 10.0.0.1:80 0.1 0.1 0.1 - - 57 502 "- - - " "-" - -',
+            f'{TIME} web 192.0.2.10:2817 10.0.0.1:80 0.1 0.1 0.1 200 200 0 9 "GET http://example.com:80/b HTTP/1.1"',
+        ],
+        [("example.com/a", None, "2001:db8::1"), ("example.com/b", None, "192.0.2.10")],
+        2,
+    ),
+    "palo alto": (
+        "paloalto",
+        [
+            "1,2026/03/02 09:15:00,01,SYSTEM,general,1,2026/03/02 09:15:00,,general",
+            _palo_alto("TRAFFIC,end", "allow", "6200"),
+            _palo_alto("THREAT,virus", "alert", '"setup.exe"'),
+            _palo_alto("THREAT,url", "block-url", '"example.com/b"'),
+            _palo_alto("THREAT,url", "alert", '"example.com/a?b,c"'),
+        ],
+        [("example.com/a", "corp\\u17", "192.0.2.10")],
+        4,
+    ),
+    "palo alto export": (
+        "paloalto",
+        [
+            "Domain,Receive Time,Type,Threat/Content Type,Generate Time,Source address,Source User,Action,URL/Filename",
+            '1,2026/03/02 09:15:09,THREAT,url,2026/03/02 09:15:00,192.0.2.10,u17,alert,"example.com/a"',
+        ],
+        [("example.com/a", "u17", "192.0.2.10")],
+        0,
+    ),
+    "zscaler": (
+        "zscaler",
+        [
+            _zscaler(user="CORP%5Cu17", url="example.com/a"),
+            _zscaler(user="Head%20Office", url="example.com:443"),
+            _zscaler(user="u17", url="example.com/b", action="Blocked"),
+            _zscaler(user="u17"),
+        ],
+        [("example.com/a", "CORP\\u17", "192.0.2.10"), ("example.com", None, "192.0.2.10")],
+        2,
+    ),
+    "cloudflare": (
+        "cloudflare",
+        [
+            json.dumps(_EDGE),
+            json.dumps(_EDGE | {"ClientRequestSource": "edgeWorkerFetch"}),
+            json.dumps(_GATEWAY),
+            json.dumps(_GATEWAY | {"Email": "non_identity@corp.cloudflareaccess.com", "DeviceID": ""}),
+            json.dumps(_GATEWAY | {"Action": "block"}),
+        ],
+        [
+            ("example.com/a", None, "192.0.2.10"),
+            ("example.com/b", "u17@corp.example", "pc"),
+            ("example.com/b", None, "192.0.2.10"),
+        ],
         2,
     ),
 }

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from clickprint.streams.inputs.files import read_files
-from clickprint.streams.inputs.options import FORMATS
+from clickprint.streams.inputs.formats.registry import FORMATS
 from clickprint.streams.jobs.send.sender import encoded
 from tests.streams.inputs.reading import AT, NOW, body, event, one, parser, records, refusal, seen
 from tests.streams.inputs.samples import SAMPLES, TIME, ZEEK_COLUMNS, ZEEK_ROWS, segment, snowplow
@@ -94,7 +94,7 @@ def test_a_segment_batch():
 )
 def test_a_wrong_client_clock_gives_way_to_the_servers(wrong):
     assert one(segment(timestamp=wrong, sentAt=wrong), format="segment").time == AT
-    assert one(segment(timestamp=wrong), format="segment").time == AT
+    assert one(segment(timestamp=wrong, originalTimestamp=wrong, sentAt=wrong), format="segment").time == AT
     assert one(snowplow(derived=wrong, created=wrong), format="snowplow").time == AT
 
 

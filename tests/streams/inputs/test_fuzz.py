@@ -1,6 +1,7 @@
 """Whatever the bytes, the parser accounts for them and gives only bounded, storable values."""
 
 import json
+import re
 from itertools import combinations, product
 
 import msgspec
@@ -8,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clickprint.streams.inputs.formats import format_named
-from clickprint.streams.inputs.options import FORMATS
+from clickprint.streams.inputs.formats.registry import FORMATS, choose_format
 from clickprint.streams.inputs.times import EARLIEST
 from clickprint.streams.jobs.send.sender import encoded
 from tests.streams.inputs.reading import NOW, body, event, records
@@ -84,15 +84,18 @@ def test_any_value_in_any_field(seed, fields):
 
 
 @fuzz
-@given(st.sampled_from(FORMATS), st.sampled_from(SEEDS).map(lambda seed: seed[1]) | st.lists(PIECES).map(b"".join))
+@given(
+    st.sampled_from(list(FORMATS)), st.sampled_from(SEEDS).map(lambda seed: seed[1]) | st.lists(PIECES).map(b"".join)
+)
 def test_any_bytes_in_any_format(format, data):
     check_bytes(format, data)
 
 
-@pytest.mark.parametrize("format", ["segment", "snowplow", "ecs", "zeek"])
+@pytest.mark.parametrize("format", ["segment", "snowplow", "ecs", "zeek", "w3c", "zscaler", "cloudflare", "paloalto"])
 def test_every_pair_of_fields_with_odd_values(format):
-    paths = [paths[0] for paths in format_named(format).alternatives().values()]
-    usual = {path: "2026-03-02T09:15:00Z" if "tamp" in path or path == "ts" else "a.example" for path in paths}
+    paths = [paths[0] for paths in choose_format(format).alternatives().values()]
+    usual = {path: "2026-03-02T09:15:00Z" if re.search("tamp|^ts$|time$", path) else "a.example" for path in paths}
+    usual |= {"Threat/Content Type": "url", "ClientRequestSource": "eyeball", "date": "2026-03-02", "time": "09:15"}
     odd = [None, [None], {"a": 1}, True, -1, 1e308, 10**30, "?"]
     changes = [dict(zip(pair, both, strict=True)) for pair in combinations(paths, 2) for both in product(odd, odd)]
     parsed = records(*(json.dumps(usual | change).encode() for change in changes), format=format)

@@ -27,6 +27,9 @@ from tests.streams.inputs.reading import AT, NOW, body, event, one, refusal
         "2026/3/2 10:15:00",
         "02.03.2026 10:15",
         "2 Mar 2026 10:15",
+        "Mon Mar  2 10:15:00 2026",
+        "Mon Mar 02 09:15:00 UTC 2026",
+        "Mon Mar 02 10:15:00 CET 2026",
         "March 2, 2026 10:15 AM",
         "Mar 2, 2026 @ 10:15:00.000",
         "Mon, 02 Mar 2026 09:15:00 GMT",
@@ -81,3 +84,30 @@ def test_daylight_saving(day, local, utc):
 def test_the_future_starts_after_ten_minutes():
     assert one(event(timestamp=NOW // 1000 + 600_000)).time == NOW + 600_000_000
     assert refusal(event(timestamp=NOW // 1000 + 600_001)).reason == "future"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "stamp"),
+    [
+        ("%Y%m%d%H%M%S", "20260302101500"),
+        ("%Y%m%d%H%M%S", 20260302101500),
+        ("%Y%m%d%H%M%S", 1772442900),
+        ("%Y-%d-%m %H:%M", "2026-02-03 10:15"),
+        ("%d/%m/%y %Hh%M %z", "02/03/26 04h15 -0500"),
+        ("%F %T %Z", "2026-03-02 09:15:00 UTC"),
+        ("%s", "1772442900"),
+    ],
+)
+@pytest.mark.parametrize("field_map", [(), ("url=url",)])
+def test_time_format(pattern, stamp, field_map):
+    assert one(event(timestamp=stamp), time_format=pattern, timezone="Europe/Paris", field_map=field_map).time == AT
+
+
+def test_a_time_that_does_not_fit_its_pattern():
+    assert "--time-format" in refusal(event(timestamp="2026-03-14 10:15"), time_format="%Y-%d-%m %H:%M").detail
+
+
+@pytest.mark.parametrize("field_map", [("timestamp=Day+Hour",), ("date=Day", "time=Hour"), ("timestamp=At (UTC+1)",)])
+def test_a_date_and_a_time_are_joined(field_map):
+    rows = "Day;Hour;At (UTC+1);user;url\n02.03.2026;10:15;2026-03-02 10:15;u17;a.example"
+    assert [view.time for view in body(rows, field_map=field_map, timezone="Europe/Paris").pageviews] == [AT]

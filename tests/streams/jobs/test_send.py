@@ -1,7 +1,10 @@
 import json
+import signal
+import socket
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from queue import Queue
 from time import time
@@ -30,6 +33,17 @@ def send(*arguments):
 def following(*arguments, program=(CLICKPRINT,)):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     return subprocess.Popen([*program, "send", "-", *arguments], bufsize=0, **pipes)
+
+
+@contextmanager
+def listening(port, *arguments):
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([CLICKPRINT, "send", "--syslog", str(port), *arguments], text=True, **pipes) as process:
+        try:
+            assert process.stderr.readline() == f"Listening for syslog on 127.0.0.1, port {port} (UDP and TCP).\n"
+            yield process
+        finally:
+            process.kill()
 
 
 def consumed(address, topic, count):
@@ -156,3 +170,25 @@ def test_each_failure_is_one_sentence(service, log):
     ]:
         result = send(*arguments)
         assert (result.returncode, result.stderr.count("\n")) == (1, 1) and words in result.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_syslog_that_is_waiting_is_sent_before_a_stop(service, stop):
+    service.refusals += [503] * 4
+    with listening(port := free_port(), "--to", service.url) as process:
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            connection.sendall(b"<14>oops\n" + b"<14>1 - - - - - - %b\n" % event() * 500 + b"<14>" + event())
+            connection.shutdown(socket.SHUT_WR)
+            assert connection.recv(1) == b""  # All of it has been read.
+        with socket.create_connection(("127.0.0.1", port)):  # An idle sender does not hold it up.
+            process.send_signal(stop)
+            out, err = process.communicate(timeout=60)
+    assert (process.returncode, out.splitlines()[0]) == (0, "501 pageviews sent, 0 skipped, 1 rejected")
+    assert "syslog/127.0.0.1:1 is rejected as bad_json" in err and "Traceback" not in err
+    assert sum(body.count(b"\n") for body in service.bodies.queue) == 501
+
+
+def test_syslog_needs_a_free_port_and_no_files(service, log):
+    assert "address already in use" in send("--syslog", service.server_port, "--to", service.url).stderr.lower()
+    assert "--syslog takes a port" in send("--syslog", "here", "--to", service.url).stderr
+    assert "either FILE... or --syslog" in send(log, "--syslog", 5514, "--to", service.url).stderr

@@ -2,24 +2,11 @@
 
 import re
 
-from clickprint.streams.inputs import weblogs
+from clickprint.streams.inputs.formats.registry import FORMATS
+from clickprint.streams.inputs.syntax import syslog
 
 _LOOKED_AT = 4096
 
-# The first that matches wins.
-_FORMATS = [
-    (("squid",), "a Squid log", weblogs.SQUID),
-    (("combined", "nginx", "apache"), "an nginx or Apache log", weblogs.COMBINED),
-    (("zeek",), "a Zeek log", re.compile(r"#(?:separator|fields|close)\s|\d+\.\d+\tC\w+\t|.*id[._]orig_h")),
-    (
-        ("snowplow",),
-        "Snowplow's events",
-        re.compile(r"(?:[^\t]*+\t){3}\d{4}-[^\t]*+\t[^\t]*+\t[a-z_]+\t|.*collector_tst"),
-    ),
-    (("segment",), "Segment's events", re.compile(r".*(?:anonymous_?id|messageId|\bbatch\": ?\[)", re.I | re.S)),
-    (("ecs",), "Elastic ECS", re.compile(r'.*"@timestamp"', re.S)),
-    (("auto", "csv"), "CSV", re.compile(r'(?!\{).*\btimestamp"?(?:[,;\t]|$)', re.I)),
-]
 _CONTAINERS = {
     b"\x1f\x8b": "gzip: send it with Content-Encoding: gzip, or decompress it",
     b"PK\x03\x04": "a zip archive or a spreadsheet: unpack it, or save it as CSV",
@@ -44,7 +31,9 @@ def hint(record: bytes, format: str) -> str | None:
     if advice := container(record):
         return f"This looks like {advice}."
     text = record[:_LOOKED_AT].decode(errors="replace")
-    for names, description, pattern in _FORMATS:
-        if pattern.match(text):
-            return None if format in names else f"This looks like {description}: use --format {names[0]}."
+    message = (syslog.unwrap(text) or (text,))[0]
+    for name, other in FORMATS.items():
+        if re.match(other.looks_like, message):
+            same = other.title == FORMATS[format].title and format != "jsonl"
+            return None if same else f"This looks like {other.title}: use --format {name}."
     return None

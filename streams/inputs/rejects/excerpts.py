@@ -14,7 +14,7 @@ from clickprint.models.records import Pageview
 from clickprint.models.time import rfc3339
 from clickprint.streams.inputs.limits import EXCERPT_BYTES
 from clickprint.streams.inputs.pages import to_page
-from clickprint.streams.inputs.tables import SEPARATORS, Table
+from clickprint.streams.inputs.syntax.tables import SEPARATORS, Table
 
 HIDDEN = "…"
 _LOOKED_AT = 4096

@@ -1,0 +1,1 @@
+"""How records are written: cutting bytes into records, and a record into named values."""
