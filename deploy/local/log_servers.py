@@ -1,16 +1,13 @@
 """nginx, Squid and rsyslog on loopback, so that tests can read the logs that they really write."""
 
 import os
-import shutil
 import socket
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from deploy.local.programs import UnavailableError
+from deploy.local.programs import find_program
 from deploy.local.server import HOST, Server
-
-PACKAGES = {"nginx": "nginx-light", "squid": "squid", "rsyslogd": "rsyslog"}
 
 
 class _LogServer(Server):
@@ -18,6 +15,9 @@ class _LogServer(Server):
         with suppress(OSError), socket.create_connection((HOST, self.port)):
             return True
         return False
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()  # A Squid that is killed leaves its shared memory behind.
 
     def _configured(self, text: str) -> str:
         (path := self.folder / "server.conf").write_text(text)
@@ -50,7 +50,7 @@ class Nginx(_LogServer):
                 }}
             }}
         """
-        return [_program("nginx"), "-p", str(self.folder), "-e", "stderr", "-c", self._configured(config)]
+        return [find_program("nginx"), "-p", str(self.folder), "-e", "stderr", "-c", self._configured(config)]
 
 
 class Squid(_LogServer):
@@ -97,7 +97,7 @@ class Squid(_LogServer):
             max_filedescriptors 1024
             shutdown_lifetime 0 seconds
         """
-        return [_program("squid"), "-N", "-d1", "-n", f"test{self.port}", "-f", self._configured(config)]
+        return [find_program("squid"), "-N", "-d1", "-n", f"test{self.port}", "-f", self._configured(config)]
 
 
 class Rsyslog(_LogServer):
@@ -114,11 +114,4 @@ class Rsyslog(_LogServer):
             module(load="imtcp") input(type="imtcp" address="{HOST}" port="{self.port}" ruleset="relay")
             ruleset(name="relay") {{ {self.actions.replace("FOLDER", str(self.folder))} }}
         """
-        return [_program("rsyslogd"), "-n", "-iNONE", "-f", self._configured(config)]
-
-
-def _program(name: str) -> str:
-    """Debian puts these programs where only root's PATH looks."""
-    if found := shutil.which(name) or shutil.which(name, path="/usr/sbin"):
-        return found
-    raise UnavailableError(f"{name} is not installed. Install it with: apt-get install {PACKAGES[name]}")
+        return [find_program("rsyslogd"), "-n", "-iNONE", "-f", self._configured(config)]

@@ -50,7 +50,7 @@ class Times:
         self._pattern = _checked(pattern) if pattern else None
         self._zone, self._date_order = ZoneInfo(timezone), date_order
         self._offsets = BoundedCache(self._look_up)
-        self._spellings = BoundedCache(lambda stamp: self._spelled(str.strip(stamp)), 1024)
+        self._spellings: BoundedCache[str, datetime] = BoundedCache(lambda stamp: self._spelled(stamp.strip()), 1024)
         self._previous = 0
 
     def read(self, stamp: Stamp) -> int:

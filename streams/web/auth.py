@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from clickprint.streams.config.tokens import Scope, Token
-from clickprint.streams.web.exchange import HttpError
+from clickprint.streams.web.exchange import SERVICE, HttpError
+from clickprint.streams.web.segment_webhook import SIGNATURE
 
 TOKENS = web.AppKey("tokens", list[Token])
 
@@ -44,10 +45,26 @@ def admit(request: web.Request, scope: Scope | None) -> None:
     resource = request.match_info.route.resource
     if resource is not None and resource.canonical in _OPEN:
         return
+    if is_signed(request):
+        return  # Its handler checks the signature, which needs the body.
     if not request.app[TOKENS]:
         _check_site(request)
     elif not (token := _shown_token(request)).allows(scope):
         raise HttpError(403, f"The token {token.name!r} may not do this: it needs the scope {scope}.")
+
+
+def is_signed(request: web.Request) -> bool:
+    """Whether the request says that it is from Segment's webhook, and there is a secret to check that by."""
+    posts_events = (request.method, request.path) == ("POST", "/v1/pageviews")
+    return posts_events and SIGNATURE in request.headers and bool(request.app[SERVICE].settings.segment_secret)
+
+
+def has_token(request: web.Request, scope: Scope) -> bool:
+    """Whether the request shows a token with this scope."""
+    try:
+        return _shown_token(request).allows(scope)
+    except HttpError:
+        return False
 
 
 def actor(request: web.Request) -> str:

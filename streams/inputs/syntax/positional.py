@@ -63,6 +63,8 @@ def palo_alto(line: str, context: Context) -> Fields:
         cells = next(csv.reader([line]))
     except csv.Error:
         cells = []
+    if len(cells) > 2 and cells[2].isalpha():  # A relay took the start of the line for a program's name.
+        cells.insert(0, "")
     if len(cells) < 7 or not (cells[1][:1].isdigit() and cells[3].isupper()):
         raise InvalidRecord("bad_line", "The line is not in the default syslog format of PAN-OS.")
     return {"Threat/Content Type": cells[3]} | _named(cells, _PALO_ALTO)

@@ -5,12 +5,16 @@ from collections import Counter
 
 from aiohttp import web
 
+from clickprint.models.ids import owner_key
+from clickprint.models.pipeline.commands import Audit, Forget
 from clickprint.models.records import Rejected
 from clickprint.streams.config.build import make_parser
-from clickprint.streams.inputs.limits import KIB
+from clickprint.streams.inputs.limits import BODY_BYTES, KIB, RECORD_BYTES
 from clickprint.streams.inputs.parser import Parsed
+from clickprint.streams.web.auth import has_token, is_signed
 from clickprint.streams.web.bodies import body_of
 from clickprint.streams.web.exchange import SERVICE, HttpError, answer
+from clickprint.streams.web.segment_webhook import SIGNATURE, check_signature, deleted_user
 from clickprint.streams.worker.service import Service
 
 MOST_CAUSES = 5
@@ -40,15 +44,31 @@ PARSER = web.AppKey("parser", BodyParser)
 
 @routes.post("/v1/pageviews")
 async def post_pageviews(request: web.Request) -> web.Response:
-    """Take a body of events: 202 once they are safe, or 400 if it has no valid one."""
-    async with body_of(request) as data:
-        parsed = await request.app[PARSER].parse(data, request.query.get("format"))
+    """Take a body of events: 202 once they are safe, or 400 if it has no valid one.
+
+    With --segment-secret, a body needs Segment's signature or a token.
+    """
+    service, format = request.app[SERVICE], request.query.get("format")
+    secret, signed = service.settings.segment_secret, is_signed(request)
+    trusted = not secret or has_token(request, "ingest")
+    if not (trusted or signed):
+        raise HttpError(401, f"With --segment-secret, a body needs {SIGNATURE} or a token.")
+    # Anyone can claim a signature, and so must not be able to make the service hold much.
+    async with body_of(request, BODY_BYTES if trusted else RECORD_BYTES) as data:
+        if secret and signed:
+            check_signature(data, request.headers[SIGNATURE], secret, trusted)
+            if user := deleted_user(data):
+                key, now = owner_key(service.user_named(user)), service.clock()
+                await service.execute(Forget(key, now), Audit("erase", "segment", now, key))
+                return answer({"accepted": 0, "rejected": 0, "skipped": 0, "causes": [], "erased": 1}, 202)
+            format = None if service.settings.format == "rudderstack" else "segment"
+        parsed = await request.app[PARSER].parse(data, format)
         counts = {"accepted": len(parsed.pageviews), "rejected": len(parsed.rejected), "skipped": parsed.skipped}
         if not any(counts.values()):
             raise HttpError(400, "The body holds no record.")
         if counts["rejected"] == sum(counts.values()) == 1 and parsed.rejected[0].reason == "too_large":
             raise HttpError(413, parsed.rejected[0].detail)
-        await request.app[SERVICE].submit(parsed)
+        await service.submit(parsed)
     body = {**counts, "causes": _causes(parsed.rejected)}
     if parsed.pageviews or parsed.skipped:
         return answer(body, 202)

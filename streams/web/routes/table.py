@@ -16,12 +16,13 @@ class Cause(Struct):
 
 
 class Intake(Struct):
-    """What became of a body's records, and the commonest causes of rejection."""
+    """What became of a body's records, and the commonest causes of rejection. `erased` is for Segment's `delete`."""
 
     accepted: int
     rejected: int
     skipped: int
     causes: list[Cause]
+    erased: int = 0
 
 
 ENDPOINTS = [

@@ -67,7 +67,7 @@ def test_a_fault_costs_only_its_own_record(record, reason):
 def test_the_manual_lists_every_reason():
     manual = (Path(__file__).parents[3] / "docs/inputs.md").read_text()
     table = manual.partition("## Rejected records")[2].partition("\n## ")[0]
-    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == {*get_args(limits.Reason), "late"}
+    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(get_args(limits.Reason))
 
 
 def test_nesting_up_to_the_limit_and_brackets_in_text():
