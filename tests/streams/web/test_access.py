@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -12,7 +13,7 @@ from clickprint.streams.web.routes.table import ENDPOINTS
 from clickprint.streams.web.server import check_address
 from tests.streams.web.running import pageview
 from tests.streams.web.story import MARKED_VICTIM, VICTIM
-from tests.workers import clickprint, eventually, read_lines
+from tests.workers import Worker, clickprint, eventually, read_lines
 
 TOKENS = ("shipper:ingest:s-1", "login:assess:s-2", "grace:analyst:s-3", "shop:ingest+assess:s-4")
 INGEST, ASSESS = {"POST /v1/pageviews"}, {"GET /v1/users/{user}/risk"}
@@ -23,8 +24,8 @@ def bearer(secret):
     return {"Authorization": f"Bearer {secret}"}
 
 
-def audit_records(client, how_many):
-    path = client.service.settings.state / "audit.jsonl"
+def audit_records(state, how_many):
+    path = state / "audit.jsonl"
     eventually(lambda: path.exists() and path.read_text().count("\n") >= how_many)
     return read_lines(path)
 
@@ -71,7 +72,7 @@ def test_the_audit_stream_says_who_did_what(resume):
     assert client.ask("DELETE", "/v1/users/u6", None, grace).status == 403
     client.ask("GET", "/v1/users/u6/export", None, bearer("s-0"))
     client.ask("DELETE", "/v1/users/u7", None, bearer("s-0"))
-    records = audit_records(client, 6)
+    records = audit_records(client.service.settings.state, 6)
     assert [(one["actor"], one["action"], one.get("user")) for one in records] == [
         ("grace", "open_profile", VICTIM),
         ("grace", "rule", VICTIM),
@@ -97,11 +98,21 @@ def test_an_export_has_all_of_one_user_and_names_no_other(busy):
     assert not re.search(r'["\s]u\d+["\s]', json.dumps(exported))
 
 
-def test_an_export_from_the_store_is_the_same_and_is_audited(busy):
+def test_an_export_from_the_store_is_the_same(busy):
     folder = busy.service.settings.state
     exported = json.loads(clickprint("export", "u5", state=folder).stdout)
     assert exported | {"exported": None} == busy.get("/v1/users/u5/export") | {"exported": None}
-    assert len(busy.service.store.oldest(0, "inbox", 1, 9)) == 1
     busy.ask("DELETE", "/v1/users/u5")
     failed = clickprint("export", "u5", state=folder, check=False)
     assert failed.returncode == 1 and "Nothing is stored about 'u5'" in failed.stderr
+
+
+def test_commands_on_a_stopped_store_are_audited_by_the_next_worker(story_state, tmp_path):
+    state = shutil.copytree(story_state, tmp_path / "state")
+    for command in "export", "forget":
+        clickprint(command, "u5", state=state)
+    with Worker(tmp_path, state=state):
+        records = audit_records(state, 2)
+    assert [(one["actor"], one["action"], one["user_key"], one.get("user")) for one in records] == [
+        ("command line", action, owner_key("u5"), None) for action in ("export", "erase")
+    ]
