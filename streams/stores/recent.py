@@ -1,56 +1,64 @@
 """What became of a partition's latest input, so that the status page need not judge by lifetime totals.
 
-The input is kept as a short list of tallies, oldest first. Each step that had input adds one, and older ones are
-merged, as in an exponential histogram: the latest few records are told apart, and the distant past is one sum.
+Records and claimed sessions each have a short list of tallies, oldest first. A step adds one, and older ones are
+merged, as in an exponential histogram: the latest few are told apart, and the distant past is one sum.
 """
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Literal
 
 from msgspec import Struct
 
+Unit = Literal["records", "sessions"]
+
 _MOST_TALLIES = 12
-_OUTCOMES = ("accepted", "skipped", "rejected")
+_OUTCOMES: dict[Unit, tuple[str, ...]] = {
+    "records": ("accepted", "skipped", "rejected"),
+    "sessions": ("verdict:enrolling", "verdict:match", "verdict:mismatch"),
+}
 
 
 class Tally(Struct, array_like=True):
-    """`counts` of some `records`, of which the last came at `time` on the wall clock.
+    """`counts` of so many records or sessions, of which the last came at `time` on the wall clock.
 
-    Its keys are as in a step's outputs: `accepted`, of which some are `anonymous`, `skipped:...` and `rejected:...`.
+    Its keys are as in a step's outputs, such as `verdict:match`. `anonymous` is part of `accepted`.
     """
 
     time: int
-    records: int
+    size: int
     counts: dict[str, int]
+    unit: Unit = "records"
 
 
-def note_input(tallies: list[Tally], counts: Mapping[str, int], wall: int) -> None:
-    """Add a step's counts to the tallies, if it had any input.
+def note_input(recent: list[Tally], counts: Mapping[str, int], wall: int) -> None:
+    """Add a step's counts to a partition's tallies of both units.
 
-    >>> tallies = []
+    >>> recent = []
     >>> for step in range(1000):
-    ...     note_input(tallies, {"accepted": 1, "verdict:match": 1}, step)
-    >>> len(tallies), sum(one.records for one in tallies), tallies[-1]
-    (12, 1000, Tally(time=999, records=1, counts={'accepted': 1}))
+    ...     note_input(recent, {"accepted": 1, "early": 1}, step)
+    >>> len(recent), sum(one.size for one in recent), recent[-1].counts
+    (12, 1000, {'accepted': 1})
     """
-    outcomes = {name: count for name, count in counts.items() if count and name.startswith(_OUTCOMES)}
-    if not outcomes:
-        return
-    records = sum(outcomes.values())
-    if anonymous := counts.get("anonymous"):
-        outcomes["anonymous"] = anonymous
-    tallies.append(Tally(wall, records, outcomes))
-    if len(tallies) > _MOST_TALLIES:
-        _merge_a_pair(tallies)
+    for unit, prefixes in _OUTCOMES.items():
+        outcomes = {name: count for name, count in counts.items() if count and name.startswith(prefixes)}
+        if not (size := sum(outcomes.values())):
+            continue
+        if unit == "records" and counts.get("anonymous"):
+            outcomes["anonymous"] = counts["anonymous"]
+        tallies = [*(one for one in recent if one.unit == unit), Tally(wall, size, outcomes, unit)]
+        if len(tallies) > _MOST_TALLIES:
+            _merge_a_pair(tallies)
+        recent[:] = [*(one for one in recent if one.unit != unit), *tallies]
 
 
 def _merge_a_pair(tallies: list[Tally]) -> None:
     """Merge the two neighbours that are smallest beside all that came after them."""
     newer, blur = 0, {}
     for at in range(len(tallies) - 3, -1, -1):
-        newer += tallies[at + 2].records
-        blur[at] = (tallies[at].records + tallies[at + 1].records) / newer
+        newer += tallies[at + 2].size
+        blur[at] = (tallies[at].size + tallies[at + 1].size) / newer
     at = min(blur, key=blur.__getitem__)
     first, second = tallies[at : at + 2]
     counts = dict(Counter(first.counts) + Counter(second.counts))
-    tallies[at : at + 2] = [Tally(second.time, first.records + second.records, counts)]
+    tallies[at : at + 2] = [Tally(second.time, first.size + second.size, counts, first.unit)]

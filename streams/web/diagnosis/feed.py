@@ -29,7 +29,7 @@ _Measure = Callable[[Tally], int]
 
 def judge_feed(situation: Situation) -> Iterator[Reason]:
     """At most one problem, which is the first cause on the events' way in; or else any notices."""
-    tallies = sorted((one for part in situation.checkpoints for one in part.recent), key=lambda one: -one.time)
+    tallies = situation.tallies("records")
     last_record, refused = max(one.last_event for one in situation.checkpoints), situation.refused
     if refused.time > last_record:
         yield _refusals(situation, "problem")
@@ -55,17 +55,17 @@ def _refusals(situation: Situation, level: Level) -> Reason:
 
 def _rejections(situation: Situation, tallies: list[Tally]) -> Reason | None:
     newest = tallies[0].time
-    lasts = [part.recent[-1] for part in situation.checkpoints if part.recent]
-    together = [one for one in lasts if one.time > newest - _TOGETHER]
+    by_partition = ([one for one in part.recent if one.unit == "records"] for part in situation.checkpoints)
+    together = [some[-1] for some in by_partition if some and some[-1].time > newest - _TOGETHER]
     before = [one for one in tallies if one.time > newest - LATELY and not any(one is other for other in together)]
     window = [(one, 1.0) for one in together]
-    window += _latest(before, lambda one: one.records, LATEST - sum(one.records for one in together))
+    window += _latest(before, lambda one: one.size, LATEST - sum(one.size for one in together))
     causes: defaultdict[str, float] = defaultdict(float)
     for tally, part in window:
         for name, count in tally.counts.items():
             if name.startswith("rejected:"):
                 causes[name.removeprefix("rejected:")] += part * count
-    rejected, records = sum(causes.values()), sum(part * tally.records for tally, part in window)
+    rejected, records = sum(causes.values()), sum(part * tally.size for tally, part in window)
     if 2 * rejected <= records:
         return None
     cause = max(causes, key=causes.__getitem__)

@@ -1,5 +1,6 @@
 """Each rule looks at one stage of the pipeline, and says what it finds in a sentence."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from clickprint.models.alerting.risk_scorer import ENROLMENT
@@ -10,6 +11,8 @@ from clickprint.streams.web.diagnosis.situation import Reason, Situation, roughl
 
 UNTENDED_AFTER = 2 * MINUTE
 HELD_BACK_BY = 30 * MINUTE
+LATEST_SESSIONS = 200
+"""At least so many claimed sessions, if there are so many, are looked at."""
 
 _LEVELS = ("problem", "notice", "fine")
 
@@ -50,7 +53,7 @@ def _event_time(situation: Situation) -> Iterator[Reason]:
 
 
 def _judging(situation: Situation) -> Iterator[Reason]:
-    settings, verdicts = situation.settings, situation.totals("verdict")
+    settings, verdicts = situation.settings, _latest_verdicts(situation)
     judged, enrolling = verdicts["match"] + verdicts["mismatch"], verdicts["enrolling"]
     if not judged and not enrolling and situation.totals("accepted"):
         still_open = sum(one.open_sessions for one in situation.checkpoints)
@@ -59,12 +62,22 @@ def _judging(situation: Situation) -> Iterator[Reason]:
         yield Reason("sessions_open", "notice", f"{detail} One gets its verdict {wait} after its last pageview.")
     if enrolling > judged:
         detail = (
-            f"Users are still enrolling: {enrolling:,} of {enrolling + judged:,} claimed sessions came too early to be "
-            f"judged. A user needs {ENROLMENT} sessions first. To skip the wait, enrol history with clickprint replay."
+            f"Users are still enrolling: {enrolling:,} of the latest {enrolling + judged:,} claimed sessions came too "
+            f"early to be judged. A user needs {ENROLMENT} sessions first. To skip the wait, enrol history with "
+            "clickprint replay. If they were enrolled, check whether the log now spells their names otherwise."
         )
         yield Reason("enrolling", "notice", detail)
     if judged:
         yield _budget(situation, judged, verdicts["mismatch"])
+
+
+def _latest_verdicts(situation: Situation) -> Counter[str]:
+    """The totals stand in until a claimed session has been tallied, as in a store that was just upgraded."""
+    verdicts: Counter[str] = Counter()
+    for tally in situation.tallies("sessions"):
+        if verdicts.total() < LATEST_SESSIONS:
+            verdicts.update({name.removeprefix("verdict:"): count for name, count in tally.counts.items()})
+    return verdicts or situation.totals("verdict")
 
 
 def _budget(situation: Situation, judged: int, mismatches: int) -> Reason:
@@ -72,10 +85,12 @@ def _budget(situation: Situation, judged: int, mismatches: int) -> Reason:
     daily = settings.findings_per_day
     budget = f"{daily:g} findings a day for each worker" if daily else f"{settings.budget * 100:g}% of sessions"
     if not mismatches:
-        detail = f"Every judged session ({judged:,}) looked like its user. The false-alert budget is {budget}."
+        detail = (
+            f"The latest {judged:,} judged sessions all looked like their user. The false-alert budget is {budget}."
+        )
         return Reason("within_budget", "fine", detail)
-    detail = f"{mismatches:,} of {judged:,} judged sessions ({mismatches / judged:.1%}) did not look like their user."
-    return Reason("alerting", "fine", f"{detail} The false-alert budget is {budget}.")
+    detail = f"{mismatches:,} of the latest {judged:,} judged sessions ({mismatches / judged:.1%}) did not look like"
+    return Reason("alerting", "fine", f"{detail} their user. The false-alert budget is {budget}.")
 
 
 def _delivery(situation: Situation) -> Iterator[Reason]:

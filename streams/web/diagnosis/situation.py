@@ -8,6 +8,7 @@ from msgspec import Struct
 from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.checkpoint import Checkpoint
+from clickprint.streams.stores.recent import Tally, Unit
 from clickprint.streams.web.refusals import Refused
 
 Level = Literal["problem", "notice", "fine"]
@@ -40,6 +41,11 @@ class Situation(Struct, frozen=True):
                 if (parts := name.partition(":"))[0] == kind:
                     found[parts[2]] += count
         return +found
+
+    def tallies(self, unit: Unit) -> list[Tally]:
+        """Those of all partitions, the latest first."""
+        found = (one for checkpoint in self.checkpoints for one in checkpoint.recent if one.unit == unit)
+        return sorted(found, key=lambda one: one.time)[::-1]
 
 
 def roughly(duration: int) -> str:

@@ -5,7 +5,7 @@ from clickprint.models.time import DAY, HOUR, MINUTE
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.checkpoint import Checkpoint
-from clickprint.streams.stores.recent import Tally
+from clickprint.streams.stores.recent import Tally, note_input
 from clickprint.streams.web.diagnosis import Situation, diagnose
 from tests.streams.web.feeds import breaks_and_mends, problems
 from tests.streams.web.running import NOW, pageview
@@ -61,7 +61,8 @@ def test_status_answers_while_the_store_does_not(empty, monkeypatch):
 
 def test_a_healthy_service_is_simply_within_budget():
     assert reasons(checkpoint(), checkpoint()) == {
-        "within_budget": "Every judged session (80) looked like its user. The false-alert budget is 1% of sessions."
+        "within_budget": "The latest 80 judged sessions all looked like their user. "
+        "The false-alert budget is 1% of sessions."
     }
 
 
@@ -91,6 +92,13 @@ def test_rejections_that_all_land_on_one_partition_are_weighed_against_the_whole
 def test_an_old_alarm_of_this_worker_does_not_outlast_a_repair_through_another():
     recent = [Tally(NOW - MINUTE, 500, {"rejected:bad_json": 500}), Tally(NOW, 30, {"accepted": 30})]
     assert "mostly_rejected" not in reasons(checkpoint(recent=recent), input_problem="Most are bad_json.")
+
+
+def test_users_whose_names_have_changed_show_as_enrolling_however_many_were_judged_before():
+    recent = []
+    for step in range(3000):
+        note_input(recent, {"accepted": 9, "verdict:match" if step < 2700 else "verdict:enrolling": 1}, NOW)
+    assert "enrolling" in reasons(checkpoint(recent=recent))
 
 
 def test_a_feed_that_works_breaks_in_each_way_and_is_mended(start):
