@@ -153,10 +153,11 @@ class RecordDecoder:
             return _invalid(error)
 
     def _text(self, line: str) -> DecodedRecord:
-        if line.lstrip().startswith("{"):
-            return self._json(line.lstrip().encode())
-        if _BLANK.fullmatch(line):
-            return self._blank()
+        if not line[:1].isdigit():
+            if line.lstrip().startswith("{"):
+                return self._json(line.lstrip().encode())
+            if _BLANK.fullmatch(line):
+                return self._blank()
         if self._format.line and not (self.table or self._columns):
             try:
                 return self._line(self._format.line(line, self._context))
@@ -167,6 +168,8 @@ class RecordDecoder:
         if self._format.tables:
             if self._is_header(line):
                 return Nothing.LAYOUT
+            if self._has_comments:
+                line = line.rstrip(" ")
             if self._columns and not self.table:
                 self.table = Table.from_columns(self._format, self._context, self._columns, line, self._raw)
                 self.table.defaults = self._defaults

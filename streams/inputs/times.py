@@ -30,6 +30,7 @@ _SPELLED = re.compile(
     \ ?(?P<zone>z|[a-z]{3,5})?(?P<offset>[+-]\d\d(?::?\d\d)?)?(?:\ utc|\[[\w/+-]+\])?""",
     re.VERBOSE | re.ASCII,
 )
+_MINUTES_AND_SECONDS = re.compile(r"([^:]++(?::\d\d)?):([0-5]\d):([0-5]\d)( .*+|)", re.ASCII)
 _YEAR_LAST = re.compile(r"(.*[a-z]{3} \d\d?) (\d\d:\d\d:[\d.]+(?: [a-z+\d:-]+)?) (\d{4})")  # As C's ctime has it.
 _NO_YEAR = re.compile(r"([A-Za-z]{3} +\d\d?) (\d\d:\d\d:[\d.]+(?: [A-Z]\S+)?)")
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y", "%e": "%d", "%k": "%H", "%h": "%b"}
@@ -50,7 +51,7 @@ class Times:
         self._pattern = _checked(pattern) if pattern else None
         self._zone, self._date_order = ZoneInfo(timezone), date_order
         self._offsets = BoundedCache(self._look_up)
-        self._spellings: BoundedCache[str, datetime] = BoundedCache(lambda stamp: self._spelled(stamp.strip()), 1024)
+        self._hours = BoundedCache(self._spelled, 1024)
         self._previous = 0
 
     def read(self, stamp: Stamp) -> int:
@@ -61,7 +62,7 @@ class Times:
                 try:
                     moment = datetime.fromisoformat(stamp)
                 except ValueError:
-                    moment = self._spellings[stamp]
+                    moment = self._by_hour(stamp)
             elif _NUMBER.fullmatch(stamp := stamp.strip()):
                 return self.read(int(stamp) if stamp.isdigit() else float(stamp.replace(",", ".")))
             else:
@@ -133,6 +134,16 @@ class Times:
             with suppress(InvalidRecord):
                 return self.read(stamp)
         return None
+
+    def _by_hour(self, stamp: str) -> datetime:
+        """Working out a spelling is slow, so it is done once for each hour of a log."""
+        if found := _MINUTES_AND_SECONDS.fullmatch(stamp := stamp.strip()):
+            before, minutes, seconds, after = found.groups()
+            try:
+                return self._hours[f"{before}:00:00{after}"] + timedelta(0, int(minutes) * 60 + int(seconds))
+            except InvalidRecord as error:
+                raise InvalidRecord(error.reason, error.detail, stamp) from None
+        return self._spelled(stamp)
 
     def _spelled(self, stamp: str) -> datetime:
         if not stamp:

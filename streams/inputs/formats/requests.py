@@ -23,6 +23,7 @@ _ELAPSED = re.compile(r"\d{1,8}(\.\d{1,9})?", re.ASCII)
 _LOCATION = frozenset({"url", "host"})
 _WEB_PROTOCOLS = ("http", "ssl", "tls", "web-browsing")
 
+_is_asset: BoundedCache[str, bool] = BoundedCache(lambda text: text.lower().startswith(_ASSET_TYPES))
 _denies: BoundedCache[str, bool] = BoundedCache(lambda text: _DENIAL.search(text.lower()) is not None)
 
 
@@ -37,7 +38,7 @@ def request(fields: Fields, context: Context, long: int = 60 * SECOND) -> Event 
     if (
         str(fields.get("status")) in _DENIED_STATUSES
         or ("method" in fields and str(fields["method"]).upper() in _NOT_BROWSING)
-        or ("content_type" in fields and str(fields["content_type"]).lower().startswith(_ASSET_TYPES))
+        or ("content_type" in fields and _is_asset[str(fields["content_type"])])
         or ("action" in fields and _denies[str(fields["action"])])
     ):
         return Nothing.SKIPPED

@@ -42,8 +42,8 @@ _LOAD_BALANCER = re.compile(
 def squid(line: str, context: Context) -> Fields:
     """A line of Squid's native format."""
     fields = _groups(_SQUID, line, "Squid's native format")
-    fields["ip"] = fields.get("client")
-    if "user" in fields:
+    fields["timestamp"], fields["ip"] = float(fields["timestamp"]), fields.get("client")
+    if "user" in fields and not fields["user"].isalnum():
         fields["user"] = squid_user(fields["user"])
     return fields
 
@@ -141,4 +141,5 @@ def _groups(pattern: re.Pattern[str], line: str, name: str) -> Fields:
     found = pattern.match(line)
     if not found:
         raise InvalidRecord("bad_line", f"The line is not in {name}.")
-    return {field: text for field, text in found.groupdict().items() if text is not None and text != "-"}
+    fields = found.groupdict("-")
+    return {field: text for field, text in fields.items() if text != "-"} if "-" in fields.values() else fields

@@ -177,7 +177,7 @@ SAMPLES = {
             "#Fields: date time cs-method cs-uri-stem cs-uri-query cs-username c-ip cs(User-Agent) "
             "sc-status time-taken",
             "2026-03-02 09:15:00 GET /a id=7 CORP\\tom 192.0.2.10 Mozilla/5.0+(X11) 200 15",
-            "2026-03-02 09:15:00 GET /a - - 192.0.2.10 - 401 15",
+            "2026-03-02 09:15:00 GET /a - - 192.0.2.10 - 401 15  ",
             "#Date: 2026-03-02 09:15:00",
             "#Fields: time c-ip cs-host cs-uri-stem X-Forwarded-For time-taken",
             "10:15:00 10.0.0.1 example.com /socket 203.0.113.9,+192.0.2.10:51234 3600000",
