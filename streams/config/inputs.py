@@ -7,14 +7,26 @@ import click
 
 from clickprint.streams.config.flags import Listed
 from clickprint.streams.config.setting import setting
-from clickprint.streams.inputs.formats.registry import FORMATS
 from clickprint.streams.inputs.options import DATE_ORDERS, InputOptions
+
+
+class _FormatName(click.Choice[str]):
+    """The table of formats is loaded only by a command that needs it."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from clickprint.streams.inputs.formats.registry import FORMATS
+
+        return tuple(sorted(FORMATS))
 
 
 # fmt: off
 @dataclass(frozen=True)
 class InputSettings:
-    format: str = setting("input", "auto", click.Choice(sorted(FORMATS), False), "The input's format; auto reads JSON and CSV.")
+    format: str = setting("input", "auto", _FormatName(), "The input's format; auto reads JSON and CSV.")
     log_format: str | None = setting("input", None, str, "The server's own nginx, Apache or Squid format string.", "FORMAT")
     field_map: tuple[str, ...] = setting("input", (), Listed(), "Where a field is, as in user=actor.name.", "FIELD=PATH")
     columns: tuple[str, ...] = setting("input", (), Listed(), "The columns of rows that have no header.", "NAMES")

@@ -36,10 +36,12 @@ _FAULTS = (ValueError, msgspec.MsgspecError, RecursionError)
 class RecordDecoder:
     """A `document` is a file or a body. Elsewhere each record stands for an event, so a blank one is a fault."""
 
-    def __init__(self, options: InputOptions, format: Format, context: Context, document: bool) -> None:
+    def __init__(
+        self, options: InputOptions, format: Format, context: Context, finder: FieldFinder, document: bool
+    ) -> None:
         self.document = document
         self.table: Table | None = None
-        self._format, self._context, self._finder = format, context, FieldFinder(format.alternatives())
+        self._format, self._context, self._finder = format, context, finder
         self._batch = format.batch and FieldFinder({"batch": [format.batch]})
         self._renames = any(field != path for field, path in format.paths.items())
         self._mapped = bool(options.field_map)

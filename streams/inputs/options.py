@@ -5,7 +5,6 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.inputs.formats.registry import FORMATS
 
 DATE_ORDERS = ("dmy", "mdy")
 
@@ -28,8 +27,6 @@ class InputOptions(Struct, frozen=True):
     trusted_proxies: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.format not in FORMATS:
-            raise ClickprintError(f"There is no format {self.format!r}: use one of {', '.join(sorted(FORMATS))}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise ClickprintError("--date-order is dmy (day first) or mdy (month first).")
         try:

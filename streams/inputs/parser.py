@@ -7,13 +7,14 @@ from msgspec import Struct, structs
 
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.records import Pageview, Rejected
-from clickprint.models.time import MINUTE
+from clickprint.models.time import MINUTE, rfc3339
 from clickprint.streams.inputs import limits
 from clickprint.streams.inputs.addresses import Proxies
 from clickprint.streams.inputs.cache import BoundedCache
 from clickprint.streams.inputs.decoder import RecordDecoder
 from clickprint.streams.inputs.events import DecodedRecord, Event, Nothing, located
 from clickprint.streams.inputs.formats.format import Context, plain
+from clickprint.streams.inputs.formats.paths import FieldFinder
 from clickprint.streams.inputs.formats.registry import choose_format
 from clickprint.streams.inputs.limits import IP_CHARS, USER_AGENT_CHARS, InvalidRecord, too_long
 from clickprint.streams.inputs.options import InputOptions
@@ -47,6 +48,7 @@ class Parser:
     def __init__(self, options: InputOptions, tagger: Tagger) -> None:
         self.options = options
         self.format = format = choose_format(options.format, options.field_map, options.log_format)
+        self._finder = FieldFinder(format.alternatives())
         self._values = Values(options, format.requests)
         # A format reads its own times, which leaves those of plain pageviews to `_times`.
         pattern = options.time_format or format.time_format
@@ -56,6 +58,7 @@ class Parser:
         own_times = Times("UTC" if format.utc else options.timezone, options.date_order, pattern)
         self._context = Context(own_times, Times(options.timezone), Proxies(options.trusted_proxies))
         self._excerpts = Excerpts(tagger)
+        self._for_format = BoundedCache(self._in_format)
         self._decoders: BoundedCache[str, RecordDecoder] = BoundedCache(lambda _: self._decoder(document=False), 4096)
 
     def records(self, values: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int) -> Parsed:
@@ -70,12 +73,7 @@ class Parser:
             return self._rejected_whole(too_long("body", limits.BODY_BYTES, "bytes"))
         if max(data.count(b"\n"), data.count(b"\r")) > limits.BODY_LINES:
             return self._rejected_whole(too_long("body", limits.BODY_LINES, "lines"))
-        parser = self
-        if format not in (None, self.options.format):
-            options = structs.replace(
-                self.options, format=format, field_map=(), columns=(), log_format=None, time_format=None
-            )
-            parser = Parser(options, self._excerpts.tagger)
+        parser = self if format is None or format == self.options.format else self._for_format[format]
         whole = Parsed()
         for parsed in parser.stream(chunked(data), "http", repeat(now)):
             whole.pageviews += parsed.pageviews
@@ -98,8 +96,13 @@ class Parser:
         """The `input` of a pageview that is rejected later on."""
         return self._excerpts.of_pageview(pageview)
 
+    def _in_format(self, format: str) -> "Parser":
+        """A parser for another format, without the options that describe this one."""
+        plain_options = structs.replace(self.options, field_map=(), columns=(), log_format=None, time_format=None)
+        return Parser(structs.replace(plain_options, format=format), self._excerpts.tagger)
+
     def _decoder(self, document: bool) -> RecordDecoder:
-        return RecordDecoder(self.options, self.format, self._context, document)
+        return RecordDecoder(self.options, self.format, self._context, self._finder, document)
 
     def _parse(
         self,
@@ -149,7 +152,7 @@ class Parser:
                     raise InvalidRecord("no_identity", detail)
                 if time > latest:
                     detail = "The timestamp is over ten minutes in the future: check its clock, or --timezone."
-                    raise InvalidRecord("future", detail, stamp)
+                    raise InvalidRecord("future", detail, stamp if type(stamp) is str else rfc3339(time))
                 accept(
                     Pageview(
                         time,

@@ -30,7 +30,7 @@ _SPELLED = re.compile(
     \ ?(?P<zone>z|[a-z]{3,5})?(?P<offset>[+-]\d\d(?::?\d\d)?)?(?:\ utc|\[[\w/+-]+\])?""",
     re.VERBOSE | re.ASCII,
 )
-_MINUTES_AND_SECONDS = re.compile(r"([^:]++(?::\d\d)?):([0-5]\d):([0-5]\d)( .*+|)", re.ASCII)
+_MINUTES_AND_SECONDS = re.compile(r"([^:]+[ T:]\d\d?):([0-5]\d):([0-5]\d)( .*+|)", re.ASCII)
 _YEAR_LAST = re.compile(r"(.*[a-z]{3} \d\d?) (\d\d:\d\d:[\d.]+(?: [a-z+\d:-]+)?) (\d{4})")  # As C's ctime has it.
 _NO_YEAR = re.compile(r"([A-Za-z]{3} +\d\d?) (\d\d:\d\d:[\d.]+(?: [A-Z]\S+)?)")
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y", "%e": "%d", "%k": "%H", "%h": "%b"}

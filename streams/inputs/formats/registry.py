@@ -327,8 +327,10 @@ _TEMPLATE = {
 def choose_format(name: str, field_map: tuple[str, ...] = (), log_format: str | None = None) -> Format:
     """The format with this name, or that of a server's format string, with the `FIELD=PATH` entries applied.
 
-    Raises ClickprintError if an entry or the format string cannot be used.
+    Raises ClickprintError if the name, an entry or the format string cannot be used.
     """
+    if name not in FORMATS:
+        raise ClickprintError(f"There is no format {name!r}: use one of {', '.join(sorted(FORMATS))}.")
     format = _from_template(name, log_format) if log_format else FORMATS[name]
     mapped = {}
     for entry in field_map:

@@ -39,6 +39,8 @@ SAVED = {
     "number with a point": CSV.replace("18,", "18.0,"),
     "two files joined": f"{HEADER}\n{FIRST}\n\ufeffhost,user,timestamp\nb.example,18,2026-03-14 10:00:00\n",
     "line breaks in a cell": f'{HEADER},note\n{FIRST},"a\n""b"",\nc"\n{SECOND},5" screen\n',
+    "a header in a cell": f'{HEADER},note\n{FIRST},"a\ntimestamp,url\nb"\n{SECOND},\n',
+    "line break in the header": CSV.replace(HEADER, HEADER + ',"long\nname"'),
     "json lines": "\ufeff" + "\r\n\r\n".join(map(json.dumps, OBJECTS)),
     "json array": json.dumps(OBJECTS),
     "indented array": json.dumps(OBJECTS, indent=2),
@@ -86,6 +88,12 @@ def test_a_first_line_cut_short_spoils_only_itself():
 def test_bad_lines_are_not_taken_for_a_document(start):
     parsed = body(b"\n".join([start, b"oops", event(), b"oops", event()]))
     assert ([r.offset for r in parsed.rejected], [p.offset for p in parsed.pageviews]) == ([1, 2, 4], [3, 5])
+
+
+@pytest.mark.parametrize("bad", [event(user=float("nan")), event().replace(b"u17", b"Zo\xeb")])
+def test_an_element_that_is_nearly_json_spoils_only_itself(bad):
+    parsed = body(b"[" + b", ".join([event(), bad, event(count=10**30)]) + b"]")
+    assert ([r.offset for r in parsed.rejected], [p.offset for p in parsed.pageviews]) == ([2], [1, 3])
 
 
 def test_a_bad_element_spoils_only_itself():

@@ -34,6 +34,7 @@ from tests.streams.inputs.reading import AT, NOW, body, event, one, refusal
         "Mar 2, 2026 @ 10:15:00.000",
         "Mon, 02 Mar 2026 09:15:00 GMT",
         "02/Mar/2026:09:15:00 +0000",
+        "02/Mar/2026:09:15 +0000",
     ],
 )
 def test_spellings(stamp):
