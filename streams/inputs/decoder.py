@@ -28,7 +28,7 @@ from clickprint.streams.inputs.syntax.tables import SEPARATORS, OpenQuote, Table
 _TITLE_LINES = 20
 _BLANK = re.compile(r"""[\s,;|"]*+|```\w*+|sep=.""")
 _FIELDS_DIRECTIVE = re.compile(r"#fields(?::\s*+|\t)(.++)", re.IGNORECASE)  # Of W3C and Zeek logs.
-_NO_ROW = b"{<#"  # How JSON, syslog and comments start.
+_NO_ROW = frozenset(b"{<#")  # How JSON, syslog and comments start.
 _PAGEVIEW = msgspec.json.Decoder(Event).decode
 _FAULTS = (ValueError, msgspec.MsgspecError, RecursionError)
 
@@ -82,6 +82,8 @@ class RecordDecoder:
         """It stops at a row that goes on past the last line, unless that `is_all` there is."""
         if lines and lines[0].startswith(b"{") and not self.table:
             return list(self.read(lines))
+        if b'"' not in b"".join(lines):
+            return list(map(self._read, lines))
         decoded: list[DecodedRecord] = []
         unread = iter(lines)
         for line in unread:

@@ -18,7 +18,7 @@ _PRIVATE_STEMS = (
 )
 _PRIVATE_WORDS = (
     "keys?|codes?|pins?|[th]?otp|2fa|mfa|sso|saml|auth|sid|sess|pass|pwd|hooks?|promo|gift-?cards?|e-?mail|phone|ssn"
-    "|q|s|query|find|results?|keywords?|terms?|suche|buscar?|cerca|zoeken"
+    r"|[qs](?!\d)|query|find|results?|keywords?|terms?|suche|buscar?|cerca|zoeken"
 )
 _PRIVATE = re.compile(rf"{_PRIVATE_STEMS}|(?<![a-z0-9])(?:{_PRIVATE_WORDS})(?![a-z])")
 _NAME = re.compile(r"[\W_]*+(?:[^\W_]++[\W_]*+){0,3}")  # More words than this make a title, which announces nothing.

@@ -29,7 +29,9 @@ _HOST_SECTION = re.compile(
     r"(?:[a-z0-9_*-]{1,63}+\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|json|xml|txt|csv|pdf|docx?|xlsx?|pptx?|zip|gz|ics|"
     r"exe|png|jpe?g|gif|svg|webp|css|js)$)[a-z]{2,12}"
 )
-_PLAIN_ID = re.compile(r"\d++|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}")  # Not worth caching.
+_PLAIN_ID = re.compile(
+    r"\d++|[a-z]{1,2}\d{3,}+|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}"
+)  # Not worth caching.
 # A first section like c375 or cs101, with more path after it, is a part of the site. So few digits single nobody out,
 # unless the letters say that they number people or their affairs.
 _NUMBERED_SECTION = re.compile(

@@ -50,6 +50,7 @@ class Times:
         self.now = EARLIEST  # The present, from which a missing year is told.
         self._pattern = _checked(pattern) if pattern else None
         self._zone, self._date_order = ZoneInfo(timezone), date_order
+        self._has_offsets = timezone != "UTC"
         self._offsets = BoundedCache(self._look_up)
         self._hours = BoundedCache(self._spelled, 1024)
         self._previous = 0
@@ -67,9 +68,10 @@ class Times:
                 return self.read(int(stamp) if stamp.isdigit() else float(stamp.replace(",", ".")))
             else:
                 moment = self._spelled(stamp)
-            since = moment - (_EPOCH if moment.tzinfo else _WALL_EPOCH)
-            time = since.days * DAY + since.seconds * SECOND + since.microseconds
-            if not moment.tzinfo:
+            is_local = moment.tzinfo is None
+            since = moment - (_WALL_EPOCH if is_local else _EPOCH)
+            time = (since.days * 86_400 + since.seconds) * SECOND + since.microseconds
+            if is_local and self._has_offsets:
                 first, second = self._offsets[time // _QUARTER]
                 # In the hour that autumn repeats, a log that steps back has entered it for the second time.
                 again = first > second and time - first < self._previous - _JITTER <= time - second

@@ -13,6 +13,7 @@ def item(path):
 WITH_IDS = [
     "/article/{}",
     "/c375/a{}",
+    "/wiki/Q{}",
     "/course/{}/notes",
     "/mod/view.php?id={}",
     "/?p={}",
