@@ -21,7 +21,7 @@ class CountedSession(Struct, array_like=True, omit_defaults=True, gc=False):
     @classmethod
     def of(cls, session: OpenSession) -> "CountedSession":
         """The record of a session as it stands."""
-        known = fingerprints.of_pageviews(session.times, session.pages) + session.overflow
+        known = fingerprints.of_pageviews(session.times, session.pages, session.items) + session.overflow
         counted = cls(session.start, session.end - session.start, known)
         if session.pageviews * fingerprints.SIZE > len(known):
             last_known = session.later[-1] if session.later and session.overflow else session.times[-1]
@@ -45,11 +45,14 @@ class CountedSession(Struct, array_like=True, omit_defaults=True, gc=False):
         return self.start - gap, self.start + min(self.length + gap, LONGEST)
 
     def has(self, event: Pageview) -> bool:
-        """Whether it counted an event with this id, or with this time and page."""
+        """Whether it counted an event with this id, or with this time, page and item."""
         if event.id and fingerprints.of_id(fingerprints.id_digest(event.id)) in self.fingerprints:
             return True
-        within = 0 <= event.time - self.start <= self.length
-        return within and fingerprints.of_pageview(event.time, event.page) in self.fingerprints
+        if not 0 <= event.time - self.start <= self.length:
+            return False
+        # A session that was open in format 1 has no items.
+        possible = (fingerprints.of_pageview(event.time, event.page, item) for item in {event.item, 0})
+        return any(fingerprint in self.fingerprints for fingerprint in possible)
 
     def may_have(self, event: Pageview) -> bool:
         """Whether the event falls in the part of it that has no fingerprints."""

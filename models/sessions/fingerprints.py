@@ -5,23 +5,24 @@ chance about once in 200 billion tries for each fingerprint in the string.
 """
 
 from collections.abc import Iterable
+from itertools import repeat
 
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 SIZE = 5
 
 
-def of_pageview(time: int, page: str) -> bytes:
+def of_pageview(time: int, page: str, item: int = 0) -> bytes:
     """The fingerprint of one pageview."""
-    return xxh3_64_digest(page.encode(), time)[-SIZE:]
+    return xxh3_64_digest(page.encode(), time ^ item)[-SIZE:]
 
 
-def of_pageviews(times: Iterable[int], pages: Iterable[str]) -> bytes:
+def of_pageviews(times: Iterable[int], pages: Iterable[str], items: Iterable[int] | None = None) -> bytes:
     """
     >>> of_pageview(2, "b.example") in of_pageviews([1, 2], ["a.example", "b.example"])
     True
     """
-    return b"".join(map(of_pageview, times, pages))
+    return b"".join(map(of_pageview, times, pages, items or repeat(0)))
 
 
 def id_digest(event_id: str) -> int:

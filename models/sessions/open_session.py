@@ -135,7 +135,8 @@ class OpenSession(Struct, array_like=True, gc=False):
             beyond.update(self.pages[KEPT:])
             self.beyond = dict(islice(beyond.items(), KEPT))
             self.later = sorted((self.later or []) + self.times[KEPT:])[:NOTED]
-            self.overflow += fingerprints.of_pageviews(self.times[KEPT:], self.pages[KEPT:])
+            items = self.items and self.items[KEPT:]
+            self.overflow += fingerprints.of_pageviews(self.times[KEPT:], self.pages[KEPT:], items)
             self.overflow = self.overflow[: NOTED * fingerprints.SIZE]
             del self.times[KEPT:], self.pages[KEPT:]
             self.items = self.items and self.items[:KEPT]

@@ -60,6 +60,8 @@ class Eraser:
                 self._is_erased(_text(raw))
             named = [name for name in self._names if json.encode(name)[1:-1] in line]
             cleaned = _without(record, named) if named else record
+            if record.get("verdict") == "identified" and record["candidates"][0]["user"] in named:
+                cleaned["verdict"] = "unknown"  # Or it would seem to name the next candidate.
         return line if cleaned == record else json.encode(cleaned) + b"\n" * line.endswith(b"\n")
 
     def _quotes_a_user(self, excerpt: str) -> bool:

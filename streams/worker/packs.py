@@ -12,6 +12,7 @@ from functools import lru_cache
 from msgspec import DecodeError, Raw, Struct, msgpack
 from msgspec.structs import astuple, replace
 
+from clickprint.models.errors import ClickprintError
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.pipeline.commands import Command
 from clickprint.models.records import Pageview, Rejected
@@ -153,7 +154,7 @@ class Pack(Struct, array_like=True):
     version: int = 1
 
 
-class UnreadablePack(DecodeError):
+class UnreadablePack(ClickprintError, DecodeError):
     """A record of the `packed` topic that cannot be applied. The message says why, and quotes none of it."""
 
 
@@ -176,8 +177,8 @@ def decode_pack(value: bytes | None) -> Pack:
         if (version := _decode_versioned(value or b"").version) <= VERSION:
             return _decode_pack(value or b"")
     except (ValueError, RecursionError):
-        raise UnreadablePack("It is damaged, or clickprint did not write it.") from None
-    raise UnreadablePack(f"It has version {version}, and this release reads up to {VERSION}. Upgrade this worker.")
+        raise UnreadablePack("it is damaged, or clickprint did not write it") from None
+    raise UnreadablePack(f"it has version {version}, and this worker needs an upgrade to read above {VERSION}")
 
 
 def encode_pack(sources: Sources, ranges: list[SourceRange]) -> Iterator[bytes]:

@@ -61,6 +61,12 @@ def test_a_rejected_record_loses_an_excerpt_that_spells_the_name(excerpt):
     assert [json.loads(one)["input"] for one in cleaned] == ["", "jsmithson"]
 
 
+def test_a_session_that_was_identified_as_the_user_names_nobody_else():
+    record = line(user=None, verdict="identified", candidates=[{"user": "ann"}, {"user": "bob"}])
+    [cleaned] = Eraser([owner_key("ann")]).clean("identifications", [record.value])
+    assert json.loads(cleaned) == {"user": None, "verdict": "unknown", "candidates": [{"user": "bob"}]}
+
+
 def test_an_audit_record_stays_without_the_name():
     [cleaned] = Eraser([owner_key("ann")]).clean("audit", [line(action="mute", user="ann").value])
     assert json.loads(cleaned) == {"action": "mute"}

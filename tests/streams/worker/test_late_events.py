@@ -139,6 +139,13 @@ def test_what_was_counted_is_a_repeat_by_its_id_or_its_time_and_page(rig):
     assert (shape(rig), rig.totals["skipped:repeat"]) == ([(KEPT + 500, 0), (1, 0)], KEPT + 502)
 
 
+def test_another_item_at_the_same_moment_is_no_repeat(rig):
+    for item, until in (7, HOUR), (7, 2 * HOUR), (8, DAY):
+        rig.see(0, "a.example/*", item=item)
+        rig.reach(until)
+    assert (shape(rig), rig.totals["skipped:repeat"]) == ([(1, 0), (2, 1)], 1)
+
+
 def test_after_a_month_only_the_span_of_a_session_is_remembered(rig):
     rig.browse(0, like="ann", pageviews=1000)
     rig.reach(DAY)
@@ -198,7 +205,7 @@ def test_a_late_source_keeps_its_sessions_and_delays_no_live_user(rig, arrival):
         assert all(closed_at[one.id, 0] <= one.end + GAP + GRACE + tick for one in rig.queries.account(user).visits)
 
 
-@pytest.mark.parametrize("size", [1, 300])
+@pytest.mark.parametrize("size", [7, 300])
 def test_fast_clocks_cut_nobody_elses_session(rig, size):
     events, progress = [copy(event) for event in TRAFFIC[:3000]], Progress()
     rig.wall = TRAFFIC[-1].time + 9 * DAY
