@@ -1,5 +1,7 @@
 """Kafka, Redis and workers of a test's own, and each thing that can go wrong with them."""
 
+import json
+import os
 import random
 import shutil
 import signal
@@ -10,26 +12,38 @@ import redis
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
+from benchmarks.processes import family
+from clickprint.models.simulation.traffic import START
+from clickprint.models.time import SECOND
 from clickprint.streams.stores.base import LEASE_SECONDS
 from clickprint.streams.stores.checkpoint import read_checkpoints
 from clickprint.streams.stores.redis import RedisStore
 from deploy.local.kafka import Kafka
 from deploy.local.redis import Redis
-from tests.workers import Worker, eventually, produce
+from deploy.local.server import HOST
+from tests.chaos.hostile import EMPTY_EVENTS, empty_batch, page_call, send_padded, wide_batch
+from tests.chaos.traffic import LATE
+from tests.workers import Worker, clickprint, eventually, produce
 
 PARTITIONS = 4
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
 
 
 class Cluster:
-    """`slices` is the input. A fault feeds some of it, so that it strikes while events are on their way."""
+    """`slices` is the input. A fault feeds some of it, so that it strikes while events are on their way.
 
-    def __init__(self, launch, folder, slices, seed):
+    `nowhere` is a port on which the test refuses connections.
+    """
+
+    def __init__(self, launch, folder, slices, seed, nowhere):
         self.kafka = launch(Kafka, config={"auto.create.topics.enable": "false"})
         self.redis = launch(Redis)
-        self.settings = {"kafka": self.kafka.address, "redis": self.redis.url, "partitions": PARTITIONS, "grace": "1h"}
+        self.settings = {"kafka": self.kafka.address, "redis": self.redis.url, "partitions": PARTITIONS}
+        self.settings |= {"grace": "1h", "format": "segment"}
         self.workers = [Worker(folder, **self.settings) for _ in range(3)]
-        self.slices, self.fed, self.chance = slices, 0, random.Random(seed)
+        self.slices, self.chance, self.nowhere = slices, random.Random(seed), nowhere
+        self.values, self.fed = [], 0  # What was sent, and the number of events in it.
+        self.late_users = set(LATE)
         self.admin = AdminClient({"bootstrap.servers": self.kafka.address, "log_level": 0})
 
     def __enter__(self):
@@ -46,7 +60,11 @@ class Cluster:
         values, codec = self.slices.pop(0), self.chance.choice(CODECS)
         config = {"compression.type": codec, "sticky.partitioning.linger.ms": self.chance.choice([0, 10])}
         produce(self.kafka.address, "pageviews", values, **config)
-        self.fed += len(values)
+        self.sent(values)
+
+    def sent(self, values, events=None):
+        self.values += values
+        self.fed += events or len(values)
 
     def feed_and_linger(self):
         self.feed()
@@ -155,6 +173,64 @@ class Cluster:
         self._remake("clickprint.packed", PARTITIONS)
         self.feed()
 
+    def send_again(self):
+        """A shipper that has lost its place goes back by some days."""
+        self.slices.insert(0, [value for value in self.values[-3000:] if b"messageId" in value])
+        self.feed_and_linger()
+        self.feed()
+
+    def send_stragglers(self):
+        """Some events come after their sessions have closed, and a worker dies while it revises those."""
+        values = self.slices[0]
+        of_late_users = [value for value in values if b"messageId" in value and json.loads(value)["userId"] in LATE]
+        stragglers = set(of_late_users[::30])
+        self.slices[:1] = [value for value in values if value not in stragglers], sorted(stragglers)
+        self.feed()
+        self.settle()
+        time.sleep(3)  # For event time to reach the end of what was sent.
+        self.kill_a_worker()
+
+    def send_records_that_swell(self):
+        wide, padded, start = f"wide-{self.fed}", f"padded-{self.fed}", START // SECOND
+        self.late_users |= {wide, padded}
+        produce(self.kafka.address, "pageviews", batches := [empty_batch(), wide_batch(wide, start, 4000)])
+        self.sent(batches, EMPTY_EVENTS + 4000)
+        events = [page_call(padded, start + second) for second in range(1000)]
+        send_padded(self.kafka.address, "pageviews", events)
+        self.sent([json.dumps(event).encode() for event in events])
+        produce(self.kafka.address, "clickprint.packed", [b"no pack"])
+        self.kill_a_worker()
+
+    def start_other_deployments(self):
+        """Each shares one of the topics, the group and the store with this one."""
+        other, database = f"other-{self.fed}", self.redis.url.removesuffix("0")
+        self.feed_and_linger()
+        for changes in (
+            {"redis": database + "1", "group": other},
+            {"redis": database + "2", "topic_prefix": other},
+            {"topic_prefix": other, "group": other},
+        ):
+            done = clickprint("serve", check=False, port=0, **self.settings | changes)
+            assert (done.returncode, "Another deployment" in done.stderr) == (1, True), done.stderr
+        self.feed()
+
+    def freeze_an_intake(self):
+        worker = self.chance.choice(self.workers[:2])
+        self.feed_and_linger()
+        [intake] = set(family(worker.process)) - {worker.process.pid}
+        os.kill(intake, signal.SIGSTOP)
+        self.feed()
+        eventually(lambda: "does not answer" in worker.request("GET", "/readyz")[1])
+
+    def demote_redis(self):
+        """After a failover, the old primary refuses writes."""
+        client = redis.Redis.from_url(self.redis.url)
+        self.feed_and_linger()
+        client.replicaof(HOST, self.nowhere)
+        self.feed()
+        eventually(lambda: not self.both_ready())
+        client.replicaof("NO", "ONE")
+
     def _remake(self, topic, partitions):
         def made():
             with suppress(KafkaException):
@@ -175,4 +251,10 @@ FAULTS = [
     Cluster.add_partitions,
     Cluster.remake_the_input_topic,
     Cluster.remake_the_packed_topic,
+    Cluster.send_again,
+    Cluster.send_stragglers,
+    Cluster.send_records_that_swell,
+    Cluster.start_other_deployments,
+    Cluster.freeze_an_intake,
+    Cluster.demote_redis,
 ]

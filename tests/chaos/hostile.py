@@ -19,12 +19,13 @@ def page_call(user, time):
 
 def wide_batch(user, time, events):
     """A Segment batch whose events share one long user agent, so that they outgrow a pack."""
-    return json.dumps({"batch": [page_call(user, time)] * events, "context": {"userAgent": "x" * 500}}).encode()
+    batch = {"batch": [page_call(user, time)] * events, "context": {"userAgent": "x" * 500}}
+    return json.dumps(batch, separators=(",", ":")).encode()
 
 
-def send_padded(address, topic, event, copies, size=400_000):
-    """Copies of an event, padded to a size, and so compressed that one fetch brings thousands."""
-    value = json.dumps(event).encode().ljust(size)
+def send_padded(address, topic, events, size=400_000):
+    """Events that are padded to a size, and so compressed that one fetch brings thousands."""
     config = {"compression.type": "zstd", "message.max.bytes": max(2 * size, MIB)}
-    for first in range(0, copies, 500):
-        produce(address, topic, [value] * min(500, copies - first), **config)
+    for first in range(0, len(events), 500):
+        values = [json.dumps(event).encode().ljust(size) for event in events[first : first + 500]]
+        produce(address, topic, values, **config)

@@ -6,7 +6,8 @@ import socket
 import pytest
 
 from clickprint.streams.config.settings import Settings
-from tests.chaos.audit import FAREWELL, audit, flawed_input
+from tests.chaos.audit import FAREWELL, audit
+from tests.chaos.traffic import flawed_input
 from tests.workers import Worker, clickprint, eventually, read_lines
 
 EVENT = {"timestamp": "2026-03-02T09:15:00Z", "url": "https://a.example/?secret=1", "user": "ann"}

@@ -16,9 +16,9 @@ from tests.workers import Worker, eventually, produce
 def test_records_that_swell_and_a_pack_that_is_none(on_kafka, tmp_path):
     address, topic = make_topic(on_kafka, 1)
     produce(address, topic, [empty_batch(), wide_batch("wide", T0, 4000)])
-    send_padded(address, topic, page_call("padded", T0), 3000)
-    send_padded(address, topic, page_call("too long", T0), 1, 20 * MIB)
-    send_padded(address, topic, page_call("bomb", T0), 1, BATCH_BYTES + MIB)
+    send_padded(address, topic, [page_call("padded", T0)] * 3000)
+    send_padded(address, topic, [page_call("too long", T0)], 20 * MIB)
+    send_padded(address, topic, [page_call("bomb", T0)], BATCH_BYTES + MIB)
     produce(address, topic, [page_call("last", T0 + DAY)])
     with Worker(tmp_path, **on_kafka, format="segment") as worker:
         eventually(lambda: worker.metric("sessions_total") == 2)
