@@ -9,6 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 from secrets import token_hex
 from threading import RLock
+from time import monotonic
 from typing import IO, Any
 
 from clickprint.models.state import Entry, Table, Writes
@@ -31,6 +32,8 @@ _PAGE = 500
 
 class SqliteStore(Store):
     """The store in a folder, for one writing process at a time."""
+
+    _unscrubbed, _next_rebuild = False, 0.0
 
     def __init__(self, folder: Path) -> None:
         self.name, self._folder = f"the state folder {folder}", folder
@@ -87,6 +90,8 @@ class SqliteStore(Store):
         with self._reaching():
             if self._tokens.get(partition) != token:
                 raise Fenced
+            if self._unscrubbed and monotonic() >= self._next_rebuild:
+                self.scrub()
             last = self._sequence()
             with self._db:
                 changes = [(key, last + n, value) for n, (key, value) in enumerate(histories.items(), 1)]
@@ -146,7 +151,17 @@ class SqliteStore(Store):
                     yield Rows(None if part == _SHARED else part, table, entries)
 
     def scrub(self) -> None:
-        self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        """`secure_delete` misses the copies that SQLite leaves when it moves rows, so the file is rebuilt.
+
+        That takes at most a twentieth of the time. A rebuild that has to wait is done before a later commit.
+        """
+        with self._turn:
+            started = monotonic()
+            self._unscrubbed = started < self._next_rebuild
+            if not self._unscrubbed:
+                self._rows("VACUUM")
+                self._next_rebuild = started + 20 * (monotonic() - started)
+            self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         with self._turn:
