@@ -1,6 +1,6 @@
 """False alerts and takeovers caught on generated traffic of several kinds. `python -m benchmarks.conditions`.
 
-The whole core runs, so early alerts count. Takeovers of three sessions begin in the last third, which is all that is
+Early alerts count too. Takeovers of three sessions begin in the last third, which is all that is
 scored. A victim's own sessions are left out.
 """
 
@@ -12,7 +12,8 @@ from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.simulation.traffic import START, Takeover, Traffic
 from clickprint.models.time import DAY
-from tests.models.alerting.play import Court
+from clickprint.streams.config import Settings
+from clickprint.streams.config.build import make_scorer, make_tagger
 
 # Each has its traffic, its number of victims, and the days over which their takeovers begin.
 CONDITIONS = {
@@ -32,7 +33,9 @@ def play(options, victims, days, seed):
     traffic = Traffic(**{"clients": False} | options, seed=seed, takeovers=takeovers)
     intrusions = {(visit.user, visit.start) for visit in traffic.visits() if visit.intruder}
     taken, counts, verdicts, findings = {takeover.victim for takeover in takeovers}, Counter(), {}, {}
-    for out in Replay(PipelineConfig(), Court().scorer, wall=1 << 62).run(traffic.batches()):
+    for out in Replay(PipelineConfig(), make_scorer(Settings(), make_tagger(Settings())), wall=1 << 62).run(
+        traffic.batches()
+    ):
         for finding in out.findings:
             findings.setdefault(finding.id, []).append(finding)
         for session, assessment in out.identifications:

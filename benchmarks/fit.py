@@ -1,187 +1,110 @@
-"""Fit the shipped weights: `python -m benchmarks.fit` rewrites models/ensemble/weights.json.
+"""Fit the weights that a deployment starts from.
 
-The networks see only energies, never a site or a user. So that they suit more than one kind of deployment, they are
-fitted on many: groups of users of several sizes from the shared log, in several shapes, and some generated traffic.
-In each, a fifth of the people never enrol. They are the strangers, and most of the intruders.
+    python -m benchmarks.fit LOG... [--out FILE]
+
+Each log needs a user, a time and a URL or host. It is replayed in several shapes, since deployments differ: with and
+without its devices, with few users, and with short sessions. Generated traffic adds the cookies and addresses that
+public logs lack. Without --out, the shipped weights are rewritten.
 """
 
-import json
-from collections import Counter
+import argparse
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from itertools import product
-from typing import NamedTuple
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from random import Random
 
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.labelled import LOG, SHAPES, accuracy, as_sessions
-from benchmarks.training import Example, linear, train
-from clickprint.models.identification.ensemble import claims
-from clickprint.models.identification.ensemble.energies import ENERGIES
+from clickprint.models.alerting import Policy, RiskScorer
+from clickprint.models.identification.ensemble.examples import Examples
+from clickprint.models.identification.ensemble.fitting import fit
 from clickprint.models.identification.ensemble.model import Ensemble
-from clickprint.models.records import Session
-from clickprint.models.simulation.traffic import Traffic
-from clickprint.models.time import Calendar
-from tests.models.alerting.play import Court, generated, regulars
+from clickprint.models.identification.ensemble.network import Network
+from clickprint.models.identification.ensemble.signals import NAMES
+from clickprint.models.identification.ensemble.weights import Weights, encode_weights
+from clickprint.models.interests import Tagger
+from clickprint.models.pipeline import PipelineConfig, Replay
+from clickprint.models.records import Pageview
+from clickprint.models.simulation import Traffic
+from clickprint.models.simulation.traffic import START
+from clickprint.models.time import DAY, HOUR, SECOND, Calendar
+from clickprint.streams.config import Settings
+from clickprint.streams.jobs.evaluate import read_log
 
-# A shape of the log, the number of people, how many such groups to draw, and their weight.
-FROM_LOG = [
-    ("as logged", 75, 6, 1.0),
-    ("as logged", 25, 2, 0.5),
-    ("as logged", 7, 6, 1.0),
-    ("one site", 75, 1, 0.5),
-    ("clicks only", 75, 1, 0.5),
-    ("clicks only", 7, 3, 0.5),
-    ("one or two pageviews", 75, 1, 0.5),
-    ("one or two pageviews", 7, 2, 0.5),
-]
-# The number of people, days, and pageviews in a session.
-GENERATED = [(6, 40, 8), (6, 40, 30), (6, 40, 1.5), (30, 15, 30), (50, 20, 8), (40, 15, 1.5), (500, 7, 12)]
-# The number of people with plain habits, their sites, and their shares of common and of one-off pageviews.
-REGULARS = list(product((2, 4, 12), ((1, 4), (4, 25)), (0, 0.5), (0, 0.1)))
-
-_ROUNDS = 2
-_MOST_EXAMPLES = 4000  # From one deployment.
-_GENERATED_WEIGHT = 0.12
-_ELSEWHERE = 0.08
-_LONGEST_TAKEOVER = 5
-_INSIDERS = 0.005  # The chance that an enrolled user's session begins a takeover of another's account.
-# Takeovers are rarer than here, and a session matters little during one, or once it is caught.
-_WEIGHTS = {"owner": 1.0, "victim": 0.3, "intruder": 0.22, "intruder again": 0.21, "caught": 0.03}
-_FIRST_VERIFIER = {"bias": -4.5, "owner": -0.7, "returning": -0.5, "suspect": 0.4, "latest.owner": -0.3}
+_STEPS, _STEP_SIZE, _DECAY = 2400, 0.01, 0.002
 
 
-class Deployment(NamedTuple):
-    sessions: list[Session]  # With their true users.
-    outsiders: set[str]
-    weight: float
-    rng: np.random.Generator
+def shapes(log: list[Pageview]) -> Iterator[list[Pageview]]:
+    bare = [replace(one, client=None, ip=None, user_agent=None) for one in log]
+    users = sorted({str(one.user) for one in log})
+    yield bare
+    if bare != log:
+        yield log
+    few = set(users[:: max(len(users) // 8, 1)])
+    yield [one for one in log if one.user in few]
+    if len(log) > 30 * len({(one.user, one.time // HOUR) for one in log}):
+        yield bare[::25]
 
 
-class Sources:
-    def __init__(self, log, from_log=FROM_LOG, traffic=GENERATED, plain=REGULARS):
-        shaped = {shape: as_sessions(log, shape) for shape in SHAPES}
-        self.draws = [
-            (shaped[shape], people, weight) for shape, people, times, weight in from_log for _ in range(times)
+def generated() -> Iterator[list[Pageview]]:
+    for seed, (users, days, pageviews, clients) in enumerate(
+        [(60, 25, 20, True), (60, 25, 3, True), (12, 40, 12, False)]
+    ):
+        yield list(
+            Traffic(users=users, days=days, seed=1000 + seed, session_pageviews=pageviews, clients=clients).pageviews()
+        )
+    yield from map(creatures_of_habit, range(3))
+
+
+def creatures_of_habit(seed: int) -> list[Pageview]:
+    """People who keep to a few sites or pages of their own. Each shares some and explores at a rate of their own."""
+    rng, log = Random(seed), []
+    for user in range((5, 12, 30)[seed]):
+        site, shared, exploring = "one.example/" * (seed == 1), rng.choice((0, 0, 0.3)), rng.choice((0, 0, 0.02, 0.3))
+        own = [
+            f"{site}{number}.u{user}.example{rng.choice(('', '/a', '/a/b'))}" for number in range(rng.randint(2, 12))
         ]
-        for seed, (people, days, length) in enumerate(traffic, 9000):
-            made = generated(Traffic(users=people, days=days, seed=seed, session_pageviews=length, clients=False))
-            self.draws.append(([session for session, _ in made], people, _GENERATED_WEIGHT))
-        for seed, (people, *habits) in enumerate(plain, 9000):
-            pageviews = (1, 4) if seed % 5 == 0 else (3, 30)
-            self.draws.append((regulars(people, 14, seed, *habits, pageviews), people, 1.0))
-
-    def deployments(self, seed):
-        rng = np.random.default_rng(seed)
-        for sessions, count, weight in self.draws:
-            people = rng.permutation(sorted({session.user for session in sessions}))[:count].tolist()
-            chosen, outsiders = set(people), set(people[: max(round(len(people) / 5), 1)])
-            theirs = [
-                _elsewhere(session) if session.user in outsiders and rng.random() < _ELSEWHERE else session
-                for session in sessions
-                if session.user in chosen
-            ]
-            yield Deployment(theirs, outsiders, weight, rng)
+        for start in sorted(rng.sample(range(START, START + 15 * DAY, 2 * HOUR), rng.randint(20, 50))):
+            pause = rng.choice((3, 5, 20, 45)) * SECOND
+            for number in range(rng.randint(1, 30)):
+                others = f"{site}common{rng.randrange(5)}.example", f"{site}{rng.getrandbits(40)}.example"
+                [page] = rng.choices((rng.choice(own), *others), (1, shared, exploring))
+                log.append(Pageview(start + number * pause, page, f"u{user}"))
+    return sorted(log, key=attrgetter("time"))
 
 
-def _elsewhere(session):
-    """The session moved to sites that nobody else visits, if it has enough of them for that to be plain."""
-    if len(session.tags) < 8:
-        return session
-    pages = [f"{session.user}.{page}" for page in session.pages]
-    return replace(session, pages=pages, tags=dict.fromkeys(pages, ()))
+def examples_of(log: list[Pageview], weights: Weights) -> Examples:
+    """What a deployment with these weights would collect."""
+    model = Ensemble(Calendar(), weights=weights)
+    model.submit = lambda job: None
+    for _ in Replay(PipelineConfig(), RiskScorer(model, Policy(budget=1e-7), Tagger(), Calendar()), 0).run([log]):
+        pass
+    return Examples.of([replace(one, label="user") for one in model.trainer.examples.values()])
 
 
-class Watched(Ensemble):
-    """Keeps its latest reading."""
-
-    def __init__(self, weights):
-        super().__init__(Calendar(), weights)
-
-    def recall(self, *arguments):
-        self.latest = super().recall(*arguments)
-        return self.latest
+def untrained() -> Weights:
+    """Its fusion already goes by the odds of hosts and sections, so that the rivals that it picks are real ones."""
+    rng = np.random.default_rng(0)
+    fusion, verifier, link = (Network.untrained(len(NAMES), rng) for _ in range(3))
+    fusion.direct[[at for at, name in enumerate(NAMES) if name.endswith(".odds")]] = 0.5
+    return Weights(fusion, verifier, link, np.zeros(len(NAMES), np.float32))
 
 
-def naming_examples(deployment, memory):
-    """Whose is each session, of the users enrolled so far or nobody?"""
-    seen, wanted = Counter(), _MOST_EXAMPLES / len(deployment.sessions)
-    learned = 0
-    for session in deployment.sessions:
-        trace, stranger = memory.trace(session), session.user in deployment.outsiders
-        ready = learned > 4 * len(seen) and (stranger or seen[session.user] >= 3)
-        if ready and deployment.rng.random() < wanted:
-            reading = memory.recall(trace, session.user)
-            right = np.arange(reading.voters) == reading.claimed
-            yield Example(
-                reading.energies[:, : reading.voters].T.copy(), right, deployment.weight**0.5, memory.crowding
-            )
-        if not stranger and deployment.rng.random() < 0.9:
-            memory.learn(session.user, session.id, trace)
-            seen[session.user], learned = seen[session.user] + 1, learned + 1
+def fit_on(sets: Sequence[Examples]) -> Weights:
+    return fit(untrained(), sets, _STEPS, _STEP_SIZE, _DECAY)
 
 
-class _Takeover(NamedTuple):
-    victim: str
-    length: int
-    sessions: list[str]
-
-
-def claim_examples(deployment, memory):
-    """Which account of each claimed session is true? Takeovers are planted, and disowned when they are over."""
-    court, rng, takeovers = Court(memory), deployment.rng, {}
-    wanted = deployment.weight * _MOST_EXAMPLES / max(len(deployment.sessions), _MOST_EXAMPLES)
-    for session in deployment.sessions:
-        person = session.user
-        if person not in takeovers and (person in deployment.outsiders or rng.random() < _INSIDERS):
-            taken = {person, *(takeover.victim for takeover in takeovers.values())}
-            free = [
-                user for user, risk_state in court.dossiers.items() if risk_state.learned >= 6 and user not in taken
-            ]
-            if not free:
-                continue
-            takeovers[person] = _Takeover(free[rng.integers(len(free))], rng.integers(_LONGEST_TAKEOVER) + 1, [])
-        victim, length, theirs = takeovers.get(person, (person, 0, []))
-        risk_state = court.dossiers[victim]
-        if length:
-            caught = any(held.id in theirs for held in risk_state.held)
-            weight = _WEIGHTS["caught" if caught else "intruder again" if theirs else "intruder"]
-        else:
-            weight = _WEIGHTS[
-                "victim" if any(takeover.victim == person for takeover in takeovers.values()) else "owner"
-            ]
-        if court.judge(replace(session, user=victim)).risk is not None and rng.random() < wanted:
-            back = [account.chain[-1].id in theirs for account in memory.latest.returns]
-            yield Example(memory.latest.accounts().T.copy(), np.array([length > 0 and not any(back), *back]), weight)
-        theirs.append(session.id)
-        if len(theirs) == length:
-            court.scorer.mark_intruder(victim, risk_state, theirs)
-            del takeovers[person]
-
-
-def gather_naming(sources, make=Watched, energies=ENERGIES):
-    untrained = {"fusion": linear(energies, {}), "verifier": linear(claims.INPUTS, {})}
-    return [example for one in sources.deployments(0) for example in naming_examples(one, make(untrained))]
-
-
-def fit_fusion(examples, used=1, steps=2500, hidden=True):
-    return train(examples, used, units=32 * hidden, decay=1e-2, direct_decay=2e-2, steps=steps, batch=128)
-
-
-def fit_verifier(sources, fusion):
-    """Its own doubts choose the suspects, so it is fitted in rounds, each on what the last fit made."""
-    weights = {"fusion": fusion, "verifier": linear(claims.INPUTS, _FIRST_VERIFIER)}
-    for seed in range(1, _ROUNDS + 1):
-        examples = [example for one in sources.deployments(seed) for example in claim_examples(one, Watched(weights))]
-        verifier = train(examples, 1, units=32, decay=4e-4, direct_decay=1e-4, steps=500 * seed, batch=768)
-        weights = {"fusion": fusion, "verifier": verifier}
-    return weights
-
-
-def main():
-    sources = Sources(accuracy().read_sessions(LOG))
-    weights = fit_verifier(sources, fit_fusion(gather_naming(sources)))
-    files("clickprint.models.identification.ensemble").joinpath("weights.json").write_text(json.dumps(weights) + "\n")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("logs", nargs="+", metavar="LOG")
+    parser.add_argument("--out", type=Path, default=files("clickprint.models.identification.ensemble") / "weights.json")
+    arguments = parser.parse_args()
+    real = [shape for log in arguments.logs for shape in shapes([*chain(*read_log([log], Settings()))])]
+    sets = [examples_of(log, untrained()) for log in (*real, *generated())]
+    arguments.out.write_bytes(encode_weights(fit_on(sets)) + b"\n")
 
 
 if __name__ == "__main__":

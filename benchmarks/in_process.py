@@ -3,15 +3,13 @@
 from benchmarks.bench import Row
 from benchmarks.identify import measure as measure_identification
 from benchmarks.tournament import measure as measure_tournament
-from benchmarks.workloads import log_events
 
 MEAN_MS, P99_MS, GROWTH, POINTS_LOST = 2, 20, 3, 1
 TOURNAMENT_GOAL = 100
 
 
 def identify(bench):
-    log_events(bench.log)  # It says so if there is no log.
-    few, many = measure_identification()
+    few, many = measure_identification(bench.log)
     mean, growth, p99 = few["mean_ms"], many["mean_ms"] / few["mean_ms"], many["p99_ms"]
     yield Row(f"One identification among {few['users']:,} users", f"{mean} ms", f"under {MEAN_MS} ms", mean < MEAN_MS)
     among = f"Among {many['users']:,} users"

@@ -2,7 +2,6 @@
 
 import functools
 from operator import attrgetter
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -16,7 +15,6 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.files import read_files
 from deploy.local.programs import UnavailableError
 
-SHARED = Path(__file__).parents[2] / "shared"
 GAP = 30 * MINUTE
 SEED = 5150  # Used nowhere else, so that nothing is tuned to this traffic.
 

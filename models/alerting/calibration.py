@@ -1,4 +1,4 @@
-"""What the identifier has learned about its deployment as a whole. It holds no user's name or site."""
+"""What the risk scorer has learned about its deployment as a whole. It holds no user's name or site."""
 
 import math
 
@@ -15,7 +15,7 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
-_FURTHER_ALERT = 0.6
+_FURTHER_ALERT = 0.4
 
 
 class Calibration(Struct):
@@ -26,7 +26,7 @@ class Calibration(Struct):
     sessions: float = 0.0  # Judged in the last `days`, both fading.
     days: float = 0.0
     latest: int | None = None
-    memory: bytes = b""
+    fitted: bool = False  # Whether the thresholds are for weights that were fitted on this deployment.
 
     @classmethod
     def start(cls, policy: Policy) -> "Calibration":
@@ -38,6 +38,11 @@ class Calibration(Struct):
             self.policy = policy
             self.alert.settle(self.rate(policy))
 
+    def reset_thresholds(self) -> None:
+        """Start again from the prior, for scores that are not on the scale of the earlier ones."""
+        self.alert = Threshold.at(self.rate(self.policy))
+        self.severities = list(map(Threshold.at, RARITY.values()))
+
     @property
     def daily(self) -> float:
         return self.sessions / max(self.days, 0.25)
@@ -48,19 +53,19 @@ class Calibration(Struct):
             return _bounded(policy.budget)
         return _bounded(policy.findings_per_day / (self.daily + 20 * policy.findings_per_day / (1 + self.days) + 1))
 
-    def risk(self, doubt: float) -> float:
+    def risk(self, score: float) -> float:
         """From 0 to 1, where a half is the threshold for an alert."""
-        return 1 / (1 + math.exp(min(self.alert.level - doubt, 1000) / 2))
+        return 1 / (1 + math.exp(min(self.alert.level - score, 1000) / 2))
 
-    def severity(self, doubt: float) -> Severity:
+    def severity(self, score: float) -> Severity:
         reached: Severity = "low"
         for severity, threshold in zip(RARITY, self.severities, strict=True):
-            if doubt <= threshold.level:
+            if score <= threshold.level:
                 break
             reached = severity
         return reached
 
-    def observe(self, time: int, doubt: float, policy: Policy, in_incident: bool) -> None:
+    def observe(self, time: int, score: float, policy: Policy, in_incident: bool) -> None:
         """A session `in_incident` could only update a finding, so it spends less of the budget."""
         if self.latest is None or time > self.latest:
             passed = min((time - (self.latest or time)) / DAY, 3)
@@ -69,9 +74,9 @@ class Calibration(Struct):
         self.sessions += 1
         daily = self.daily
         weight = 1 if not in_incident else _FURTHER_ALERT if policy.findings_per_day is None else 0
-        self.alert.observe(doubt, self.rate(policy), daily, weight)
+        self.alert.observe(score, self.rate(policy), daily, weight)
         for rarity, threshold in zip(RARITY.values(), self.severities, strict=True):
-            threshold.observe(doubt, rarity, daily)
+            threshold.observe(score, rarity, daily)
 
 
 def _bounded(rate: float) -> float:

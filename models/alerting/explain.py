@@ -1,11 +1,11 @@
 """Words for what raised an alert. The weights come from the model; this file only names what they point at."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from clickprint.models.alerting.records import Evidence
-from clickprint.models.identification.base import Recall
+from clickprint.models.identification.base import Scores
 from clickprint.models.interests.profile import Interests
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.records import Session
@@ -29,16 +29,17 @@ _Wording = tuple[str, tuple[object, ...]] | None
 
 
 class Explanation(Struct):
-    """`unfamiliar` lists the session's pages that the user's memory lacks."""
+    """`unfamiliar` lists the session's pages that the user's history lacks, and `new_devices` the kinds of device."""
 
     session: Session
-    recall: Recall
+    scores: Scores
     unfamiliar: list[str]
-    interests: Interests | None
+    new_devices: set[str]
+    interests: Interests
     tagger: Tagger
     calendar: Calendar
 
-    def evidence(self, causes: Mapping[str, float]) -> list[Evidence]:
+    def evidence(self) -> list[Evidence]:
         """The causes that counted, weightiest first. The weightiest is there however little it weighs."""
         wordings: dict[str, Callable[[], _Wording]] = {
             "sites": self._sites,
@@ -47,12 +48,18 @@ class Explanation(Struct):
             "resembles": self._resembles,
             "earlier": self._earlier,
         }
-        found: list[Evidence] = []
+        causes, found = self.scores.causes(), list[Evidence]()
         for kind, weight in sorted(causes.items(), key=lambda cause: -cause[1]):
-            wording = wordings[kind]() if kind in wordings else (_PLAIN[kind], ())
-            if wording and (weight >= _LEAST_WEIGHT or not found or (kind in _TELLING and wording[1])):
+            wording = wordings[kind]() if kind in wordings else self._plain(kind)
+            telling = kind in self.new_devices or (kind in _TELLING and wording and wording[1])
+            if wording and (weight >= _LEAST_WEIGHT or not found or telling):
                 found.append(Evidence(kind, round(max(weight, 0.0), 2), *wording))
         return found
+
+    def _plain(self, kind: str) -> _Wording:
+        """A device that the user has had before is not called new, however much it counted."""
+        shown = {"order", "dormant", *self.new_devices, *(["concurrent"] if self.session.alongside else [])}
+        return (_PLAIN[kind], ()) if kind in shown else None
 
     def _sites(self) -> _Wording:
         tags = self.session.tags
@@ -65,8 +72,8 @@ class Explanation(Struct):
         return f"{places} {'was' if count == 1 else 'were'} never seen for this user{examples}", named
 
     def _habits(self) -> _Wording:
-        present = {tag for tags in self.session.tags.values() for tag in tags}
-        constant = self.interests.constant(self.calendar.day(self.session.start)) if self.interests else []
+        present = {tag for page, tags in self.session.tags.items() for tag in (*tags, *self.tagger.tags(page))}
+        constant = self.interests.constant(self.calendar.day(self.session.start))
         absent = tuple(tag for tag in constant if tag not in present and self.tagger.may_name_tag(tag))[:_NAMED]
         lacks = f", and constant interests are absent ({', '.join(absent[:3])})" if absent else ""
         return f"it is unlike the user's recent sessions{lacks}", absent
@@ -76,15 +83,15 @@ class Explanation(Struct):
         return f"{_WEEKDAYS[day]} at {hour:02}:00 is an unusual time for this user", (_WEEKDAYS[day], hour)
 
     def _resembles(self) -> _Wording:
-        best = self.recall.candidates[:1]
+        best = self.scores.candidates[:1]
         if not best or best[0].user == self.session.user or best[0].probability < 0.3:
             return None
         return f"it resembles {best[0].user} ({best[0].probability:.0%})", (best[0].user,)
 
     def _earlier(self) -> _Wording:
-        count = len(self.recall.follows)
-        earlier = "an earlier doubtful session" if count == 1 else f"{count} earlier doubtful sessions"
-        return (f"it follows {earlier}", self.recall.follows) if count else None
+        count = len(self.scores.follows)
+        earlier = "an earlier suspicious session" if count == 1 else f"{count} earlier suspicious sessions"
+        return (f"it follows {earlier}", self.scores.follows) if count else None
 
 
 def summary(evidence: list[Evidence]) -> str:

@@ -1,4 +1,4 @@
-"""What the operator asks of the identifier."""
+"""What the operator asks of the risk scorer."""
 
 from msgspec import Struct
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from clickprint.models.identification.records import Candidate
+from clickprint.models.records import Device
 
 Verdict = Literal["enrolling", "match", "mismatch", "identified", "unknown"]
 Severity = Literal["low", "medium", "high", "critical"]
@@ -20,7 +21,10 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
 
 
 class Assessment(Struct, frozen=True):
-    """What the risk scorer makes of a session. A mismatch has a severity, and a sentence in `summary`."""
+    """What the risk scorer makes of a session. A mismatch has a severity, and a sentence in `summary`.
+
+    `new_devices` are those of a mismatch's devices whose network or browser is new to the user, those with both first.
+    """
 
     verdict: Verdict
     risk: float | None
@@ -28,3 +32,4 @@ class Assessment(Struct, frozen=True):
     evidence: list[Evidence] = []
     severity: Severity | None = None
     summary: str = ""
+    new_devices: list[Device] = []

@@ -1,78 +1,90 @@
-"""What the identifier keeps about one account between its sessions. It names no other user, and no site."""
+"""What the risk scorer keeps about one account between its sessions. It names no other user, and no site."""
 
 from collections.abc import Collection
 
-from msgspec import Struct, field
+from msgspec import Struct
 
-from clickprint.models.alerting.devices import Devices, Marks
 from clickprint.models.identification.base import Suspect
 from clickprint.models.time import DAY
 
-SUSPECT = -3.0  # A session with more doubt than this is compared with the next ones.
-_WEAR = 0.25  # Each of those takes this much off it.
-_SUSPECTS = 4
-_SUSPECT_SESSIONS = 8  # Doubt lasts for this many later sessions from the same client,
+SUSPECT_RATIO = 0.0  # A session with a higher ratio is compared with the next ones,
+_SUSPECT_SESSIONS = 8  # for this many from the same client,
 _SUSPECT_TIME = 30 * DAY  # and no longer than this.
+_INTRUDER_TIME = 365 * DAY  # A confirmed intruder's session is compared for this long.
+_MOST_SUSPECTS, _MOST_CONFIRMED = 4, 3
 _INCIDENT_SESSIONS = 3
 _HELD_BYTES = 16_000
 
 
 class SuspiciousSession(Suspect, array_like=True, kw_only=True):
-    """`later` counts the sessions since from the same client. All clients new to the user count as one."""
+    """`client` is a hash, or 0 for none. It is `linked` if it may be a confirmed intruder's return."""
 
     end: int
-    marks: Marks
-    new_client: bool
+    risk: float
+    client: int
     alerted: bool
-    later: int = 0
+    linked: bool = False
 
     def lasts(self, time: int) -> bool:
-        doubtful = self.alerted or self.doubt > SUSPECT - 2 * _WEAR
-        return doubtful and self.later < _SUSPECT_SESSIONS and time - self.end < _SUSPECT_TIME
+        if self.confirmed:
+            return time - self.end < _INTRUDER_TIME
+        return self.later < _SUSPECT_SESSIONS and time - self.end < _SUSPECT_TIME
 
 
-class AccountRiskState(Struct):
-    """Each judged session counts in exactly one of `learned`, `held_count` and `refused`."""
+class AccountRiskState(Struct, omit_defaults=True):
+    """Each closed session counts in exactly one of `learned`, `held_count` and `refused`."""
 
     learned: int = 0
     refused: int = 0
     risk: float | None = None
-    held: list[SuspiciousSession] = []
-    suspects: list[SuspiciousSession] = []  # Oldest first, whether learned or held.
-    devices: Devices = field(default_factory=Devices)
-    early: dict[str, float] = {}  # Open sessions that have raised an alert, with the doubt that it stood for.
+    held: list[SuspiciousSession] = []  # Sessions that raised an alert, and are not learned yet.
+    suspects: list[SuspiciousSession] = []  # Oldest first, whether learned, held or refused.
+    early: dict[str, float] = {}  # Open sessions that have raised an alert, with the score that it stood for.
+    intruder_seen: int | None = None  # When an intruder was confirmed, until the owner is seen after that.
+    latest: int = 0  # The end of the latest session that was judged.
 
     @property
     def held_count(self) -> int:
         return len(self.held)
 
-    def is_new(self, marks: Marks) -> bool:
-        """Whether the client is new to the user."""
-        return marks[0] != 0 and marks[0] not in self.devices.known
+    @property
+    def compromised(self) -> bool:
+        """Whether an analyst has confirmed an intruder, and no later session was plainly the owner's."""
+        return self.intruder_seen is not None
 
-    def suspects_for(self, marks: Marks, time: int) -> list[SuspiciousSession]:
-        """Those that bear on a session. The owner's client neither takes on an intruder's doubt nor wears it down."""
-        new = self.is_new(marks)
-        return [
-            suspect
-            for suspect in self.suspects
-            if (suspect.marks[0] == marks[0] or (new and suspect.new_client)) and suspect.lasts(time)
-        ]
+    def owner_seen(self, time: int) -> None:
+        if self.intruder_seen is not None and time > self.intruder_seen:
+            self.intruder_seen = None
 
-    def move_on(self, related: list[SuspiciousSession], newest: SuspiciousSession | None, time: int) -> None:
-        """After a session: age the suspects that bore on it, and add it if it is doubtful."""
-        for suspect in related:
-            suspect.later, suspect.doubt = suspect.later + 1, suspect.doubt - _WEAR
-        kept = [suspect for suspect in self.suspects if suspect.lasts(time)]
+    def suspects_at(self, time: int) -> list[SuspiciousSession]:
+        return [suspect for suspect in self.suspects if suspect.lasts(time)]
+
+    def in_incident(self, time: int) -> bool:
+        """Whether one of the last few sessions raised an alert."""
+        return any(one.alerted and one.later < _INCIDENT_SESSIONS and one.lasts(time) for one in self.suspects)
+
+    def move_on(self, client: int, time: int, newest: SuspiciousSession | None) -> None:
+        """After a session: age the suspects on its client, and add it if it is one.
+
+        So the owner's sessions elsewhere do not wash out an intruder's, and a confirmed intruder's own never do.
+        """
+        for suspect in self.suspects:
+            suspect.later += suspect.client == client and not (suspect.confirmed and newest and newest.alerted)
+        self.suspects = self.suspects_at(time)
         if newest:
-            if len(kept) == _SUSPECTS:
-                kept.remove(min(kept, key=lambda suspect: suspect.doubt))
-            kept.append(newest)
-        self.suspects = kept
+            self.suspect(newest)
+
+    def suspect(self, session: SuspiciousSession) -> None:
+        """Add a suspect. With no room, the oldest confirmed one goes, or else the least suspicious."""
+        alike = [one for one in self.suspects if one.confirmed == session.confirmed and one.id != session.id]
+        others = [one for one in self.suspects if one.confirmed != session.confirmed and one.id != session.id]
+        if len(alike) == (_MOST_CONFIRMED if session.confirmed else _MOST_SUSPECTS):
+            alike.remove(min(alike, key=lambda one: one.end if one.confirmed else one.ratio - one.later / 2))
+        self.suspects = sorted([*others, *alike, session], key=lambda one: one.end)
 
     def hold(self, session: SuspiciousSession) -> None:
         """With no room it is refused. The older ones stay, so that new habits are learned in the end."""
-        if sum(len(held.trace) + 100 for held in self.held) + len(session.trace) > _HELD_BYTES:
+        if sum(len(held.features) + 100 for held in self.held) + len(session.features) > _HELD_BYTES:
             self.refused += 1
         else:
             self.held.append(session)
@@ -82,7 +94,3 @@ class AccountRiskState(Struct):
         released = [held for held in self.held if held.id in session_ids]
         self.held = [held for held in self.held if held.id not in session_ids]
         return released
-
-
-def in_incident(suspects: list[SuspiciousSession]) -> bool:
-    return any(suspect.alerted and suspect.later < _INCIDENT_SESSIONS for suspect in suspects)

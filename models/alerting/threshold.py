@@ -1,6 +1,6 @@
-"""Thresholds of doubt that follow from a rate of false alerts.
+"""Thresholds on the score that follow from a rate of false alerts.
 
-Nobody says which sessions were genuine, so a threshold is a quantile of the doubts of recent claimed sessions.
+Nobody says which sessions were genuine, so a threshold is a quantile of the scores of recent claimed sessions.
 Intruders are among those, and must not raise it, while a change in ordinary traffic must. The two differ in that
 intruders mostly pass it clearly, and a drift passes it narrowly:
 
@@ -17,30 +17,30 @@ from msgspec import Struct
 
 _LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 
-# Before any traffic: the doubt that 1% of genuine sessions pass, and the rise that makes that e times rarer.
-_AT_ONE_PERCENT, _SLOPE = 0.1, 1.05
-_PRIOR_ALERTS = 2  # The prior weighs as much as the sessions that would raise this many.
+# Before any traffic: the score that 1% of genuine sessions pass, and the rise that makes that e times rarer.
+_AT_ONE_PERCENT, _SLOPE = -1.7, 1.05
+_PRIOR_ALERTS = 3  # The prior weighs as much as the sessions that would raise this many.
 
 _CLEAR = 0.5  # This far past the threshold.
 _RATION, _BURST = 1.1, 3.0  # Times the budget, and alerts.
-_HASTE = 5  # A narrow alert past the ration ages the past by this many alerts.
+_DRIFT_DECAY = 5  # Extra decay of the histogram, in alerts' worth, when a borderline alert exceeds the budget.
 
-_WAVE_EXCESS, _WAVE_RATE = 2.5, 2  # A wave is on while clear alerts are this many ahead of this many times the budget.
-_WAVE_HEED = 0.03
+_WAVE_EXCESS, _WAVE_RATE = 2.5, 4  # A wave is on while clear alerts are this many ahead of this many times the budget.
+_WAVE_WEIGHT = 0.03
 _WAVE_SESSIONS, _WAVE_DAYS = 1000, 3  # It may last for the longer of these,
 _FIRST_CALM = 50  # but for no more sessions than came before it, and these.
 
-_MEMORY_ALERTS, _MEMORY_DAYS = 14, 2  # Old doubts fade over the longer of these, and faster at first.
+_MEMORY_ALERTS, _MEMORY_DAYS = 45, 2  # Old scores fade over the longer of these, and faster at first.
 
 
 class Threshold(Struct, array_like=True):
     """
-    >>> threshold, doubts = Threshold.at(0.01), np.random.default_rng(0).normal(-6, 1, 50_000)
+    >>> threshold, scores = Threshold.at(0.01), np.random.default_rng(0).normal(-6, 1, 50_000)
     >>> alerts = 0
-    >>> for doubt in doubts.tolist():
-    ...     alerts += doubt > threshold.level
-    ...     threshold.observe(doubt, rate=0.01, daily=100)
-    >>> round(alerts / len(doubts), 2)
+    >>> for score in scores.tolist():
+    ...     alerts += score > threshold.level
+    ...     threshold.observe(score, rate=0.01, daily=100)
+    >>> round(alerts / len(scores), 2)
     0.01
     """
 
@@ -59,30 +59,30 @@ class Threshold(Struct, array_like=True):
         above = np.minimum(np.exp((level - edges) / _SLOPE), 1 / rate) * _PRIOR_ALERTS
         return cls(level, (above[:-1] - above[1:]).tolist())
 
-    def observe(self, doubt: float, rate: float, daily: float, weight: float = 1.0) -> None:
-        """Take a session's doubt. `daily` is the number of sessions in a day, and an alert counts for `weight`."""
-        clear = doubt > self.level + _CLEAR
+    def observe(self, score: float, rate: float, daily: float, weight: float = 1.0) -> None:
+        """Take a session's score. `daily` is the number of sessions in a day, and an alert counts for `weight`."""
+        clear = score > self.level + _CLEAR
         wave, lasting = self._follow_wave(clear, rate, daily) if clear or self.excess or self.wave else (False, False)
-        heed = _WAVE_HEED if wave and not lasting else 1.0
-        self.seen, self.pending = self.seen + 1, self.pending + heed
+        counted = _WAVE_WEIGHT if wave and not lasting else 1.0
+        self.seen, self.pending = self.seen + 1, self.pending + counted
         if self.ration < _BURST:
             self.ration += _RATION * rate
-        if doubt <= self.level or lasting:
-            self._record(doubt, heed)
+        if score <= self.level or lasting:
+            self._record(score, counted)
         elif self.ration >= weight:
             self.ration -= weight
-            self._record(min(doubt, self.level + _CLEAR), heed * weight)
+            self._record(min(score, self.level + _CLEAR), counted * weight)
         elif not clear and not wave:
-            self._record(doubt, weight)
-            self.pending += weight * _HASTE / rate
+            self._record(score, weight)
+            self.pending += weight * _DRIFT_DECAY / rate
         if self.pending * rate > 0.3 and self.pending > 10:
-            memory = min(max(_MEMORY_ALERTS / rate, daily * _MEMORY_DAYS), _PRIOR_ALERTS / rate + 0.7 * self.seen)
+            memory = min(max(_MEMORY_ALERTS / rate, daily * _MEMORY_DAYS), _PRIOR_ALERTS / rate + 0.4 * self.seen)
             fade = math.exp(-min(self.pending / memory, 0.25))
             self.counts, self.pending = (np.array(self.counts) * fade).tolist(), 0.0
             self.settle(rate)
 
     def settle(self, rate: float) -> None:
-        """Put the level where `rate` of the recorded doubts are above it."""
+        """Put the level where `rate` of the recorded scores are above it."""
         above = np.cumsum([0, *reversed(self.counts)])
         self.level = _LOWEST + _WIDTH * (_BINS - float(np.interp(rate * above[-1], above, np.arange(_BINS + 1))))
 
@@ -96,6 +96,6 @@ class Threshold(Struct, array_like=True):
         self.wave = min(self.wave + 1, 2 * longest)
         return True, self.wave > min(longest, self.seen - self.wave + _FIRST_CALM)
 
-    def _record(self, doubt: float, weight: float) -> None:
-        place = int((doubt - _LOWEST) / _WIDTH)
+    def _record(self, score: float, weight: float) -> None:
+        place = int((score - _LOWEST) / _WIDTH)
         self.counts[0 if place < 0 else place if place < _BINS else -1] += weight

@@ -8,24 +8,22 @@ methods pool a probe into one pattern; the ensemble adds up its evidence from ea
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from math import log1p
-from operator import attrgetter
 from statistics import fmean, pstdev
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from clickprint.models.evaluation.trial import without_device
-from clickprint.models.identification.base import UserModel
+from clickprint.models.alerting import RiskScorer
+from clickprint.models.evaluation.replays import replay_sessions, without_device
+from clickprint.models.identification.base import Probe
 from clickprint.models.identification.paper.model import METHODS
 from clickprint.models.identification.paper.patterns import NEURONS, bagged, pattern, pooled, trace_of
+from clickprint.models.pipeline import PipelineConfig
 from clickprint.models.records import Session
-from clickprint.models.time import Calendar
 
 SIZES = (1, 3, 10, None)
 BAGGING_TRIALS = 10
 MOST_PROBES = 1000
 MOST_PROBED = 200  # Users whose later halves are probed. All are candidates.
-TUNED_ON = 3000  # The ensemble tunes its fusion on the last so many sessions that it learns.
 _UNLISTED = 0.01  # The probability given to a user who is not among a session's candidates.
 
 
@@ -50,10 +48,10 @@ class _Probe(Struct):
 
 
 def measure_naming(
-    histories: Mapping[str, Sequence[Session]], memory: UserModel, calendar: Calendar
+    histories: Mapping[str, Sequence[Session]], config: PipelineConfig, scorer: RiskScorer
 ) -> list[IdentificationAccuracy]:
     """Each history is in time order, and has at least twice as many sessions as the largest probe."""
-    users = sorted(histories)
+    users, calendar = sorted(histories), scorer.calendar
     earlier = [histories[user][: len(histories[user]) // 2] for user in users]
     later = {user: histories[users[user]][len(earlier[user]) :] for user in _evenly(len(users), MOST_PROBED)}
     traces = {session.id: trace_of(session, calendar) for half in later.values() for session in half}
@@ -65,7 +63,8 @@ def measure_naming(
         exemplars.append(pattern(visits))
         for number, bag in enumerate(bags):
             bag.append(pattern(bagged(visits, user * BAGGING_TRIALS + number)))
-    ensemble = _teach(memory, users, earlier)
+    replay_sessions((without_device(session) for half in earlier for session in half), config, scorer)
+    ensemble = _ranker(scorer, users)
 
     results = []
     for size in SIZES:
@@ -92,16 +91,8 @@ def _evenly(count: int, most: int) -> list[int]:
     return [number * count // min(count, most) for number in range(min(count, most))]
 
 
-def _teach(
-    memory: UserModel, users: Sequence[str], halves: Sequence[Sequence[Session]]
-) -> Callable[[Sequence[Session]], list[int]]:
-    """Have the memory learn the halves, and return how it then ranks users for a probe."""
-    sessions = sorted((session for half in halves for session in half), key=attrgetter("end"))
-    for number, session in enumerate(sessions, -len(sessions)):
-        trace = memory.trace(without_device(session))
-        if number >= -TUNED_ON:
-            memory.tune(memory.recall(trace, session.user))
-        memory.learn(str(session.user), session.id, trace)
+def _ranker(scorer: RiskScorer, users: Sequence[str]) -> Callable[[Sequence[Session]], list[int]]:
+    """How the scorer's model ranks users for a probe."""
     numbers = {user: number for number, user in enumerate(users)}
     evidence: dict[str, dict[int, float]] = {}
 
@@ -109,7 +100,8 @@ def _teach(
         totals: dict[int, float] = defaultdict(float)
         for session in sessions:
             if session.id not in evidence:
-                candidates = memory.recall(memory.trace(replace(without_device(session), user=None))).candidates
+                [features] = scorer.model.features([without_device(session)])
+                candidates = scorer.model.score([Probe(features)])[0].candidates
                 evidence[session.id] = {numbers[one.user]: log1p(one.probability / _UNLISTED) for one in candidates}
             for user, weight in evidence[session.id].items():
                 totals[user] += weight

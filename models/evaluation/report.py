@@ -11,8 +11,8 @@ from clickprint.models.alerting.records import Assessment, Severity
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.errors import ClickprintError
 from clickprint.models.evaluation.identification import IdentificationAccuracy, measure_naming
+from clickprint.models.evaluation.replays import replay_sessions, without_device
 from clickprint.models.evaluation.takeovers import Detection, measure_detection
-from clickprint.models.evaluation.trial import Trial, without_device
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.replay import Replay
@@ -68,16 +68,17 @@ class Evaluation(Struct):
 
 def evaluate(
     batches: Iterable[list[Pageview]],
-    rules: PipelineConfig,
+    config: PipelineConfig,
     new_scorer: Callable[[], RiskScorer],
     announce: Callable[[str], object] = lambda stage: None,
 ) -> Evaluation:
     """`batches` are in time order. `announce` is told as each stage begins."""
     announce("Replaying the log")
+    config = PipelineConfig(gap=config.gap, grace=config.grace)
     scorer, pageviews, anonymous = new_scorer(), 0, 0
     judged: list[tuple[Session, Assessment]] = []
     findings: dict[str, Finding] = {}
-    for out in Replay(PipelineConfig(gap=rules.gap, grace=rules.grace), scorer, wall=0).run(batches):
+    for out in Replay(config, scorer, wall=0).run(batches):
         claimed = [pair for pair in out.identifications if pair[0].user is not None]
         judged += claimed
         anonymous += len(out.identifications) - len(claimed)
@@ -91,14 +92,20 @@ def evaluate(
         histories[str(session.user)].append(session)
     compared = {user: history for user, history in histories.items() if len(history) >= FEWEST_SESSIONS}
     if len(compared) < FEWEST_USERS:
-        raise ClickprintError(_too_little(sorted(map(len, histories.values()), reverse=True), anonymous, rules.gap))
+        raise ClickprintError(_too_little(sorted(map(len, histories.values()), reverse=True), anonymous, config.gap))
 
     announce("Comparing the methods")
-    naming = measure_naming(compared, new_scorer().memory, scorer.calendar)
+    naming = measure_naming(compared, config, new_scorer())
     announce("Planting takeovers")
-    bare = [without_device(session) for session in sessions]
-    takeovers = measure_detection(bare, Trial(new_scorer), rules.gap)
-    with_devices = measure_detection(sessions, Trial(new_scorer), rules.gap) if sessions != bare else None
+
+    def replay(some: list[Session]) -> list[tuple[Session, Assessment]]:
+        return replay_sessions(some, config, new_scorer())
+
+    bare, with_devices = [without_device(session) for session in sessions], None
+    if bare != sessions:
+        with_devices = measure_detection(sessions, replay, config.gap)
+        bare = [session for session, _ in replay(bare)]  # With no clients, a user's sessions that touch are one.
+    takeovers = measure_detection(bare, replay, config.gap)
     return Evaluation(
         pageviews=pageviews,
         claimed_sessions=len(sessions),

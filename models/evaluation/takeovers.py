@@ -2,19 +2,19 @@
 
 In each round a fifth of the users are outsiders, who are not enrolled. Up to half of the others
 suffer one takeover: three consecutive sessions of an outsider carry the victim's name, while the
-victim goes on browsing. Every session is judged in order of its end, and learned or held as usual.
+victim goes on browsing. The whole log is then replayed, so the model fits itself as it would in service.
 """
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from math import sqrt
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clickprint.models.evaluation.trial import Trial
+from clickprint.models.alerting import Assessment
 from clickprint.models.records import Session
 
 EPISODE = 3
@@ -60,19 +60,21 @@ class _Outcome(Struct):
     alerted: bool
 
 
-def measure_detection(sessions: Sequence[Session], trial: Trial, gap: int) -> Detection | None:
+def measure_detection(
+    sessions: Sequence[Session], replay: Callable[[list[Session]], list[tuple[Session, Assessment]]], gap: int
+) -> Detection | None:
     """`sessions` are claimed, and in order of their end. None if there is nowhere to plant a takeover."""
     half = len(sessions) // 2
-    for session in sessions[:half]:
-        trial.judge(session)
     ends: dict[str, list[int]] = defaultdict(list)
     for session in sessions:
         ends[str(session.user)].append(session.end)
     users, outcomes, takeovers = sorted(ends, key=lambda user: (len(ends[user]), user)), [], 0
     for number in range(MOST_ROUNDS):
         outsiders = set(users[number % min(GROUPS, len(users)) :: GROUPS])
-        planted = _plant(sessions[half:], _pair_up(sessions[half:], ends, outsiders, number), outsiders, gap)
-        played = _play(planted, trial.without(outsiders), number)
+        if not (victims := _pair_up(sessions[half:], ends, outsiders, number)):
+            continue
+        planted = _plant(sessions, sessions[half].end, victims, outsiders, gap)
+        played = _outcomes(planted, replay([session for session, _ in planted]), number)
         takeovers += sum(outcome.step == 1 for outcome in played)
         outcomes += played
         if takeovers >= ENOUGH_TAKEOVERS or (takeovers and len(outcomes) >= ENOUGH_SESSIONS):
@@ -120,9 +122,13 @@ def _pair_up(
 
 
 def _plant(
-    sessions: Sequence[Session], victims: dict[str | None, list[Session]], outsiders: Collection[str], gap: int
+    sessions: Sequence[Session],
+    half_time: int,
+    victims: dict[str | None, list[Session]],
+    outsiders: Collection[str],
+    gap: int,
 ) -> list[tuple[Session, int | None]]:
-    """The sessions of a round in order, each with its step."""
+    """The sessions of a round, each with its step. Those before `half_time` are not counted."""
     planted: list[tuple[Session, int | None]] = []
     for user, own in _by_user(sessions).items():
         uncounted: set[str] = set()
@@ -130,13 +136,12 @@ def _plant(
             # On one client, sessions that touch would have been one. Left in, they would give the intruder away.
             own = [one for one in own if not any(one.client == it.client and _touch(one, it, gap) for it in episode)]
             for step, intrusion in enumerate(episode, 1):
-                alongside = tuple({one.client: None for one in own if _touch(one, intrusion, 0)})
-                planted.append((replace(intrusion, user=user, alongside=alongside), step))
+                planted.append((replace(intrusion, user=user), step))
             after = [one.id for one in own if one.end > episode[-1].end]
             uncounted = {one.id for one in own if one.end >= episode[0].start}.difference(after[AFTERMATH:])
         if user not in outsiders:
-            planted += [(one, None if one.id in uncounted else 0) for one in own]
-    return sorted(planted, key=lambda pair: pair[0].end)
+            planted += [(one, None if one.end < half_time or one.id in uncounted else 0) for one in own]
+    return planted
 
 
 def _by_user(sessions: Sequence[Session]) -> dict[str | None, list[Session]]:
@@ -150,12 +155,15 @@ def _touch(one: Session, other: Session, gap: int) -> bool:
     return one.start <= other.end + gap and other.start <= one.end + gap
 
 
-def _play(planted: Sequence[tuple[Session, int | None]], trial: Trial, number: int) -> list[_Outcome]:
+def _outcomes(
+    planted: Sequence[tuple[Session, int | None]], identifications: Sequence[tuple[Session, Assessment]], number: int
+) -> list[_Outcome]:
     """A genuine session counts once it is judged. An intruder who passes unjudged is a miss."""
+    steps = {(session.user, session.client, session.start): step for session, step in planted}
     turns: Counter[str | None] = Counter()
     outcomes = []
-    for session, step in planted:
-        assessment = trial.judge(session)
+    for session, assessment in identifications:
+        step = steps.get((session.user, session.client, session.start))
         turns[session.user] += 1
         if assessment.risk is not None or step:
             alerted = assessment.verdict == "mismatch"

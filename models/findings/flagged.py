@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Assessment, Severity
 from clickprint.models.findings.records import Feedback, Finding, FlaggedSession, Kind
-from clickprint.models.records import Device, Ruling, Session
+from clickprint.models.records import Ruling, Session
 
 MOST_SESSIONS = 200
 MOST_DETAILED = 20
@@ -20,7 +20,7 @@ _RULINGS = ("user", None, "intruder")
 
 def flag(session: Session, assessment: Assessment, *, early: bool) -> FlaggedSession:
     """What a finding keeps of a session. Of devices that the user knows, one that joined later is more suspicious."""
-    new: list[Device] = []
+    new = assessment.new_devices
     return FlaggedSession(
         session.id,
         session.client,

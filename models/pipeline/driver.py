@@ -32,7 +32,7 @@ from clickprint.models.pipeline.erasure import Erasure
 from clickprint.models.pipeline.incidents import Incidents
 from clickprint.models.pipeline.interest_tracker import InterestTracker
 from clickprint.models.pipeline.ledger import Ledger
-from clickprint.models.pipeline.revision import RecentlyClosed, supersede, withdraw
+from clickprint.models.pipeline.revision import RecentlyClosed, supersede
 from clickprint.models.pipeline.step import Outputs, Step
 from clickprint.models.pipeline.verdicts import Verdicts
 from clickprint.models.records import Pageview, Session
@@ -62,7 +62,7 @@ class Pipeline:
         self.findings = FindingTracker(state if self._live else EmptyState(), scorer.policy.hold, config.shadow)
         stages = self.findings, scorer, self.sessions, self.interests, self.accounts
         self.incidents = Incidents(*stages, config.watchlist, self.step)
-        self.verdicts = Verdicts(scorer, self.incidents, self.step)
+        self.verdicts = Verdicts(scorer, self.incidents, self.step, config.gap)
         self.erasure = Erasure(*stages, self.ledger, self.closed, self.step)
 
     def add(self, pageviews: Iterable[Pageview]) -> None:
@@ -152,7 +152,7 @@ class Pipeline:
         if source.user is not None:
             hours = self.interests.count(account, source)
             if source.revision:
-                withdraw(self.scorer, source.user, account.risk_state, session.id)
+                self.scorer.withdraw(source.user, account.risk_state, session.id)
                 supersede(account, source)
             source.hours, shown = hours, (session.id, session.client, session.start, session.end, session.pageviews)
             due.summary = SessionSummary(*shown, "enrolling", None, hours)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.alerting.risk_scorer import RiskScorer
@@ -108,14 +109,23 @@ class Incidents(Struct):
         out.audit.append(Audit("rule", *who, ruling=ruling, finding_id=finding_id, session_ids=tuple(session_ids)))
 
     def _apply_ruling(self, account: Account, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
-        """Learn closed sessions as the user's, or take them out of the user's history and interests."""
+        """Learn closed sessions as the user's, or take them out of the user's history and interests.
+
+        An intruder's take along the earlier sessions that their alerts cited, but for those that the finding shows
+        the analyst: whose these are is for the analyst to say.
+        """
+        if ruling == "user":
+            gone = {summary.id for summary in account.visits if summary.ruling == "intruder"}
+            self.scorer.mark_owner(user, account.risk_state, [one for one in session_ids if one not in gone])
+        else:
+            finding = self.findings.find(account.finding) if account.finding else None
+            spared = {one.id for one in finding.flagged if one.ruling != "intruder"} if finding else set()
+            known = [replace(one, ruling="user") if one.id in spared else one for one in account.visits]
+            session_ids = self.scorer.mark_intruder(user, account.risk_state, session_ids, known)
         ruled = [summary for summary in account.visits if summary.id in session_ids and summary.ruling != "intruder"]
         for summary in ruled:
             summary.ruling = ruling
-        if ruling == "user":
-            self.scorer.mark_owner(user, account.risk_state, session_ids)
-        else:
-            self.scorer.mark_intruder(user, account.risk_state, session_ids)
+        if ruling == "intruder":
             self.interests.retract(account, ruled, self.sessions.of(user))
 
     def _report(self, due: Due, assessment: Assessment) -> None:

@@ -7,8 +7,6 @@ user with very many clients takes up, and tells an erasure what to delete.
 from cramjam import lz4
 from msgspec import msgpack
 
-from clickprint.models.alerting.risk_scorer import RiskScorer
-from clickprint.models.alerting.risk_state import AccountRiskState
 from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.step import Step
 from clickprint.models.sessions.counted import Counted
@@ -88,18 +86,6 @@ def supersede(account: Account, session: OpenSession) -> None:
     if not (earlier and earlier.ruling == "intruder"):  # An intruder's pageviews have left the interests already.
         for pageviews in (session.hours or {}).values():
             account.interests.count({tag: -count for tag, count in pageviews.items()})
-
-
-def withdraw(scorer: RiskScorer, user: str, risk_state: AccountRiskState, session_id: str) -> None:
-    """Undo the judging of a session, so that its revision is neither compared with it nor counted beside it."""
-    risk_state.suspects = [suspect for suspect in risk_state.suspects if suspect.id != session_id]
-    risk_state.devices.unlearn(session_id)
-    if risk_state.release([session_id]):
-        return
-    if scorer.memory.unlearn(user, session_id) or not risk_state.refused:
-        risk_state.learned -= 1
-    else:
-        risk_state.refused -= 1
 
 
 def _encode(closed: _Closed) -> bytes:

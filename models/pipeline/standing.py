@@ -25,7 +25,7 @@ class Standing(NamedTuple):
         """The standing of an account whose latest finding is this one."""
         return cls(
             account.risk_state.learned >= ENROLMENT,
-            _compromised(account, finding),
+            account.risk_state.compromised,
             account.risk_state.risk,
             account.finding,
             finding.risk if finding else 0,
@@ -42,9 +42,3 @@ class Standing(NamedTuple):
     def risk(self, alerted: bool) -> float | None:
         """That of the recent sessions, and at least the finding's while the account is alerted or compromised."""
         return max(self.own_risk or 0, self.finding_risk) if alerted or self.compromised else self.own_risk
-
-
-def _compromised(account: Account, finding: Finding | None) -> bool:
-    ruled = [one.ruled_at or finding.updated for one in finding.flagged if one.ruling == "intruder"] if finding else []
-    since = (summary for summary in account.visits if ruled and summary.start > max(ruled))
-    return bool(ruled) and not any(one.ruling == "user" or (one.verdict == "match" and not one.ruling) for one in since)

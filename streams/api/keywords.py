@@ -41,6 +41,7 @@ class Keywords(TypedDict, total=False):
     gap: Duration
     grace: Duration
     method: str
+    weights: StrPath | None
     budget: float | str
     findings_per_day: float | None
     hold: Duration

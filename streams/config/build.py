@@ -52,14 +52,16 @@ def make_scorer(settings: Settings, tagger: Tagger) -> "RiskScorer":
 
     calendar = Calendar(settings.timezone)
     policy = Policy(budget=settings.budget, findings_per_day=settings.findings_per_day, hold=settings.hold)
-    return RiskScorer(_memory(settings.method, calendar), policy, tagger, calendar)
+    return RiskScorer(_model(settings, calendar), policy, tagger, calendar)
 
 
-def _memory(method: str, calendar: Calendar) -> "UserModel":
-    if method == "ensemble":
+def _model(settings: Settings, calendar: Calendar) -> "UserModel":
+    if settings.method == "ensemble":
         from clickprint.models.identification.ensemble.model import Ensemble
+        from clickprint.models.identification.ensemble.weights import decode_weights
 
-        return Ensemble(calendar)
+        weights = decode_weights(settings.weights.read_bytes()) if settings.weights else None
+        return Ensemble(calendar, settings.gap, weights)
     from clickprint.models.identification.paper.model import PaperModel
 
-    return PaperModel(method, calendar)
+    return PaperModel(settings.method, calendar)

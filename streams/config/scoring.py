@@ -1,13 +1,14 @@
 """Settings for identification and the alert budget."""
-# ruff: noqa: E501
+# ruff: noqa: E501, RUF009
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
 
 from clickprint.models.time import DAY, SECOND
 from clickprint.streams.config.flags import Duration, Share
-from clickprint.streams.config.setting import setting
+from clickprint.streams.config.setting import FILE, setting
 
 METHODS = ("ensemble", "tournament", "all-pairs", "hamming", "bagging")
 
@@ -16,6 +17,7 @@ METHODS = ("ensemble", "tournament", "all-pairs", "hamming", "bagging")
 @dataclass(frozen=True)
 class ScoringSettings:
     method: str = setting("judging", "ensemble", click.Choice(METHODS, False), "How users are identified.")
+    weights: Path | None = setting("judging", None, FILE, "Start from these weights, and not the shipped ones.")
     budget: float = setting("judging", 0.01, Share(), "The share of claimed sessions that may raise a false alert.")
     findings_per_day: float | None = setting("judging", None, click.FloatRange(0, min_open=True), "The budget as false alerts a day, in place of a share.", "N")
     hold: int = setting("judging", 7 * DAY, Duration(SECOND), "How long a finding stays open and its sessions unlearned.")

@@ -13,7 +13,7 @@ from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.checkpoint import read_calibration, read_checkpoint
-from clickprint.streams.stores.replica import ModelReplica
+from clickprint.streams.stores.replica import WEIGHTS, ModelReplica
 from clickprint.streams.stores.schema import open_store, settle_layout
 
 _ACCOUNTS_A_COMMIT = 200
@@ -60,7 +60,8 @@ class Enrolment:
         checkpoint.calibrated = replay.pipeline.step.wall
         checkpoint.count({name: count for name, count in counts.items() if name.startswith("pattern:")})
         head = {"head": msgpack.encode(checkpoint), "calibration": replay.pipeline.scorer.calibration()}
-        self._commit(0, {"head": {key: Entry(value) if value else None for key, value in head.items()}}, {})
+        weights = {key: histories[key] for key in histories.keys() & {WEIGHTS}}
+        self._commit(0, {"head": {key: Entry(value) if value else None for key, value in head.items()}}, weights)
 
     def _commit(self, partition: int, writes: Writes, histories: dict[str, bytes | None]) -> None:
         self.tokens[partition], _ = self.store.commit(partition, self.tokens[partition], writes, histories)

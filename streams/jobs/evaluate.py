@@ -18,6 +18,13 @@ from clickprint.streams.process import collect_rarely
 def evaluate_files(files: Sequence[str], settings: Settings) -> Evaluation:
     """Read log files and measure accuracy on them. Raises ClickprintError if they cannot be used."""
     tagger = make_tagger(settings)
+    collect_rarely()
+    return evaluate(read_log(files, settings), make_config(settings), lambda: make_scorer(settings, tagger), _announce)
+
+
+def read_log(files: Sequence[str], settings: Settings) -> Iterator[list[Pageview]]:
+    """The files' pageviews, in time order."""
+    tagger = make_tagger(settings)
     stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
 
     def pageviews() -> Iterator[list[Pageview]]:
@@ -26,8 +33,7 @@ def evaluate_files(files: Sequence[str], settings: Settings) -> Evaluation:
         for cause in stats.causes():
             click.echo(f"Rejected: {cause}", err=True)
 
-    collect_rarely()
-    return evaluate(in_time_order(pageviews()), make_config(settings), lambda: make_scorer(settings, tagger), _announce)
+    return in_time_order(pageviews())
 
 
 def _announce(stage: str) -> None:

@@ -1,4 +1,4 @@
-"""Keeps a worker's copy of every user's history up to date with the store's change log."""
+"""Keeps a worker's copy of every user's history, and of the weights, up to date with the store's change log."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,9 @@ from msgspec import msgpack
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.ids import owner_key
 from clickprint.streams.stores.base import Fenced, Store
+
+WEIGHTS = "weights"
+"""The key in the change log under which the fitted weights travel, as a history does."""
 
 _PAGE = 200
 _decode = msgpack.Decoder(tuple[str, bytes]).decode
@@ -40,11 +43,13 @@ class ModelReplica:
     def drain(self, erased: Iterable[str] = ()) -> dict[str, bytes | None]:
         """The histories that this worker has changed, and the erased keys, as the store takes them."""
         histories: dict[str, bytes | None] = dict.fromkeys(erased)
-        for user, blob in self.scorer.drain().items():
+        for user, blob in self.scorer.model.drain().items():
             histories[key := owner_key(user)] = blob and msgpack.encode((user, blob))
             self.users[key] = user
         for key in [key for key, value in histories.items() if value is None]:
             self.users.pop(key, None)
+        if weights := self.scorer.model.drain_weights():
+            histories[WEIGHTS] = weights
         return histories
 
     def committed(self, count: int, last: int) -> None:
@@ -53,8 +58,10 @@ class ModelReplica:
             self._own[last - count] = last
 
     def _apply(self, key: str, value: bytes | None) -> None:
-        if value:
+        if value and key == WEIGHTS:
+            self.scorer.model.load_weights(value)
+        elif value:
             self.users[key], blob = _decode(value)
-            self.scorer.mirror(self.users[key], blob)
+            self.scorer.model.load(self.users[key], blob)
         elif key in self.users:
-            self.scorer.mirror(self.users.pop(key), None)
+            self.scorer.model.load(self.users.pop(key), None)

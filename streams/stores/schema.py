@@ -3,7 +3,9 @@
 import dataclasses
 from collections.abc import Callable
 from contextlib import closing
+from random import random
 from secrets import token_hex
+from time import monotonic, sleep
 
 import msgspec
 from msgspec import Struct, json
@@ -12,11 +14,11 @@ from msgspec.structs import replace
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.config.servers import DEFAULT_PARTITIONS
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.stores.base import Store
+from clickprint.streams.stores.base import LEASE_SECONDS, Store, StoreHeld
 from clickprint.streams.stores.folding import Folding, settle_folding
 from clickprint.streams.stores.sqlite import FILE, SqliteStore
 
-FORMAT = 1
+FORMAT = 2
 
 
 class _Versioned(Struct, frozen=True):
@@ -45,6 +47,7 @@ class Layout(_Versioned, frozen=True):
     restored_from: str = ""  # The identity of the store whose backup this one began as.
     restoring: str = ""  # Until a restore has written everything: the id of its backup.
     topic_ids: bool = True  # False for good once its cursors come from a Kafka without topic ids.
+    migrating: bool = False  # Until everything is in this format. An older release refuses the store meanwhile.
 
 
 def open_store(settings: Settings, *, existing: bool = False) -> Store:
@@ -66,8 +69,8 @@ def open_store(settings: Settings, *, existing: bool = False) -> Store:
 
 
 def read_layout(store: Store) -> Layout:
-    """For a command that only reads, and so takes the store as it is."""
-    return decode_layout(stored_layout(store), store.name)
+    """For a command that only reads, and so takes the store's settings as they are. It too migrates an older format."""
+    return _upgraded(store, decode_layout(stored_layout(store), store.name))
 
 
 def settle_layout(store: Store, settings: Settings) -> Layout:
@@ -90,8 +93,29 @@ def settle_layout(store: Store, settings: Settings) -> Layout:
         folding = settle_folding(store, stored.partitions, stored.folding, settings)
         return replace(stored, identity=stored.identity or identity, folding=folding)
 
-    layout = update_layout(store, settle)
+    layout = _upgraded(store, update_layout(store, settle))
     store.identity = layout.identity
+    return layout
+
+
+def _upgraded(store: Store, layout: Layout) -> Layout:
+    """Migrate a store of an older format, or wait for the process that does. Raises StoreHeld if it is in use."""
+    deadline = monotonic() + LEASE_SECONDS + 2  # The hold of a process that was killed runs out by then.
+    while layout.format < FORMAT or layout.migrating:
+        from clickprint.streams.stores.migration import migrate
+
+        try:
+            with store.held(layout.partitions) as tokens:
+                if update_layout(
+                    store, lambda one: replace(one, format=FORMAT, migrating=one.migrating or one.format < FORMAT)
+                ).migrating:
+                    migrate(store, tokens, layout.method)
+                return update_layout(store, lambda one: replace(one, migrating=False))
+        except StoreHeld:
+            sleep(0.1 + random())
+            layout = decode_layout(stored_layout(store), store.name)
+            if layout.format < FORMAT and monotonic() > deadline:
+                raise
     return layout
 
 

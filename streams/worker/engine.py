@@ -11,6 +11,8 @@ from time import monotonic
 from msgspec.structs import replace
 
 from clickprint.models.alerting.risk_scorer import RiskScorer
+from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.records import ModelStatus
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline.commands import Command
 from clickprint.models.pipeline.driver import Pipeline
@@ -27,6 +29,7 @@ from clickprint.streams.stores.replica import ModelReplica
 from clickprint.streams.stores.schema import settle_layout
 from clickprint.streams.worker.packs import Pack
 from clickprint.streams.worker.partition import Partition
+from clickprint.streams.worker.refits import Refits
 
 _FOLLOW_SECONDS = 0.1
 
@@ -40,6 +43,7 @@ class Engine:
         self.partitions: dict[int, Partition] = {}
         self._tokens: dict[int, str] = {}
         self._replica: ModelReplica | None = None
+        self._refits = Refits()
         self._count = 0
         self._followed = 0.0
 
@@ -47,15 +51,23 @@ class Engine:
         """Safe to call from any thread."""
         return list(replica.users.values()) if (replica := self._replica) else []
 
+    def model_status(self) -> ModelStatus | None:
+        """Where the weights in use came from, or None while loading. Safe to call from any thread."""
+        return replica.scorer.model.status if (replica := self._replica) else None
+
     def load(self) -> ModelReplica:
         """Bring every user's history up to date."""
         with self._or_start_again():
             if self._replica is None:
                 self._count = settle_layout(self.store, self.settings).partitions
                 self._replica = ModelReplica(self.store, make_scorer(self.settings, self.tagger))
+                if isinstance(model := self._replica.scorer.model, Ensemble):
+                    self._refits.attach(model)
                 if calibration := read_calibration(self.store, self._count):
                     self._replica.scorer.restore(calibration)
             self._replica.follow()
+            if isinstance(model := self._replica.scorer.model, Ensemble):
+                self._refits.collect(model)
             self._followed = monotonic()
             self._share_budget(self._replica.scorer)
             checkpoints = {number: partition.checkpoint for number, partition in self.partitions.items()}

@@ -1,1 +1,1 @@
-"""The default memory: Hopfield networks over several views of a session."""
+"""The default model: an ensemble of Hopfield memories. `model` has its theory of operation."""

@@ -1,51 +1,43 @@
-"""Dense (modern Hopfield) memories: each stored session attracts the new one by a sharp power of their similarity.
+"""Dense (modern Hopfield) memories, one for each level of place: host, section and item.
 
-Three read the same patterns of places. One weighs them by age alone, and two also by how near they began to this time
-of day and of the week, since people do the same things at the same times.
+Each stored session is a pattern. The energy of a session is -log(sum(exp(beta * similarity))) over a user's
+patterns, so one very like session counts for more than many slightly like ones. Similarity is a cosine in which
+rare features weigh most. See Ramsauer et al., "Hopfield Networks is All You Need" (2020).
 """
+
+import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.energies import DENSE, HOUR, HOUR_DENSE, WEEK, WEEK_DENSE
-from clickprint.models.identification.ensemble.engram import MINUTES, SIZES, SLOTS
-from clickprint.models.identification.ensemble.fading import DAY, SLOW
-from clickprint.models.identification.ensemble.native import (
-    LANES,
-    UNBOUNDED,
-    Floats,
-    Integers,
-    carray,
-    compiled,
-    f32,
-    i64,
-    log,
-    pointer,
-    u64,
-)
-from clickprint.models.identification.ensemble.views import PLACES
+from clickprint.models.identification.ensemble.compiled import Records, compiled, f32, u64
+from clickprint.models.identification.ensemble.params import PARAMS
+from clickprint.models.identification.ensemble.scan import Matches, Query
+from clickprint.models.identification.ensemble.views import CLIENT
 
-_SAME_HOUR, _SAME_WEEK = 0.08, 0.12  # In days: how far off counts for half.
+_NEGLIGIBLE = 0.05
 
 
 @compiled
-def read_dense(now: int, addresses: Integers, overlaps: Floats, norm: float, pulls: Floats, out: Floats) -> None:
-    """`overlaps` has each slot's dot product with the session, and `norm` is the session's with itself."""
-    for row in range(len(addresses)):
-        words = carray(pointer(addresses[row]), UNBOUNDED, np.uint32)
-        sizes = carray(pointer(addresses[row] + 4 * SIZES + PLACES * SLOTS), SLOTS, np.uint8)
-        sessions = hour = week = dense = hour_dense = week_dense = f32(0)
-        for slot in range((i64(words[0]) + LANES - 1) // LANES * LANES):
-            at, days = u64(row * SLOTS + slot), abs(f32(np.int32(now - words[u64(MINUTES + slot)]))) * f32(1 / DAY)
-            off_hour = (days - np.rint(days)) * f32(1 / _SAME_HOUR)
-            off_week = (days - f32(7) * np.rint(days * f32(1 / 7))) * f32(1 / _SAME_WEEK)
-            pull = pulls[SLOW, at]
-            hour_pull = pull / (f32(1) + off_hour * off_hour * off_hour * off_hour)
-            week_pull = pull * f32(days > 1) / (f32(1) + off_week * off_week * off_week * off_week)
-            near = overlaps[at] * overlaps[at] / ((f32(norm) + f32(1e-3)) * (f32(sizes[slot]) + f32(1e-3)))
-            sessions, hour, week = sessions + pull, hour + hour_pull, week + week_pull
-            dense += near * pull * pull
-            hour_dense, week_dense = hour_dense + near * hour_pull, week_dense + near * week_pull
-        out[HOUR, row] = log((hour + f32(0.3)) / (sessions + f32(1.5)))
-        out[WEEK, row] = log((week + f32(0.15)) / (sessions + f32(3)))
-        out[DENSE, row] = log(dense + f32(0.002))
-        out[HOUR_DENSE, row], out[WEEK_DENSE, row] = log(hour_dense + f32(0.002)), log(week_dense + f32(0.002))
+def read_dense(query: Query, matches: Matches, stored: int, cohort: int, by_view: Records, sums: Records) -> None:
+    """The first `cohort` histories say how rare each feature is."""
+    sessions = 0.0
+    for history in range(cohort):
+        sessions += sums[history].sessions
+    pulls, norms = np.zeros(len(query.views), f32), np.zeros(CLIENT, f32)
+    for feature, view in enumerate(query.views):
+        if view < CLIENT:
+            rarity = max(1 - math.log(matches.sessions[feature] + 1) / math.log(sessions + 2), 0)
+            pulls[feature] = rarity**1.5 * query.weights[feature]
+            norms[view] += pulls[feature] * query.weights[feature]
+    overlaps, patterns, places, views = np.zeros(CLIENT, f32), matches.stored, matches.places, query.views
+    for at in range(1, stored):
+        pattern = patterns[u64(at)]
+        for place in range(u64(patterns[u64(at - 1)].end), u64(pattern.end)):
+            overlaps[u64(views[places[place]])] += pulls[places[place]]
+        for view in range(CLIENT):
+            if overlaps[view] > _NEGLIGIBLE:
+                cosine = overlaps[view] / np.sqrt(norms[view] * max(pattern.sizes[view], overlaps[view]))
+                sharpened = f32(PARAMS.beta) * cosine
+                # The first two terms of the exponential's series are what the Hebbian memory has already.
+                by_view[pattern.history, view].dense += pattern.weight**2 * (math.exp(sharpened) - f32(1) - sharpened)
+            overlaps[view] = 0

@@ -1,152 +1,103 @@
-"""Hebbian memories, one for each view: fading counts of each feature for each user, read against everyone's.
+"""Hebbian memories, one for each view.
 
-The first `voters` engrams stand for everyone. Any after them are scored, but change nobody else's energies. When the
-voters are only some of the users, `held_by` says how many users have each feature, and the rest are taken to have
-it as often as the voters who do.
+A user's weight on a feature is the decayed sum over the sessions that had it (Hebb's rule). The energy of a session
+is minus the sum of its features' weights, each read as a log-ratio against everybody's weight on that feature.
 """
+
+import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble import energies as row_of
-from clickprint.models.identification.ensemble.engram import DIRECTORY, ENTRIES, LOW_BITS, SLOT_BITS, SLOTS
-from clickprint.models.identification.ensemble.fading import FAST, SLOW
-from clickprint.models.identification.ensemble.native import (
-    LANES,
-    UNBOUNDED,
-    Floats,
-    Integers,
-    Trace,
-    Words,
-    carray,
-    compiled,
-    f32,
-    i64,
-    log,
-    lowest_bit,
-    pointer,
-    u64,
-    within,
-)
-from clickprint.models.identification.ensemble.views import FULL_WEIGHT, MAX_VIEWS, PLACES
+from clickprint.models.identification.ensemble.compiled import Floats, Records, compiled, f32
+from clickprint.models.identification.ensemble.params import PARAMS
+from clickprint.models.identification.ensemble.scan import FAST, LATEST, SLOW, STREAK, Matches, Query
+from clickprint.models.identification.ensemble.views import CLIENT, LEADS, VIEW_COUNT
 
-# A user's counts are smoothed by everyone's, as if the user had also had 1 / this many average sessions.
-_ODDS, _LATELY = f32(0.1), f32(0.3)
-_ONE = f32(1)
+_ZERO, _ONE = f32(0), f32(1)
 
 
 @compiled
 def read_hebbian(
-    trace: Trace,
-    addresses: Integers,
-    voters: int,
-    users: int,
-    held_by: Floats,
-    pulls: Floats,
-    totals: Floats,
-    out: Floats,
-) -> tuple[Floats, float]:
-    """Return what `read_dense` needs, which the same search finds: each slot's overlap in places, and the norm."""
-    rows, views, scale = len(addresses), totals.shape[1] - 1, f32(users / max(voters, 1))
-    everyone, stored = np.zeros((2, views + 1), f32), f32(2)
-    for row in range(voters):
-        stored += scale * f32(carray(pointer(addresses[row]), 1, np.uint32)[0])
-        for view in range(views + 1):
-            everyone[SLOW, view] += scale * totals[SLOW, view, row]
-            everyone[FAST, view] += scale * totals[FAST, view, row]
-    all_slow, all_fast = everyone[SLOW, views] + _ONE, everyone[FAST, views] + _ONE
+    query: Query, matches: Matches, holders: Floats, cohort: int, users: int, by_view: Records, sums: Records
+) -> None:
+    """The first `cohort` histories stand for all `users`. Any after them are scored, but change nobody else's sums.
 
-    runs, hits = np.empty((rows * (SLOTS // LANES + 1) + 1, 3), np.int64), np.empty(rows * SLOTS, np.uint32)
-    slow, fast, overlaps, norm = np.zeros(rows, f32), np.zeros(rows, f32), np.zeros(rows * SLOTS, f32), f32(0)
-    for view in range(views):
-        first = row_of.FIRST_VIEW + view * row_of.PER_VIEW
-        odds, lately, personal = out[first + row_of.ODDS], out[first + row_of.LATELY], out[first + row_of.PERSONAL]
-        size = known = f32(0)
-        for number in range(1, len(trace)):
-            key, weight = i64(trace[number] >> 32), f32((trace[number] & FULL_WEIGHT) / FULL_WEIGHT)
-            if key % MAX_VIEWS != view:
-                continue
-            found, votes = _count(runs, _find(key, addresses, runs), voters, pulls, hits, slow, fast)
-            holders = slow_mass = fast_mass = f32(0)
-            for row in range(voters):
-                holders += f32(slow[row] > 0)
-                slow_mass, fast_mass = slow_mass + slow[row], fast_mass + fast[row]
-            unseen = f32(min(max(held_by[number] - holders, 0), users - voters) if users > voters else 0)
-            spread = _ONE + unseen / max(holders, _ONE)
-            slow_mass, fast_mass = slow_mass * spread, fast_mass * spread
-            size, known = size + weight, known + weight * f32(holders + unseen > 0)
+    `holders` says how many users have each feature; those outside the cohort are taken to be like those in it.
+    """
+    counts, oldest, views, weights = matches.counts, matches.oldest, query.views, query.weights
+    scale, active, all_slow, all_fast = f32(users / cohort), _ZERO, _ONE, _ONE
+    size, known, stored = np.zeros(VIEW_COUNT, f32), np.zeros(VIEW_COUNT, f32), np.zeros(VIEW_COUNT, f32)
+    for history in range(cohort):
+        active += scale * f32(sums[history].sessions > 0)
+        all_slow += scale * sums[history].slow
+        all_fast += scale * sums[history].fast
+        for view in range(VIEW_COUNT):
+            stored[view] += scale * by_view[history, view].stored
 
-            if view == PLACES:
-                rarity = max(_ONE - log(f32(votes) * spread + _ONE) / log(stored), f32(0))
-                pull = rarity * np.sqrt(rarity) * weight
-                norm += pull * weight
-                for hit in hits[:found]:
-                    overlaps[hit] += pull
-                for row in range(rows):
-                    out[row_of.NEW, row] += weight * f32(slow[row] == 0)
-            if found:
-                for row in range(rows):
-                    mass = max(slow_mass, slow[row])
-                    odds[row] += weight * log(_ONE + slow[row] / (mass + f32(0.3)) * all_slow * _ODDS)
-                    personal[row], slow[row] = max(personal[row], slow[row] / (mass + f32(0.5))), 0
-                for row in range(rows):
-                    mass = max(fast_mass, fast[row])
-                    lately[row] += weight * log(_ONE + fast[row] / (mass + f32(0.3)) * all_fast * _LATELY)
-                    fast[row] = 0
+    for feature in range(len(views)):
+        view, weight = views[feature], weights[feature]
+        slow_mass = fast_mass = streak_mass = holding = _ZERO
+        for history in range(cohort):
+            slow_mass += _damped(counts[feature, history, SLOW])
+            fast_mass += _damped(counts[feature, history, FAST])
+            streak_mass += counts[feature, history, STREAK]
+            holding += f32(counts[feature, history, SLOW] > 0)
+        if view < LEADS:
+            spread = max(holders[feature] / max(holding, _ONE), _ONE)
+        else:  # These views are not indexed. A feature that many of the cohort have is taken to be common.
+            spread = _ONE + (scale - _ONE) * holding / (holding + f32(8))
+        slow_mass, fast_mass, streak_mass = slow_mass * spread, fast_mass * spread, streak_mass * spread
+        size[view] += weight
+        known[view] += weight * f32(holding > 0)
 
-        # A user who does much is likelier to have done any one thing.
-        per_session, root = all_slow / (everyone[SLOW, view] + _ONE), np.sqrt(size + f32(3))
-        for row in range(rows):
-            odds[row] = (odds[row] - known * log(_ONE + totals[SLOW, view, row] * per_session * _ODDS)) / root
-            lately[row] = (lately[row] - known * log(_ONE + totals[FAST, view, row] * per_session * _LATELY)) / root
-        if view == PLACES:
-            _describe(size, known, f32(trace[0] >> 32), users, out)
-    return overlaps, norm
+        for history in range(len(sums)):
+            out, own, count = by_view[history, view], sums[history], counts[feature, history, SLOW]
+            if count:
+                slow, fast = _damped(count), _damped(counts[feature, history, FAST])
+                slow_share, fast_share = (
+                    slow / (max(slow_mass, slow) + f32(0.3)),
+                    fast / (max(fast_mass, fast) + f32(0.3)),
+                )
+                streak = counts[feature, history, STREAK] / (streak_mass / (active + _ONE) + f32(0.003))
+                days = f32(PARAMS.longest_absence_days) - counts[feature, history, LATEST]
+                out.slow_odds += weight * math.log(_ONE + slow_share * all_slow * f32(1 / PARAMS.slow_smoothing))
+                out.fast_odds += weight * math.log(_ONE + fast_share * all_fast * f32(1 / PARAMS.fast_smoothing))
+                out.streak_odds += weight * math.log(_ONE + streak)
+                out.personal = max(out.personal, slow / (max(slow_mass, slow) + f32(0.5)))
+                out.seen += weight
+                out.usual += weight * math.log(_ONE + f32(20) * count / (own.slow + _ONE))
+                out.recent += weight / (_ONE + f32(2) * days)
+            elif holding and view < LEADS:  # Each of these rises from 0 towards 1.
+                expected = own.slow * slow_mass / all_slow
+                chances = min(max(oldest[feature] - own.idle, _ZERO), f32(7)) * own.fast
+                out.unexpected += weight * expected / (expected + _ONE)
+                out.missed += weight * chances / (chances + f32(10))
+
+    for history in range(len(sums)):
+        sums[history].everybody, sums[history].users = all_slow, active
+        for view in range(VIEW_COUNT):
+            out = by_view[history, view]
+            out.size, out.known, out.mean_stored = size[view], known[view], stored[view] / all_slow
+            if view < CLIENT and out.seen < out.size / 2:
+                out.strays = _straying(out.size - out.seen, out.seen, (out.later_new + 0.25) / (out.later + 0.5))
 
 
 @compiled
-def _count(
-    runs: Integers, length: int, voters: int, pulls: Floats, hits: Words, slow: Floats, fast: Floats
-) -> tuple[int, int]:
-    """Fill in each row's faded counts, and list the sessions in `hits`. Return their number, and that of voters'."""
-    found = votes = 0
-    for run in range(length):
-        row, entries, bits = runs[run, 0], carray(pointer(runs[run, 1]), LANES, np.uint32), runs[run, 2]
-        slow_sum, fast_sum = slow[u64(row)], fast[u64(row)]
-        while bits:
-            hit = u64(row * SLOTS + entries[u64(lowest_bit(bits))] % SLOTS)
-            slow_sum, fast_sum, bits = slow_sum + pulls[SLOW, hit], fast_sum + pulls[FAST, hit], bits & bits - 1
-            hits[u64(found)], found, votes = hit, found + 1, votes + (row < voters)
-        slow[u64(row)], fast[u64(row)] = slow_sum, fast_sum
-    for row in range(len(slow)):
-        slow[row] = np.sqrt(slow[row] * np.sqrt(slow[row]))  # Repeats are not independent.
-    return found, votes
+def _straying(new: float, seen: float, rate: float) -> float:
+    """An outsider's count of new features is binomial. The owner's is beta-binomial about their own `rate`."""
+    if rate > 0.5:
+        return 0.0
+    a, b = PARAMS.novelty_steadiness * rate, PARAMS.novelty_steadiness * (1 - rate)
+    owner = _log_beta(a + new, b + seen) - _log_beta(a, b)
+    return max(new * math.log(PARAMS.outsider_novelty) + seen * math.log(1 - PARAMS.outsider_novelty) - owner, 0.0)
 
 
 @compiled
-def _find(key: int, addresses: Integers, runs: Integers) -> int:
-    """List where a feature is, and return the list's length. A run is a row, an address, and a bit for each word."""
-    bucket, least, found = u64(key >> LOW_BITS), np.uint32(key << SLOT_BITS), u64(0)
-    for row in range(len(addresses)):
-        directory = carray(pointer(addresses[row] + 4 * DIRECTORY), UNBOUNDED, np.uint16)
-        begin, end = i64(directory[bucket]), i64(directory[bucket + u64(1)])
-        address, left = addresses[row] + 4 * (ENTRIES + begin), end - begin
-        while True:
-            bits = within(address, least, SLOTS) & (1 << min(left, LANES)) - 1
-            runs[found, 0], runs[found, 1], runs[found, 2] = row, address, bits
-            found += u64(bits != 0)
-            address, left = address + 4 * LANES, left - LANES
-            if left <= 0:
-                break
-    return int(i64(found))
+def _log_beta(a: float, b: float) -> float:
+    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
 
 
 @compiled
-def _describe(size: float, known: float, pageviews: float, users: int, out: Floats) -> None:
-    """The energies that follow from the session's weight of places. NEW comes in as a weight, not a share."""
-    for row in range(out.shape[1]):
-        expected, new = out[row_of.EXPLORES, row], out[row_of.NEW, row]
-        spread = np.sqrt((size + 3) * (expected * (1 - expected) + 0.05))
-        out[row_of.NEW, row], out[row_of.STRAYS, row] = new / size, (new - expected * size) / spread
-        out[row_of.SIZE, row], out[row_of.PAGEVIEWS, row] = log(size + _ONE), log(pageviews + _ONE)
-        out[row_of.NOVELTY, row] = 1 - (known + 0.5) / (size + 1)
-        out[row_of.POPULATION, row] = log(f32(min(users, row_of.CROWD) + 1))
+def _damped(count: float) -> float:
+    """The count to the power of 3/4, since repeats are not independent."""
+    return math.sqrt(count * math.sqrt(count))

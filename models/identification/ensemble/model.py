@@ -1,132 +1,207 @@
-"""The default memory: an ensemble of Hopfield memories, one network that fuses them, and one that weighs claims."""
+"""The default model: an ensemble of Hopfield memories, fused by networks that are fitted on the deployment itself.
 
-import json
+Theory of operation
+-------------------
+
+    views       a session -> sets of hashed features: hosts, sections, items, devices, order and pace
+    index       -> the users to score: all, or a shortlist
+    memories    -> sums for each pair of the session and a history: Hebbian, dense and associative
+    signals     -> a matrix with a row for each signal and a column for each pair
+    fusion      -> each user's log-odds against "nobody", and so the candidates
+    hypotheses  -> for a claim, the log-odds of an intruder
+
+Each step takes a batch of sessions. Claimed sessions are kept as examples, on which `trainer` fits new weights.
+"""
+
 import math
-from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
-from xxhash import xxh64_digest
 
-from clickprint.models.errors import ClickprintError
-from clickprint.models.identification.base import CANDIDATES, Recall, Suspect, UserModel
-from clickprint.models.identification.ensemble import claims, engram
-from clickprint.models.identification.ensemble.dense import read_dense
-from clickprint.models.identification.ensemble.energies import CROWD, FIRST_VIEW, PER_VIEW
-from clickprint.models.identification.ensemble.fading import fade
-from clickprint.models.identification.ensemble.hebbian import read_hebbian
-from clickprint.models.identification.ensemble.native import Floats, Integers, Trace
-from clickprint.models.identification.ensemble.network import Network, log_total
-from clickprint.models.identification.ensemble.population import COHORT, Population, hash_of
-from clickprint.models.identification.ensemble.reading import Reading
-from clickprint.models.identification.ensemble.views import place_key, trace_of
+from clickprint.models.identification.base import CANDIDATES, Probe, Scores, UserModel
+from clickprint.models.identification.ensemble import history, hypotheses
+from clickprint.models.identification.ensemble.attribution import EnsembleScores
+from clickprint.models.identification.ensemble.batch import Batch
+from clickprint.models.identification.ensemble.compiled import Floats
+from clickprint.models.identification.ensemble.examples import NOBODY, Cohort, make_example
+from clickprint.models.identification.ensemble.index import SCORED_WHOLE, UserIndex
+from clickprint.models.identification.ensemble.trainer import Job, Trainer
+from clickprint.models.identification.ensemble.views import (
+    BROWSER,
+    CLIENT,
+    DEVICE_SALT,
+    NETWORK,
+    device_features,
+    features_of,
+    hash_of,
+    key_of,
+    page_key,
+    unpack,
+)
+from clickprint.models.identification.ensemble.weights import (
+    OtherSignals,
+    Weights,
+    decode_weights,
+    encode_weights,
+    shipped_weights,
+)
 from clickprint.models.identification.records import Candidate
-from clickprint.models.records import Session
-from clickprint.models.time import Calendar
+from clickprint.models.records import Ruling, Session
+from clickprint.models.time import MINUTE, Calendar
 
-_NO_SESSIONS = np.zeros(0, np.uint32)
-
-
-@cache
-def shipped_weights() -> Mapping[str, Any]:
-    """What `benchmarks/fit.py` wrote."""
-    weights: Mapping[str, Any] = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-    return weights
+_DEVICE_KINDS = {CLIENT: "client", NETWORK: "network", BROWSER: "user_agent"}
 
 
 class Ensemble(UserModel):
-    def __init__(self, calendar: Calendar, weights: Mapping[str, Any] | None = None, cohort: int = COHORT) -> None:
-        weights = weights or shipped_weights()
-        self._calendar = calendar
-        self._fusion, self._verifier = Network(weights["fusion"]), Network(weights["verifier"])
-        self._edition = xxh64_digest(self._fusion.shipped.tobytes())
-        self.population = Population(cohort)
+    """`gap` is the session gap. `submit` is given each fit that is due: by default it runs it there and then."""
+
+    def __init__(
+        self,
+        calendar: Calendar,
+        gap: int = 30 * MINUTE,
+        weights: Weights | None = None,
+        scored_whole: int = SCORED_WHOLE,
+    ) -> None:
+        self.index, self.trainer = UserIndex(scored_whole), Trainer()
+        self.submit: Callable[[Job], object] = lambda job: self.adopt(job.run())
+        self._calendar, self._gap_minutes = calendar, -(-gap // MINUTE)
+        self._weights_changed = False
+        self._use(weights or shipped_weights())
         self._changed: dict[str, None] = {}
 
     @property
-    def crowding(self) -> float:
-        """What is taken off each candidate's log-odds: among more users, any one is less likely beforehand."""
-        return math.log(max(len(self.population.names) / CROWD, 1))
+    def weights(self) -> Weights:
+        return self._verifier.weights
 
-    def trace(self, session: Session) -> bytes:
-        return trace_of(session, self._calendar).tobytes()
+    def adopt(self, weights: Weights | None) -> None:
+        """Score with a fit's weights from now on, if it gave any."""
+        if weights:
+            self._use(weights, changed=True)
 
-    def recall(self, trace: bytes, claimed: str | None = None, suspects: Sequence[Suspect] = ()) -> Reading:
-        features, population = np.frombuffer(trace, np.uint64), self.population
-        rows, addresses, held_by = population.cohort_for(features)
-        voters, accounts = len(rows), []
-        claimed_row = None if claimed is None else population.row(claimed)
-        if claimed is not None and claimed_row is not None:
-            known = population.get(claimed)
-            accounts = claims.returns(known, suspects)
-            extra = [known, *(memory for account in accounts for memory in (account.owner, account.suspect))]
-            addresses = np.concatenate((addresses, list(map(engram.address, extra))))
-        found = self._energies(features, addresses, voters, held_by)
-        units = self._fusion.run(found)
-        logits = units[-1, :voters]
-        if crowding := self.crowding:
-            logits -= crowding
-        best = self._candidates(rows, logits)
-        reading = Reading(
-            best, fusion=self._fusion, verifier=self._verifier, energies=found, units=units, voters=voters
-        )
-        if len(addresses) > voters:
-            reading.weigh(rows.index(claimed_row) if claimed_row in rows else -1, accounts)
-        return reading
+    def features(self, sessions: Sequence[Session]) -> list[bytes]:
+        return features_of(sessions, self._calendar)
 
-    def familiar(self, user: str, pages: Sequence[str]) -> list[bool]:
-        keys = np.fromiter(map(place_key, pages), np.uint32, len(pages))
-        known: list[bool] = engram.has(self.population.get(user), keys).tolist()
-        return known
+    def score(self, probes: Sequence[Probe]) -> list[EnsembleScores]:
+        scores = [EnsembleScores([], probe.features, verifier=self._verifier) for probe in probes]
+        if not (self.index.names and probes):
+            return scores
+        batch = Batch(self.index, probes, self._gap_minutes)
+        records, size = batch.sessions.tobytes(), batch.sessions.itemsize
+        for at, one in enumerate(scores):
+            one.features = records[at * size : at * size + size] + one.features[size:]  # With its traits.
+        logits = self.weights.fusion(batch.signals)[batch.columns]
+        self._name(batch, logits, scores)
+        self._verify(batch, scores)
+        for claim in batch.claims:
+            if probes[claim.probe].example:
+                lines = [claim.probe] if claim.stranger is None else [claim.probe, claim.stranger]
+                cohorts = [Cohort(batch.columns[line], logits[line], batch.weights[line]) for line in lines]
+                links = [link for link in claim.links if batch.visible[link] and batch.visible[claim.links[0]]]
+                seed = batch.sessions["id"].item(claim.probe)
+                scores[claim.probe].example = make_example(batch.signals, claim.owner, cohorts, links, seed)
+        return scores
 
-    def learn(self, user: str, session_id: str, trace: bytes) -> None:
-        features = np.frombuffer(trace, np.uint64)
-        roomy = engram.without(self.population.get(user), _NO_SESSIONS, len(features))
-        self.population.put(user, engram.add(roomy, hash_of(session_id), features))
+    def learn(self, user: str, session_id: str, features: bytes) -> None:
+        self.index.put(user, history.add(*self.index.get(user), *unpack([features])))
         self._changed[user] = None
 
-    def unlearn(self, user: str, session_id: str) -> bool:
-        before = self.population.get(user)
-        after = engram.without(before, np.array([hash_of(session_id)], np.uint32), 0)
-        if after[0] == before[0]:
-            return False
-        self.population.put(user, after)
+    def unlearn(self, user: str, session_id: str) -> bytes | None:
+        before = self.index.get(user)
+        if not (at := np.flatnonzero(before[0]["id"] == hash_of(session_id))).size:
+            return None
+        self.index.put(user, history.without(*before, hash_of(session_id)))
         self._changed[user] = None
-        return True
+        return history.as_features(before)[at.item(0)]
 
     def drain(self) -> dict[str, bytes | None]:
         changed, self._changed = self._changed, {}
-        return {user: known.tobytes() if (known := self.population.get(user))[0] else None for user in changed}
+        return {
+            user: None if self.index.row(user) is None else history.encode(self.index.get(user)) for user in changed
+        }
 
-    def mirror(self, user: str, blob: bytes | None) -> None:
-        known = engram.EMPTY if blob is None else np.frombuffer(blob, np.uint32, len(blob) // 4).copy()
-        if not engram.is_whole(known):
-            raise ClickprintError("A stored memory is damaged, or was made by another method. Restore the store.")
-        self.population.put(user, known)
+    def load(self, user: str, blob: bytes | None) -> None:
+        self.index.put(user, history.EMPTY if blob is None else history.decode(blob))
         self._changed.pop(user, None)
 
-    def tune(self, recall: Recall) -> None:
-        if isinstance(recall, Reading) and recall.claimed is not None:
-            self._fusion.teach(recall.units, recall.voters, recall.claimed)
+    def drain_weights(self) -> bytes | None:
+        changed, self._weights_changed = self._weights_changed, False
+        return encode_weights(self.weights) if changed else None
 
-    def calibration(self) -> bytes:
-        return self._edition + self._fusion.output.tobytes()
+    def load_weights(self, blob: bytes) -> None:
+        """Weights that a release with other signals fitted are left out, and the deployment fits new ones."""
+        with suppress(OtherSignals):
+            self._use(decode_weights(blob))
 
-    def restore(self, calibration: bytes) -> None:
-        """What was learned on top of other shipped weights does not fit these, and is left out."""
-        if calibration.startswith(self._edition):
-            self._fusion.output[:] = np.frombuffer(calibration.removeprefix(self._edition), np.float32)
+    def familiar(self, user: str, pages: Sequence[str]) -> list[bool]:
+        """The pages must be distinct."""
+        keys = np.fromiter(map(page_key, pages), np.uint32, len(pages))
+        return [not new for new in history.first_seen(self.index.get(user)[1], keys).tolist()]
 
-    def _energies(self, trace: Trace, addresses: Integers, voters: int, held_by: Floats) -> Floats:
-        out, now = np.zeros((len(self._fusion.mean), len(addresses)), np.float32), trace.item(0) & 0xFFFFFFFF
-        pulls, totals = fade(now, addresses, (len(out) - FIRST_VIEW) // PER_VIEW, out)
-        overlaps, norm = read_hebbian(trace, addresses, voters, len(self.population.names), held_by, pulls, totals, out)
-        read_dense(now, addresses, overlaps, norm, pulls, out)
-        return out
+    def new_devices(self, user: str, session: Session) -> set[str]:
+        if not (shown := [feature for feature in device_features(session) if feature[0] in _DEVICE_KINDS]):
+            return set()
+        sessions, keys = self.index.get(user)
+        new = history.first_seen(keys, np.array([key_of(value, DEVICE_SALT) for _, value in shown], np.uint32))
+        return {
+            _DEVICE_KINDS[view]
+            for (view, _), is_new in zip(shown, new, strict=True)
+            if is_new and sessions["sizes"][:, view].any()
+        }
 
-    def _candidates(self, rows: Sequence[int], logits: Floats) -> list[Candidate]:
-        names, best = self.population.names, logits.argsort()[: -CANDIDATES - 1 : -1]
-        total = log_total(logits, -1)
-        return [Candidate(names[rows[at]], math.exp(min(logits.item(at) - total, 0))) for at in best.tolist()]
+    def wants_example(self, session: Session, daily: float) -> bool:
+        return len(self.index.names) > 1 and self.trainer.wants(session.id, daily)
+
+    def observe(self, session: Session, scores: Scores, trusted: bool) -> None:
+        if isinstance(scores, EnsembleScores) and (example := scores.example):
+            example.time, example.label = session.end, "user" if trusted else None
+            self.trainer.add(session.id, example)
+
+    def label(self, session_id: str, ruling: Ruling) -> None:
+        self.trainer.label(session_id, ruling)
+
+    def refit(self) -> None:
+        if job := self.trainer.take_job(self.weights):
+            self.submit(job)
+
+    def _use(self, weights: Weights, changed: bool = False) -> None:
+        self._verifier, self.status, self._weights_changed = hypotheses.Verifier(weights), weights.status, changed
+
+    def _name(self, batch: Batch, logits: Floats, scores: Sequence[EnsembleScores]) -> None:
+        """Give each session its candidates. Their probabilities leave room for nobody, and for the unscored users."""
+        users = np.exp(batch.weights)
+        odds = np.exp(np.minimum(logits, 60), dtype=float) * (batch.weights > NOBODY)
+        shares = odds / (1 + (users * (1 + odds)).sum(axis=1, keepdims=True))
+        best, lines = np.argsort(-shares, axis=1, kind="stable")[:, :CANDIDATES], np.arange(len(shares))[:, None]
+        names, best_shares = self.index.names, shares[lines, best].tolist()
+        for one, rows, its_shares in zip(scores, batch.rows[lines, best].tolist(), best_shares, strict=False):
+            one.candidates = [
+                Candidate(names[row], share) for row, share in zip(rows, its_shares, strict=True) if share
+            ]
+        for claim in batch.claims:
+            if claim.stranger is not None:
+                scores[claim.probe].stranger = best_shares[claim.stranger][0]
+
+    def _verify(self, batch: Batch, scores: Sequence[EnsembleScores]) -> None:
+        """Give each claim its logit: the summed odds of every hypothesis in which the session is not the owner's."""
+        claims, signals = batch.claims, batch.signals
+        chain_columns = [claim.first_chain + at for claim in claims for at in range(len(claim.chains))]
+        claim_of_chain = [at for at, claim in enumerate(claims) for _ in claim.chains]
+        owners, chains = signals[:, [claim.owner for claim in claims]], signals[:, chain_columns]
+        ratios, chain = self._verifier.logits(owners, chains, claim_of_chain).tolist(), 0
+        for at, claim in enumerate(claims):
+            one, following = scores[claim.probe], chain + len(claim.chains)
+            one.log_priors = hypotheses.log_priors(claim.chains)
+            one.signals = (
+                np.hstack((owners[:, at : at + 1], chains[:, chain:following]))
+                if claim.chains
+                else owners[:, at : at + 1]
+            )
+            its_ratios = [ratios[at], *ratios[len(claims) + chain : len(claims) + following]]
+            logits = [prior + ratio for prior, ratio in zip(one.log_priors, its_ratios, strict=True)]
+            top, chain = max(logits), following
+            one.logit = top + math.log(sum([math.exp(logit - top) for logit in logits]))
+            one.ratio = ratios[at]
+            linked = [(logit, at) for at, logit in enumerate(logits[1:]) if its_ratios[at + 1] > one.ratio]
+            if linked:
+                one.follows = tuple([suspect.id for suspect in claim.chains[max(linked)[1]]])

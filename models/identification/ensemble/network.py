@@ -1,85 +1,54 @@
-"""A small network that turns each column of inputs into log-odds against one further option, "none of these".
+"""A small network from signals to log-odds: one hidden layer, and a direct path beside it."""
 
-It has one hidden layer. The output layer reads the hidden units and the inputs, and goes on learning in service.
-"""
-
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.native import Floats, compiled, f32
+from clickprint.models.identification.ensemble.compiled import Floats, Records, f32
 
-STRANGERS = 0.2  # The share of anonymous sessions that we suppose are by nobody enrolled.
-_RATE = 0.0003
-_RETURN = 0.00005  # With each step, the output layer goes this much of the way back to the shipped one.
+HIDDEN_UNITS = 16
 
 
-class Network:
-    def __init__(self, weights: Mapping[str, Any]) -> None:
-        """`typical` is the mean input of the right options in training."""
-        self.mean, self.scale, self.typical, self.hidden, self.shipped = (
-            np.array(weights[name], f32) for name in ("mean", "scale", "typical", "hidden", "output")
+class Network(NamedTuple):
+    hidden: Floats  # A row for each unit, and a column for each signal.
+    hidden_bias: Floats
+    output: Floats
+    direct: Floats
+    bias: Floats
+
+    @classmethod
+    def untrained(cls, signals: int, rng: np.random.Generator) -> "Network":
+        hidden, output = rng.normal(0, 0.5 / signals**0.5, (HIDDEN_UNITS, signals)), rng.normal(0, 0.1, HIDDEN_UNITS)
+        return cls(
+            hidden.astype(f32),
+            np.zeros(HIDDEN_UNITS, f32),
+            output.astype(f32),
+            np.zeros(signals, f32),
+            np.zeros(1, f32),
         )
-        self.hidden, self.output = self.hidden.reshape(-1, len(self.mean) + 1), self.shipped.copy()
 
-    def run(self, inputs: Floats) -> Floats:
-        """For each column: a 1, its standardised inputs, its hidden units and, in the last row, its log-odds."""
-        return _run(inputs, self.mean, self.scale, self.hidden, self.output)
+    def __call__(self, signals: Floats, numpy: Any = np) -> Floats:
+        """The log-odds of each column. To differentiate it, pass autograd's `numpy`."""
+        units = numpy.dot(self.hidden, signals) + numpy.reshape(self.hidden_bias, (-1, 1))
+        logits: Floats = numpy.dot(self.output, units * (units > 0)) + numpy.dot(self.direct, signals) + self.bias
+        return logits
 
-    def teach(self, units: Floats, options: int, right: int) -> None:
-        """One step towards the `right` one of the first columns, and towards "none" had it been missing."""
-        _teach(units, options, right, self.output, self.shipped, _RATE)
+    def reading(self, mask: Floats) -> "Network":
+        """The same network, blind to the signals where the mask is 0."""
+        return self._replace(hidden=self.hidden * mask, direct=self.direct * mask)
 
+    def mean_with(self, other: "Network") -> "Network":
+        """The network that gives the mean of this one's log-odds and another's."""
+        hidden, hidden_bias, output = (np.concatenate(parts) for parts in zip(self[:3], other[:3], strict=True))
+        return Network(hidden, hidden_bias, output / 2, (self.direct + other.direct) / 2, (self.bias + other.bias) / 2)
 
-@compiled
-def log_total(logits: Floats, skip: int) -> float:
-    """The log of the summed odds of every option but one, with "none of these" at odds of 1."""
-    top = total = 0.0
-    for column in range(len(logits)):
-        if column != skip:
-            top = max(top, logits[column])
-    for column in range(len(logits)):
-        if column != skip:
-            total += np.exp(logits[column] - top)
-    return float(top + np.log(total + np.exp(-top)))
+    def rescaled(self, scale: Floats, shift: Floats) -> "Network":
+        """The network that gives for `x` what this one gives for `x * scale + shift`."""
+        hidden_bias, bias = self.hidden_bias + self.hidden @ shift, self.bias + self.direct @ shift
+        return Network(self.hidden * scale, hidden_bias, self.output, self.direct * scale, bias)
 
 
-@compiled
-def _run(inputs: Floats, mean: Floats, scale: Floats, hidden: Floats, output: Floats) -> Floats:
-    count, columns = inputs.shape
-    units = np.zeros((len(output) + 1, columns), f32)
-    for column in range(columns):
-        units[0, column] = 1
-    for row in range(count):
-        for column in range(columns):
-            units[row + 1, column] = (inputs[row, column] - mean[row]) * scale[row]
-    for unit in range(len(hidden)):
-        total = units[count + 1 + unit]
-        for row in range(count + 1):
-            for column in range(columns):
-                total[column] += hidden[unit, row] * units[row, column]
-        for column in range(columns):
-            total[column] = max(total[column], f32(0))
-    for row in range(len(output)):
-        for column in range(columns):
-            units[len(output), column] += output[row] * units[row, column]
-    return units
-
-
-@compiled
-def _teach(units: Floats, options: int, right: int, output: Floats, shipped: Floats, rate: float) -> None:
-    logits, errors = units[-1][:options], np.zeros(options, f32)
-    everyone, others = log_total(logits, -1), log_total(logits, right)
-    for column in range(options):
-        errors[column] = (1 - STRANGERS) * ((column == right) - np.exp(logits[column] - everyone))
-        if column != right:
-            errors[column] -= STRANGERS * np.exp(logits[column] - others)
-    slopes, steepness = np.zeros(len(output), f32), 0.0
-    for row in range(len(output)):
-        for column in range(options):
-            slopes[row] += errors[column] * units[row, column]
-        steepness += slopes[row] ** 2
-    step = rate / np.sqrt(1 + steepness / len(output))  # No one session moves the weights far.
-    for row in range(len(output)):
-        output[row] += step * slopes[row] + _RETURN * (shipped[row] - output[row])
+def logits_of(network: Network, signals: Records, numpy: Any = np) -> Any:
+    """A logit for each example and each of its columns."""
+    flat = signals.reshape(-1, signals.shape[-1]).astype(f32, copy=False)
+    return numpy.reshape(network(flat.T, numpy), signals.shape[:2])

@@ -45,8 +45,16 @@ async def get_status(request: web.Request) -> views.Status:
         ),
         users=len(service.engine.known_users()),
         interests=[views.InterestClass(one, name, totals("pattern")[one]) for one, name in PATTERNS.items()],
+        model=_model(service),
         settings=_shown_settings(service),
     )
+
+
+def _model(service: Service) -> views.ModelView | None:
+    """None while the worker loads."""
+    if (model := service.engine.model_status()) is None:
+        return None
+    return views.ModelView(time_or_none(model.fitted), model.sessions, model.tested, model.top1, model.caught)
 
 
 def _shown_settings(service: Service) -> views.ShownSettings:

@@ -1,7 +1,7 @@
 // The service: why nothing has fired, and what became of the input at each stage.
 
 import { h } from "./dom.js";
-import { ago, capital, counted, duration, moment, number, percent, sum } from "./format.js";
+import { ago, capital, counted, duration, moment, number, percent, secondsBetween, sum } from "./format.js";
 import { bars, card, facts, reasons, tone } from "./parts.js";
 
 export function statusPage({ status }) {
@@ -22,17 +22,31 @@ export function statusPage({ status }) {
         ["Ruled: user", rulings.user ?? 0, "good"],
         ["Ruled: intruder", rulings.intruder ?? 0, "grave"],
       ]))),
-    h("div.columns",
+    h("div.columns.three",
+      card("Model", settings.method, model(status)),
       card("Interests by class", "pairs of a user and a tag", shares(status.interests.map(({ pattern, name, tags }) => [`${pattern} ${name}`, tags]))),
       card("Clocks and settings", "", facts([
         ["Last event", ago(status.last_event)],
         ["Event time", status.event_time && `${moment(status.event_time)} ${settings.timezone}`],
         ["Input", settings.topic ? `HTTP, and the topic ${settings.topic}` : "HTTP"],
         ["Sessions", `a gap of ${duration(settings.gap)}, and ${duration(settings.grace)} of grace`],
-        ["Method", settings.method],
         ["Budget", settings.findings_per_day ? `${settings.findings_per_day} findings a day` : `${percent(settings.budget)} of claimed sessions`],
         ["Delivery", settings.shadow ? "none: shadow mode" : settings.webhook ? "webhook" : "no webhook"],
       ]))),
+  ];
+}
+
+function model({ model: fit, event_time: now, settings }) {
+  if (!fit) return h("p.muted", "This worker is loading it.");
+  if (settings.method !== "ensemble") return h("p.muted", "This method has no weights to fit, so its accuracy is not measured here.");
+  if (!fit.fitted) return h("p.muted", "It has the shipped weights. Once enough claimed sessions have closed, it fits its own and measures them.");
+  return [
+    facts([
+      ["Fitted", `${duration(Math.max(0, secondsBetween(fit.fitted, now ?? fit.fitted)))} ago in event time, on ${counted(fit.sessions, "session")}`],
+      ["Named", `${percent(fit.top1)} of sessions had their user first`],
+      ["Caught", `${percent(fit.caught)} of false claims in one session, at 1% false alerts`],
+    ]),
+    h("small.aside", `Measured on ${counted(fit.tested, "later session")} of this deployment.`),
   ];
 }
 

@@ -37,6 +37,20 @@ class InterestClass(Struct):
     tags: int
 
 
+class ModelView(Struct):
+    """When the weights in use were `fitted`, in event time, and on how many claimed `sessions`. Null: they are shipped.
+
+    Of `tested` later sessions, `top1` is the share whose user came first, and `caught` the share of false claims that
+    were told in one session at 1% false alerts.
+    """
+
+    fitted: Time | None
+    sessions: int
+    tested: int
+    top1: float | None
+    caught: float | None
+
+
 class ShownSettings(Struct):
     """The settings that bear on alerts, with `gap` and `grace` in seconds, and no secret."""
 
@@ -66,4 +80,5 @@ class Status(Struct):
     findings: FindingCounts
     users: int
     interests: list[InterestClass]
+    model: ModelView | None
     settings: ShownSettings

@@ -1,17 +1,20 @@
-"""Sessions to judge, and an identifier with its users' dossiers."""
+"""Sessions to judge, and a pipeline that takes them one at a time."""
 
 from collections import defaultdict
 from functools import cache
-from itertools import product
+from itertools import product, repeat
 from random import Random
 
 from clickprint.models.alerting.policy import Policy
-from clickprint.models.alerting.risk_scorer import RiskScorer
-from clickprint.models.alerting.risk_state import AccountRiskState
+from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
+from clickprint.models.findings import Feedback
 from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.ids import owner_key
 from clickprint.models.interests.tagging.tagger import Tagger
-from clickprint.models.records import Session
+from clickprint.models.pipeline import Pipeline, PipelineConfig
+from clickprint.models.records import Pageview, Session
 from clickprint.models.simulation.traffic import START
+from clickprint.models.state import EmptyState
 from clickprint.models.time import DAY, HOUR, SECOND, Calendar
 
 tagger = cache(Tagger)
@@ -41,19 +44,45 @@ def generated(traffic):
     return sorted(sessions, key=lambda pair: pair[0].end)
 
 
-class Court:
-    """What the core does for an identifier: it keeps the dossiers."""
+class Site:
+    """The real pipeline, with nothing stored."""
 
-    def __init__(self, memory=None, **policy):
-        self.memory = memory or Ensemble(Calendar())
-        self.scorer = RiskScorer(self.memory, Policy(**policy), tagger(), Calendar())
-        self.dossiers = defaultdict(AccountRiskState)
+    def __init__(self, model=None, **policy):
+        self.model = model or Ensemble(Calendar())
+        self.scorer = RiskScorer(self.model, Policy(**policy), tagger(), Calendar())
+        self.pipeline = Pipeline(PipelineConfig(), self.scorer, EmptyState(), mode="replay")
+        self.findings = []
 
-    def judge(self, session, interests=None):
-        return self.scorer.judge(session, session.user and self.dossiers[session.user], interests)
+    def open(self, session):
+        """Take a session's pageviews, and stop at its first early check."""
+        device = session.ip, session.user_agent
+        self.pipeline.advance(session.start)
+        self.pipeline.add(
+            Pageview(time, page, session.user, session.client, 0, session.tags[page], None, *device, item=item)
+            for time, page, item in zip(session.times, session.pages, session.items or repeat(0))  # noqa: B905
+        )
+        self.pipeline.advance(session.start + CHECKPOINTS[0] + 1)
+        return self._drain()
 
-    def score_open_session(self, session, interests=None):
-        return self.scorer.score_open_session(session, self.dossiers[session.user], interests)
+    def judge(self, session):
+        """The session's assessment. `id` is then the session's id."""
+        self.open(session)
+        self.pipeline.flush()
+        closed, assessment = self._drain().identifications[-1]
+        self.id = closed.id
+        return assessment
+
+    def rule(self, ruling, user, session_id):
+        self.pipeline.apply(Feedback(ruling, user=user, session_id=session_id), lambda key: True)
+        self._drain()
+
+    def account(self, user):
+        return self.pipeline.accounts.get(owner_key(user))
+
+    def _drain(self):
+        out = self.pipeline.drain()[0]
+        self.findings += out.findings
+        return out
 
 
 def regulars(users, days, seed=0, sites=(2, 12), shared=0.0, exploring=0.0, pageviews=(3, 30)):

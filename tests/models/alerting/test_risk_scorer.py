@@ -1,151 +1,223 @@
+"""Verdicts and rulings, on the real model and pipeline."""
+
+from random import Random
+
 import pytest
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from clickprint.models.alerting import Policy, RiskScorer
 from clickprint.models.alerting.risk_scorer import ENROLMENT
-from clickprint.models.alerting.risk_state import AccountRiskState
+from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.paper.model import PaperModel
-from clickprint.models.interests.profile import Interests
-from clickprint.models.simulation.traffic import START, Traffic
-from clickprint.models.time import DAY, HOUR, Calendar
-from tests.models.alerting.play import Court, generated, regulars, session
+from clickprint.models.pipeline import PipelineConfig, Replay
+from clickprint.models.records import Pageview
+from clickprint.models.simulation.traffic import START, Takeover, Traffic
+from clickprint.models.time import DAY, HOUR, MINUTE, Calendar
+from tests.models.alerting.play import Site, generated, regulars, session, tagger
 
 NOW = START + 10 * DAY + 9 * HOUR
 STRANGE = [f"strange{number}.example" for number in range(12)]
+OWN = {"client": "laptop-u0", "ip": "192.0.0.1", "user_agent": "Browser-u0/1"}
+FOREIGN = {"client": "new", "ip": "203.0.113.9", "user_agent": "Other/1"}
 
 
-def enrolled(users=6, client="laptop", **policy):
-    court, history = Court(**policy), regulars(users, 10, seed=1, sites=(3, 6))
+def enrolled(users=6, devices=False, **policy):
+    site, history = Site(**policy), regulars(users, 10, seed=1, sites=(3, 6))
     for one in history:
-        court.judge(replace(one, client=client))
+        shown = {"client": f"laptop-{one.user}", "ip": f"192.0.{one.user[1:]}.1", "user_agent": f"Browser-{one.user}/1"}
+        site.judge(replace(one, **shown) if devices else one)
     usual = [page for one in history if one.user == "u0" for page in one.pages][:12]
-    return court, usual
+    return site, usual
 
 
-def counts(risk_state):
-    return risk_state.learned, risk_state.held_count, risk_state.refused
+def state(site):
+    return site.account("u0").risk_state
+
+
+def counts(site):
+    return state(site).learned, state(site).held_count, state(site).refused
 
 
 def test_an_account_is_judged_once_it_is_enrolled():
-    court = Court()
-    judged = [court.judge(one) for one in regulars(1, 4)]
+    site = Site()
+    judged = [site.judge(one) for one in regulars(1, 4)]
     assert [one.verdict for one in judged] == ["enrolling"] * ENROLMENT + ["match"] * (8 - ENROLMENT)
     assert [one.risk is None for one in judged] == [True] * ENROLMENT + [False] * (8 - ENROLMENT)
 
 
 @pytest.mark.parametrize("users", [1, 2, 6, 120])
 def test_plain_cases_are_plain(users):
-    court, usual = enrolled(users)
-    own, other = (court.judge(session(None, NOW, pages, "kiosk")) for pages in (usual, STRANGE))
+    site, usual = enrolled(users)
+    own, other = (site.judge(session(None, NOW, pages, pages[0])) for pages in (usual, STRANGE))
     assert (own.verdict, own.candidates[0].user, other.verdict) == ("identified", "u0", "unknown")
-    assert court.judge(session("u0", NOW, usual, "laptop")).risk < 0.2
-    judged = court.judge(session("u0", NOW + HOUR, STRANGE, "laptop"))
+    assert site.judge(session("u0", NOW, usual)).risk < 0.2
+    judged = site.judge(session("u0", NOW + HOUR, STRANGE))
     assert judged.verdict == "mismatch" and judged.risk > 0.8 and judged.severity in ("high", "critical")
 
 
 def test_an_anonymous_session_changes_nothing():
-    court, usual = enrolled()
-    court.scorer.drain()
-    before = court.scorer.calibration()
-    court.judge(session(None, NOW, usual, "kiosk"))
-    assert court.scorer.drain() == {} and court.scorer.calibration() == before
+    site, usual = enrolled()
+    site.model.drain()
+    before = site.scorer.calibration()
+    site.judge(session(None, NOW, usual, "kiosk"))
+    assert site.model.drain() == {} and site.scorer.calibration() == before
 
 
 def test_an_alerted_session_is_held_until_the_hold_has_passed():
-    court, usual = enrolled(hold=2 * DAY)
-    court.judge(session("u0", NOW, STRANGE, "laptop"))
-    court.judge(session("u0", NOW + DAY, usual, "laptop"))
-    assert counts(court.dossiers["u0"]) == (21, 1, 0) and not any(court.memory.familiar("u0", STRANGE))
-    court.judge(session("u0", NOW + 3 * DAY, usual, "laptop"))
-    assert counts(court.dossiers["u0"]) == (23, 0, 0) and all(court.memory.familiar("u0", STRANGE))
+    site, usual = enrolled(hold=2 * DAY)
+    site.judge(session("u0", NOW, STRANGE))
+    site.judge(session("u0", NOW + DAY, usual))
+    assert counts(site) == (21, 1, 0) and not any(site.model.familiar("u0", STRANGE))
+    site.judge(session("u0", NOW + 3 * DAY, usual))
+    assert counts(site) == (23, 0, 0) and all(site.model.familiar("u0", STRANGE))
 
 
 def test_it_was_the_user():
-    court, _ = enrolled()
-    risk_state, odd = court.dossiers["u0"], session("u0", NOW, STRANGE, "new")
-    court.judge(odd)
+    site, _ = enrolled()
+    site.judge(session("u0", NOW, STRANGE))
     for _ in range(2):
-        court.scorer.mark_owner("u0", risk_state, [odd.id])
-        assert counts(risk_state) == (21, 0, 0) and risk_state.risk < 0.5
-    assert court.judge(session("u0", NOW + HOUR, STRANGE, "new")).verdict == "match"
+        site.rule("user", "u0", site.id)
+        assert counts(site) == (21, 0, 0) and state(site).risk < 0.5
+    assert site.judge(session("u0", NOW + HOUR, STRANGE)).verdict == "match"
 
 
 def test_it_was_an_intruder():
-    court, usual = enrolled()
-    risk_state, before = court.dossiers["u0"], court.scorer.drain()["u0"]
-    theirs = session("u0", NOW, [*usual, "theirs.example"], "new"), session("u0", NOW + HOUR, STRANGE, "new")
-    assert [court.judge(one).verdict for one in theirs] == ["match", "mismatch"]
-    for _ in range(2):
-        court.scorer.mark_intruder("u0", risk_state, [one.id for one in theirs])
-        assert counts(risk_state) == (20, 0, 2)
-    assert court.scorer.drain()["u0"] == before and len(risk_state.devices.known) == 1
+    site, usual = enrolled()
+    before, ids = site.model.drain()["u0"], []
+    for hours, pages, verdict in (0, [*usual, "theirs.example"], "match"), (1, STRANGE, "mismatch"):
+        assert site.judge(session("u0", NOW + hours * HOUR, pages)).verdict == verdict
+        ids.append(site.id)
+    risk = state(site).risk
+    for session_id in ids * 2:
+        site.rule("intruder", "u0", session_id)
+    assert counts(site) == (20, 0, 2) and site.model.drain()["u0"] == before and state(site).risk == risk
+
+
+@pytest.mark.parametrize("devices", [False, True], ids=["at the owner's machine", "on their own"])
+def test_a_confirmed_intruder_is_known_again_and_only_the_owner_ends_it(devices):
+    site, usual = enrolled(devices=True, hold=DAY)
+    theirs = FOREIGN if devices else OWN
+    site.judge(session("u0", NOW, STRANGE, **theirs))
+    site.rule("intruder", "u0", site.id)
+    for day in 1, 3, 40:
+        assert site.judge(session("u0", NOW + day * DAY, STRANGE[:4], **theirs)).verdict == "mismatch"
+        assert state(site).compromised and not any(site.model.familiar("u0", STRANGE))
+    assert site.judge(session("u0", NOW + 42 * DAY, usual, **OWN)).verdict == "match"
+    assert not state(site).compromised and not any(site.model.familiar("u0", STRANGE))
+
+
+def test_a_confirmed_intruders_device_is_known_even_on_the_owners_pages():
+    site, usual = enrolled(devices=True)
+    site.judge(session("u0", NOW, STRANGE, **FOREIGN))
+    site.rule("intruder", "u0", site.id)
+    assert site.judge(session("u0", NOW + DAY, usual, **FOREIGN)).verdict == "mismatch"
+
+
+def test_a_ruling_takes_out_the_earlier_sessions_that_the_alert_cited():
+    site, _ = enrolled()
+    assert site.judge(session("u0", NOW, STRANGE[:1])).verdict == "match"
+    first = site.id
+    judged = site.judge(session("u0", NOW + HOUR, STRANGE))
+    assert (first,) in [item.values for item in judged.evidence]
+    site.rule("intruder", "u0", site.id)
+    assert counts(site) == (20, 0, 2)
+
+
+def test_a_ruling_never_lowers_the_catch():
+    takeovers = tuple(Takeover(f"u{n}", START + (11 + n / 5) * DAY, own_device=n % 2 == 0) for n in range(12))
+    sessions = generated(Traffic(users=16, days=15, session_pageviews=8, takeovers=takeovers))
+    caught = {}
+    for ruling in False, True:
+        site, seen = Site(), {}
+        site.model.submit = lambda job: None
+        for one, owner in sessions:
+            judged = site.judge(one)
+            if owner != one.user:
+                seen.setdefault(one.user, []).append(judged.verdict == "mismatch")
+                if ruling and len(seen[one.user]) == 2 and judged.verdict == "mismatch":
+                    site.rule("intruder", one.user, site.id)
+        caught[ruling] = {user for user, alerts in seen.items() if alerts[2]}
+    assert caught[True] >= caught[False] != set()
 
 
 def test_a_flood_of_alerts_is_counted_and_bounded():
-    court, _ = enrolled()
+    site, _ = enrolled()
     for number in range(60):
-        court.judge(session("u0", NOW + number * HOUR, [f"x{number}-{page}.example" for page in range(300)], "new"))
-    risk_state = court.dossiers["u0"]
-    assert sum(counts(risk_state)) == 80 and risk_state.learned == 20 and len(msgpack.encode(risk_state)) < 25_000
+        site.judge(session("u0", NOW + number * 2 * HOUR, [f"x{number}-{page}.example" for page in range(200)], "new"))
+    assert sum(counts(site)) == 80 and state(site).learned == 20 and len(msgpack.encode(state(site))) < 25_000
 
 
-def test_a_glance_alerts_only_on_what_is_plainly_wrong():
-    court, usual = enrolled()
-    risk_state = court.dossiers["u0"]
-    court.scorer.drain()
-    before = msgpack.encode(risk_state), court.scorer.calibration()
-    assert court.score_open_session(session("u0", NOW, usual, "laptop")) is None
-    assert (msgpack.encode(risk_state), court.scorer.calibration()) == before
-    assert court.score_open_session(session("u0", NOW, STRANGE[:6], "new")).verdict == "mismatch"
-    assert court.scorer.drain() == {} and counts(risk_state) == (20, 0, 0)
+def test_an_early_check_alerts_only_on_what_is_plainly_wrong():
+    for pages, alerts in (None, 0), (STRANGE[:6], 1):
+        site, usual = enrolled()
+        site.model.drain()
+        assert len(site.open(session("u0", NOW, pages or usual)).findings) == alerts
+        assert site.model.drain() == {} and counts(site) == (20, 0, 0)
 
 
 def test_an_early_alert_spends_the_budget_even_if_the_session_turns_out_well():
-    levels = []
+    risks = []
     for early in False, True:
-        court, usual = enrolled()
+        site, usual = enrolled()
         for number in range(40):
-            start = NOW + number * 3 * HOUR
-            assert not early or number % 10 or court.score_open_session(session("u0", start, STRANGE, "laptop"))
-            assert court.judge(session("u0", start, usual, "laptop")).verdict == "match"
-        levels.append(court.judge(session("u0", NOW + 6 * DAY, STRANGE, "laptop")).risk)
-    assert levels[1] < levels[0]
+            opening = [f"{number}{page}" for page in STRANGE[:7]] if early and number % 10 == 0 else []
+            pages = opening + usual * 20 if opening else usual
+            one = session("u0", NOW + number * 3 * HOUR, pages)
+            site.scorer.model.submit = lambda job: None
+            if opening:
+                site.open(replace(one, times=one.times[:7], pages=opening))
+                assert site.findings[-1].provisional
+                one = replace(one, times=one.times[7:], pages=pages[7:])
+            site.judge(one)
+        risks.append(site.scorer._calibration.alert.level)
+    assert risks[1] > risks[0]
 
 
-def test_a_new_laptop_alone_is_no_alert_but_adds_to_odd_behaviour():
-    risks = {}
-    for client in "laptop", "new":
-        court, usual = enrolled()
-        fields = {"ip": "192.0.2.1", "user_agent": "Browser/1"}
-        for day in range(4):
-            court.judge(session("u0", NOW + day * DAY, usual, "laptop", **fields))
-        if client == "new":
-            fields = {"ip": "203.0.113.9", "user_agent": "Other/1", "alongside": ("laptop",)}
-        odd = court.score_open_session(session("u0", NOW + 4 * DAY, STRANGE, client, **fields))
-        risks[client] = court.judge(session("u0", NOW + 4 * DAY, usual, client, **fields)).risk, odd.risk
-    assert risks["new"][0] == risks["laptop"][0] and risks["new"][1] > risks["laptop"][1]
-    assert {"client", "network", "user_agent", "concurrent"} <= {item.kind for item in odd.evidence}
+def test_new_devices_add_to_odd_behaviour_and_are_named():
+    judged = {}
+    for name, devices in ("own", OWN), ("foreign", FOREIGN):
+        site, _ = enrolled(devices=True)
+        judged[name] = site.judge(session("u0", NOW, STRANGE, **devices))
+    assert judged["own"].verdict == "mismatch" and judged["foreign"].risk > judged["own"].risk
+    kinds = {
+        name: {item.kind for item in one.evidence} & {"client", "network", "user_agent"} for name, one in judged.items()
+    }
+    assert kinds == {"own": set(), "foreign": {"client", "network", "user_agent"}}
+    assert [one.ip for one in judged["foreign"].new_devices] == [FOREIGN["ip"]] and not judged["own"].new_devices
+
+
+@pytest.mark.parametrize("change", [{"client": "new"}, {"ip": "198.51.100.7"}, {"user_agent": "Browser-u0/2"}])
+def test_cleared_cookies_a_new_network_or_an_update_alone_is_no_alert(change):
+    site, usual = enrolled(devices=True)
+    assert site.judge(session("u0", NOW, usual, **OWN | change)).verdict == "match"
 
 
 def test_the_owners_sessions_do_not_wash_out_an_intruders():
-    court, usual = enrolled()
-    first = session("u0", NOW, STRANGE, "new")
-    court.judge(first)
+    site, usual = enrolled(devices=True)
+    site.judge(session("u0", NOW, STRANGE, **FOREIGN))
+    first = site.id
     for number in range(1, 13):
-        assert court.judge(session("u0", NOW + number * HOUR, usual, "laptop")).risk < 0.2
-    assert court.dossiers["u0"].risk > 0.5
-    again = court.judge(session("u0", NOW + 14 * HOUR, STRANGE[:3], "newer"))
-    assert again.verdict == "mismatch" and (first.id,) in [item.values for item in again.evidence]
+        assert site.judge(session("u0", NOW + number * HOUR, usual, **OWN)).risk < 0.2
+    assert state(site).risk > 0.5
+    again = site.judge(session("u0", NOW + 14 * HOUR, STRANGE[:3], **FOREIGN | {"client": "newer"}))
+    assert again.verdict == "mismatch" and (first,) in [item.values for item in again.evidence]
+
+
+def test_an_older_session_leaves_the_current_risk_alone():
+    site, usual = enrolled()
+    site.judge(session("u0", NOW, usual))
+    risk = state(site).risk
+    assert site.judge(session("u0", START - 5 * DAY, STRANGE)).verdict == "mismatch" and state(site).risk == risk
 
 
 def test_an_alert_says_what_was_unusual_and_names_nothing_sensitive():
-    court, _ = enrolled()
-    interests = Interests()
+    site, _ = enrolled()
     for day in range(-30, 0):
-        interests.observe(Calendar().day(NOW) + day, ["chess", "health"])
+        site.account("u0").interests.observe(Calendar().day(NOW) + day, ["chess", "health"])
     pages = ["clinic.example", *STRANGE]
     tags = {page: ("health",) if page == "clinic.example" else ("other",) for page in pages}
-    judged = court.judge(session("u0", NOW - 6 * HOUR, pages, "laptop", tags=tags), interests)
+    judged = site.judge(session("u0", NOW - 6 * HOUR, pages, tags=tags))
     found = {item.kind: item for item in judged.evidence}
     assert found["sites"].values == tuple(STRANGE[:5]) and "13 of 13" in judged.summary
     assert [item.weight for item in judged.evidence] == sorted((item.weight for item in judged.evidence), reverse=True)
@@ -153,36 +225,41 @@ def test_an_alert_says_what_was_unusual_and_names_nothing_sensitive():
 
 
 def test_an_alert_says_whom_the_session_resembles():
-    court, usual = enrolled()
-    judged = court.judge(session("u1", NOW, usual, "laptop"))
+    site, usual = enrolled()
+    judged = site.judge(session("u1", NOW, usual))
     assert judged.verdict == "mismatch" and ("u0",) in [item.values for item in judged.evidence]
 
 
-def test_a_restart_gives_the_same_answers():
-    sessions = [one for one, _ in generated(Traffic(users=12, days=20, anonymous=0.1))]
-    court, restarted = Court(), Court()
-    for one in sessions[:-150]:
-        court.judge(one)
-    for user, blob in court.scorer.drain().items():
-        restarted.scorer.mirror(user, blob)
-        restarted.dossiers[user] = msgpack.decode(msgpack.encode(court.dossiers[user]), type=AccountRiskState)
-    restarted.scorer.restore(court.scorer.calibration())
-    assert [restarted.judge(one) for one in sessions[-150:]] == [court.judge(one) for one in sessions[-150:]]
-
-
 def test_a_new_budget_takes_effect_at_a_restart():
-    court, strict, lax = enrolled()[0], Court(budget=0.001), Court(budget=0.1)
-    blobs = court.scorer.drain()
-    for restarted in strict, lax:
-        restarted.scorer.mirror("u0", blobs["u0"])
-        restarted.scorer.restore(court.scorer.calibration())
-        restarted.dossiers["u0"].learned = ENROLMENT
-    odd = session("u0", NOW, STRANGE[:2])
-    assert strict.judge(odd).risk < lax.judge(odd).risk
+    risks = []
+    for budget in 0.001, 0.1:
+        site, _ = enrolled()
+        site.scorer.policy = Policy(budget=budget)
+        site.scorer.restore(site.scorer.calibration())
+        risks.append(site.judge(session("u0", NOW, STRANGE[:2])).risk)
+    assert risks[0] < risks[1]
+
+
+def replay(log, model):
+    run = Replay(PipelineConfig(), RiskScorer(model, Policy(), tagger(), Calendar()), wall=0).run([log])
+    return [pair for out in run for pair in out.identifications]
+
+
+def test_light_users_do_not_hide_a_takeover_among_regulars():
+    rng, sessions = Random(0), regulars(25, 12, seed=2)
+    for user in range(600):
+        for _ in range(rng.randint(1, 8)):
+            pages = [f"common{rng.randrange(7)}.example" for _ in range(rng.randint(1, 3))]
+            sessions.append(session(f"light{user}", START + rng.randrange(12 * DAY), pages))
+    last = {one.user: one for one in sessions}
+    taken = START + 12 * DAY + 9 * HOUR
+    sessions += [session(f"u{n}", taken + n * MINUTE, last[f"u{n + 1}"].pages) for n in range(24)]
+    log = [Pageview(time, page, one.user) for one in sessions for time, page in zip(one.times, one.pages, strict=True)]
+    judged = replay(sorted(log, key=lambda one: one.time), Ensemble(Calendar()))
+    assert sum(one.verdict == "mismatch" for closed, one in judged if closed.start >= taken) >= 23
 
 
 def test_a_plain_ranking_gets_verdicts_within_the_budget():
-    court = Court(PaperModel("hamming", Calendar()))
-    judged = [court.judge(one) for one, _ in generated(Traffic(users=20, days=60, clients=False))][-1500:]
-    alerts = [one for one in judged if one.verdict == "mismatch"]
+    judged = replay(list(Traffic(users=20, days=60, clients=False).pageviews()), PaperModel("hamming", Calendar()))
+    alerts = [one for _, one in judged[-1500:] if one.verdict == "mismatch"]
     assert 3 <= len(alerts) <= 40 and all(one.summary.endswith(".") and one.evidence for one in alerts)

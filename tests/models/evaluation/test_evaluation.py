@@ -69,7 +69,7 @@ def test_a_device_does_not_name_a_user():
 
 
 def test_the_days_are_those_of_a_replay_and_a_second_run_agrees():
-    traffic = Traffic(users=8, days=20, session_pageviews=6, anonymous=0.1)
+    traffic = Traffic(users=6, days=14, session_pageviews=6, anonymous=0.1)
     result, outputs = run(traffic.pageviews()), list(Replay(PipelineConfig(), new_scorer(), 0).run(traffic.batches()))
     verdicts = Counter(assessment.verdict for out in outputs for _, assessment in out.identifications)
     days = result.operation.days

@@ -18,10 +18,19 @@ def classes(interests):
     return {(one["user"], one["tag"]): one["pattern"] for one in interests}
 
 
+def nearly(value):
+    """The last digits of a score depend on the processor, and on which sessions were scored together."""
+    if isinstance(value, dict):
+        return {name: nearly(one) for name, one in value.items()}
+    if isinstance(value, list):
+        return list(map(nearly, value))
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
 def test_the_records_are_those_of_replay(whole, tmp_path):
     replayed = run_replay(ROWS, tmp_path)
-    assert whole.to_dicts("identifications") == replayed["identifications"]
-    assert whole.to_dicts("alerts") == replayed["alerts"] != []
+    assert whole.to_dicts("identifications") == nearly(replayed["identifications"])
+    assert whole.alerts and whole.to_dicts("alerts") == nearly(replayed["alerts"])
     assert classes(whole.to_dicts("interests")) == classes(replayed["interests"])
 
 
@@ -36,7 +45,8 @@ def test_records_have_their_fields_as_attributes(whole):
 @pytest.mark.parametrize("size", [1, 7, 500])
 def test_cutting_the_input_changes_nothing(whole, size):
     cut = run(Detector(), *(ROWS[at : at + size] for at in range(0, len(ROWS), size)))
-    assert (cut.identifications, cut.alerts) == (whole.identifications, whole.alerts)
+    for stream in "identifications", "alerts":
+        assert cut.to_dicts(stream) == nearly(whole.to_dicts(stream))
     assert classes(cut.to_dicts("interests")) == classes(whole.to_dicts("interests"))
 
 

@@ -6,11 +6,14 @@ from contextlib import closing
 
 import pytest
 
+from clickprint.models.findings import Feedback
 from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.time import DAY, HOUR
 from clickprint.streams.config.settings import Settings
+from clickprint.streams.stores import migration, schema
+from clickprint.streams.stores.base import StoreHeld
 from clickprint.streams.stores.queries import StateQueries
-from clickprint.streams.stores.schema import FORMAT, open_store
+from clickprint.streams.stores.schema import FORMAT, open_store, read_layout
 from clickprint.streams.stores.sqlite import FILE
 from tests.streams.stores.stored_state import DAYS, FOLDER, T0, WALL, load_redis, session, start_engine, step
 
@@ -26,7 +29,7 @@ def settings(request, version, tmp_path):
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_it_opens_and_goes_on(settings):
+def test_it_opens_and_goes_on(settings, version):
     with closing(open_store(settings)) as store:
         queries, engine = StateQueries(store), start_engine(settings, store)
         accounts = {account.user: account for account in queries.accounts()}
@@ -47,4 +50,49 @@ def test_it_opens_and_goes_on(settings):
             ("eve", 12, "match", "eve"),
         ]
         totals = queries.checkpoints()[0].totals
-        assert [totals[name] for name in ("skipped:repeat", "skipped:enrolled", "skipped:erased")] == [12, 12, 12]
+        skipped = [totals.get(f"skipped:{why}", 0) for why in ("repeat", "enrolled", "erased")]
+        assert skipped == ([12, 12, 12] if version == 1 else [24, 0, 12])  # Format 1 kept spans of time, not events.
+        assert queries.account("bob").risk_state.compromised and not queries.account("ann").risk_state.compromised
+
+
+@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("commits", range(4))
+def test_a_migration_that_is_killed_goes_on(settings, commits, monkeypatch):
+    monkeypatch.setattr(migration, "_USERS_A_COMMIT", 2)
+    with closing(open_store(settings)) as store:
+        commit, left = store.commit, iter(range(commits))
+
+        def commit_or_die(*arguments):
+            if next(left, None) is None:
+                raise KeyboardInterrupt
+            return commit(*arguments)
+
+        store.commit = commit_or_die
+        with pytest.raises(KeyboardInterrupt):
+            read_layout(store)
+        assert json.loads(store.layout())["format"] == FORMAT  # So the older release keeps out.
+    with closing(open_store(settings)) as store:
+        assert not read_layout(store).migrating
+        model = start_engine(settings, store).load().scorer.model
+        learned = {account.user: account.risk_state.learned for account in StateQueries(store).accounts()}
+        assert learned == {user: len(model.index.get(user)[0]) for user in model.index.names}
+        assert learned == dict.fromkeys(("ann", "bob", "cy", "dee", "eve"), DAYS)
+
+
+@pytest.mark.parametrize("version", [1])
+def test_a_store_that_an_older_worker_holds_is_not_migrated(settings, monkeypatch):
+    monkeypatch.setattr(schema, "LEASE_SECONDS", -2)
+    with closing(open_store(settings)) as older, closing(open_store(settings)) as store:
+        assert older.claim(0)
+        with pytest.raises(StoreHeld):
+            read_layout(store)
+        assert json.loads(store.layout())["format"] == 1
+
+
+@pytest.mark.parametrize("version", [1])
+def test_a_session_held_in_format_1_can_still_be_ruled_on(settings):
+    with closing(open_store(settings)) as store:
+        engine, theirs = start_engine(settings, store), [one.page for one in session("eve", 0)[:6]]
+        assert not any(engine.load().scorer.model.familiar("ann", theirs))
+        engine.execute(0, Feedback("user", StateQueries(store).account("ann").finding))
+        assert all(engine.load().scorer.model.familiar("ann", theirs))

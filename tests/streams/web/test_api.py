@@ -80,7 +80,10 @@ def test_an_early_alert_is_in_the_risk_while_its_session_is_open(busy):
 
 def test_a_session_that_raised_no_alert_can_be_ruled_on(busy):
     session = next(one for one in busy.get(path_of("u5"))["sessions"] if one["verdict"] == "match")
+    before = busy.get(path_of("u5", "/risk"))["risk"]
     assert rule(busy, "intruder", user="u5", session_id=session["session_id"]).status == 202
+    after = busy.get(path_of("u5", "/risk"))
+    assert after["state"] == "compromised" and after["risk"] >= before > 0
     assert session | {"ruling": "intruder", "tags": [], "in_interests": False} in busy.get(path_of("u5"))["sessions"]
 
 

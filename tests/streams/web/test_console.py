@@ -8,10 +8,12 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from clickprint.models.identification.records import ModelStatus
+from clickprint.models.time import DAY
 from tests.needs import need_program
 from tests.streams.web import story
 from tests.streams.web.planted import WORST
-from tests.streams.web.running import pageview, running
+from tests.streams.web.running import NOW, pageview, running
 from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, MARKUP, VICTIM
 
 expect.set_options(timeout=30_000)
@@ -227,6 +229,17 @@ def test_on_a_phone_the_evidence_has_room_and_nothing_overflows(page, busy):
             assert page.evaluate("document.documentElement.scrollWidth") == 360
             page.goto(f"{busy.url}/?{place}#/{place}")
             expect(page.locator("h1")).to_be_visible()
+
+
+def test_the_status_page_gives_the_models_age_and_accuracy(page, empty, monkeypatch):
+    empty.send([pageview()])
+    with console(page, empty, "#/status"):
+        expect(page.get_by_text("It has the shipped weights.")).to_be_visible()
+        monkeypatch.setattr(
+            empty.service.engine, "model_status", lambda: ModelStatus(NOW - 3 * DAY, 900, 300, 0.8, 0.5)
+        )
+        for text in "3 d ago", "80% of sessions", "50% of false claims", "300 later sessions":
+            expect(page.get_by_text(text)).to_be_visible()
 
 
 def test_a_new_user_shows_progress_whatever_the_name(page, empty):

@@ -3,9 +3,12 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from clickprint.models.findings.records import Feedback
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.commands import Forget, Mute
+from clickprint.models.pipeline.standing import Standing
 from clickprint.models.time import DAY, HOUR, MINUTE
 from tests.streams.worker.rig import T0, USERS
 from tests.workers import final_interests
@@ -206,17 +209,55 @@ def test_a_ruling_on_one_session_leaves_the_others_unlearned(enrolled):
     assert chance_of(rig, "ann", 12 * HOUR, like="new hobby") > 0.5
 
 
-def test_with_a_stolen_cookie_the_alert_gives_the_intruders_address_though_the_owner_clicked_last(enrolled):
+@pytest.mark.parametrize("owners_minutes", [(0, 9), (9,), (0,)])
+def test_with_a_stolen_cookie_the_alert_gives_the_intruders_address_whoever_clicked_last(enrolled, owners_minutes):
     rig, home = enrolled, {"client": "cookie", "ip": "192.0.2.1", "user_agent": "Home/1"}
     for day in range(6):
         rig.session(day * DAY, like="ann", **home)
-    rig.browse(6 * DAY, like="ann", pageviews=1, **home)
     rig.browse(6 * DAY + MINUTE, like="eve", pageviews=60, client="cookie", ip="203.0.113.9", user_agent="Thief/1")
-    rig.session(6 * DAY + 8 * MINUTE, like="ann", pageviews=1, **home)
+    for minute in owners_minutes:
+        rig.browse(6 * DAY + minute * MINUTE, like="ann", pageviews=1, **home)
+    rig.reach(7 * DAY)
     alert = rig.out["alerts"][-1]
     assert (alert["device"]["ip"], alert["unmapped"]["user_agent"]) == ("203.0.113.9", "Thief/1")
     [session] = alert["unmapped"]["sessions"]
-    assert [device["ip"] for device in session["devices"]] == ["203.0.113.9", "192.0.2.1"]
+    assert [(one["ip"], one["new"]) for one in session["devices"]] == [("203.0.113.9", True), ("192.0.2.1", False)]
+
+
+def test_the_sessions_that_an_alert_cited_leave_the_interests_with_it(make_rig):
+    rig = make_rig(hold=3 * HOUR).enrol()  # So the first has expired, and is in no finding with the second.
+    takeover(rig, 0, client="strange", tags=("boats",))
+    takeover(rig, 5 * HOUR, client="strange", tags=("cars",))
+    assert "earlier" in [one["kind"] for one in rig.out["identifications"][-1]["evidence"]]
+    rig.execute(Feedback("intruder", rig.alerts[-1][0]))
+    interests = final_interests(rig.out["interests"])
+    assert (interests["ann", "boats"], interests["ann", "cars"]) == (None, None)
+
+
+def test_a_cited_session_that_waits_in_the_finding_is_left_to_the_analyst(enrolled):
+    rig = enrolled
+    first, second = (takeover(rig, hour * HOUR, client="strange") for hour in (0, 2))
+    rig.execute(Feedback("intruder", rig.alerts[0][0], session_id=second))
+    assert [(one.id, one.ruling) for one in rig.queries.account("ann").visits[-2:]] == [
+        (first, None),
+        (second, "intruder"),
+    ]
+    assert rig.statuses[-1] == "open"
+
+
+def test_only_the_owner_ends_compromised(enrolled):
+    def state():
+        account = rig.queries.account("ann")
+        finding = rig.queries.latest_finding(account)
+        return Standing.of(account, finding).state(finding.status == "open")
+
+    rig = enrolled
+    takeover(rig, 0, client="strange")
+    rig.execute(Feedback("intruder", rig.alerts[0][0]))
+    takeover(rig, 2 * HOUR, client="strange")
+    assert (rig.statuses[-1], state()) == ("open", "compromised")
+    rig.session(4 * HOUR, like="ann")
+    assert state() == "alerted"
 
 
 def test_a_ruling_is_dated_on_the_wall_clock_and_counted_and_audited_once(enrolled):

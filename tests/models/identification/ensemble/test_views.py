@@ -1,47 +1,80 @@
-from collections import Counter
-
-import numpy as np
 import pytest
+from msgspec.structs import replace
 
-from clickprint.models.identification.ensemble.native import log
-from clickprint.models.identification.ensemble.views import FULL_WEIGHT, MAX_VIEWS, VIEWS, place_key, trace_of
+from clickprint.models.identification.ensemble.params import PARAMS
+from clickprint.models.identification.ensemble.views import VIEWS, features_of, page_key, unpack
+from clickprint.models.records import Device
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import HOUR, SECOND, Calendar
 from tests.models.alerting.play import session
 
 
-def weights(pages, **fields):
-    trace = trace_of(session("ann", START, pages, **fields), Calendar())
-    return {feature >> 32: (feature & FULL_WEIGHT) / FULL_WEIGHT for feature in trace[1:].tolist()}
+def views(pages, **fields):
+    """Each view's keys, with their weights."""
+    [record], keys = unpack(features_of([session("ann", START, pages, **fields)], Calendar()))
+    weighted = iter((key >> 3 << 3, PARAMS.weight_step ** (key % 8)) for key in keys.tolist())
+    return {view: dict(next(weighted) for _ in range(size)) for view, size in zip(VIEWS, record["sizes"], strict=True)}
 
 
-def test_a_page_stands_for_its_section_and_host_too():
-    found = weights(["shop.example/shoes/*"])
-    assert {place_key(place) for place in ("shop.example/shoes/*", "shop.example/shoes", "shop.example")} <= set(found)
+def test_host_section_and_item_are_apart():
+    found = views(["wiki.example/wiki/otters"])
+    assert [list(found[view]) for view in ("host", "section", "item")] == [
+        [page_key(place)] for place in ("wiki.example", "wiki.example/wiki", "wiki.example/wiki/otters")
+    ]
+
+
+def test_items_that_collapse_to_one_page_stay_apart():
+    one, other = (views(["shop.example/shoes/*"], items=[item]) for item in (7, 8))
+    assert one["section"] == other["section"] and page_key("shop.example/shoes/*") in one["section"]
+    assert len(one["item"]) == 1 and one["item"] != other["item"]
+
+
+def test_a_folder_with_an_id_is_a_section():
+    first, second, elsewhere = (
+        views(["a.example/t/*/*"], items=[item]) for item in (5 << 32 | 1, 5 << 32 | 2, 6 << 32 | 3)
+    )
+    assert first["section"] == second["section"] != elsewhere["section"]
 
 
 def test_pages_that_load_together_share_their_weight():
     pages = ["a.example", "b.example", "c.example", "d.example"]
-    assert weights(pages)[place_key("a.example")] == 1
-    assert weights(pages, pause=SECOND // 10)[place_key("a.example")] == pytest.approx(0.5, abs=0.001)
+    assert views(pages)["host"][page_key("a.example")] == 1
+    assert views(pages, pause=SECOND // 10)["host"][page_key("a.example")] == pytest.approx(0.5, abs=0.05)
+
+
+def test_every_device_of_a_session_counts():
+    devices = Device("192.0.2.1", "A/1 (X)", 0, 0), Device("203.0.113.9", "A/2 (X)", 0, 0)
+    found = views(["a.example"], client="c", ip="203.0.113.9", devices=devices)
+    assert [len(found[view]) for view in ("client", "address", "network", "agent", "system", "browser")] == [
+        1,
+        2,
+        2,
+        2,
+        1,
+        1,
+    ]
 
 
 def test_a_crawler_gets_no_more_features_than_the_caps():
-    found = weights([f"site{number}.example/a/b" for number in range(2000)], pause=61 * SECOND)
-    sizes = Counter(key % MAX_VIEWS for key in found)
-    assert [sizes[view] <= cap for view, cap in enumerate(VIEWS.values())] == [True] * len(VIEWS)
-    assert sizes[0] == VIEWS["places"]
+    found = views([f"site{number}.example/a/b" for number in range(2000)], pause=61 * SECOND)
+    assert [len(found[view]) for view in ("host", "section", "item")] == [
+        VIEWS["host"],
+        VIEWS["section"],
+        VIEWS["item"],
+    ]
+    assert all(len(found[view]) <= cap for view, cap in VIEWS.items())
+
+
+def test_a_batch_gives_what_its_sessions_give_alone():
+    sessions = [session("ann", START, [f"{n}.example/a"] * n, client="c" * (n % 2)) for n in range(1, 6)]
+    assert features_of(sessions, Calendar()) == [features_of([one], Calendar())[0] for one in sessions]
 
 
 def test_times_are_local():
-    paris = trace_of(session("ann", START, ["a.example"]), Calendar("Europe/Paris"))
-    assert np.array_equal(paris, trace_of(session("ann", START + HOUR, ["a.example"]), Calendar()))
+    one = session("ann", START, ["a.example"])
+    later = replace(session("ann", START + HOUR, ["a.example"]), id=one.id)
+    assert features_of([one], Calendar("Europe/Paris")) == features_of([later], Calendar())
 
 
 def test_keys_are_the_same_in_every_version():
-    assert place_key("www.example.org") == 3092854976
-
-
-def test_the_quick_logarithm_is_close():
-    values = np.geomspace(1e-4, 1e6, 500, dtype=np.float32)
-    assert np.allclose([log(value) for value in values], np.log(values), atol=1e-3)
+    assert page_key("www.example.org") == 3092854976

@@ -1,4 +1,4 @@
-"""Patterns, bagging, and the memory that each method keeps."""
+"""Patterns, bagging, and the model that each method keeps."""
 
 import random
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import literal_hopfield as literal
-from clickprint.models.identification.base import PRIOR
+from clickprint.models.identification.base import PRIOR_LOGIT, Probe
 from clickprint.models.identification.paper.model import METHODS, SESSIONS_PER_USER, PaperModel
 from clickprint.models.identification.paper.patterns import (
     BAG,
@@ -36,8 +36,12 @@ def trace(*visits):
     return trace_of(session(*visits), Calendar())
 
 
-def names(memory, probe):
-    return [candidate.user for candidate in memory.recall(probe).candidates]
+def score(model, features, claimed=None):
+    return model.score([Probe(features, claimed)])[0]
+
+
+def names(model, probe):
+    return [candidate.user for candidate in score(model, probe).candidates]
 
 
 def test_a_pattern_has_a_neuron_for_each_genre_and_local_hour():
@@ -60,7 +64,7 @@ def test_bagging_keeps_habits_and_loses_single_visits():
 @each_method
 def test_candidates_are_those_of_the_literal_method(method):
     """With so few visits, a bag holds every one of them."""
-    rng, memory, history = random.Random(3), PaperModel(method, Calendar()), {}
+    rng, model, history = random.Random(3), PaperModel(method, Calendar()), {}
 
     def visits():
         return [(rng.choice(GENRES[:2]), rng.randrange(4)) for _ in range(2)]
@@ -72,46 +76,46 @@ def test_candidates_are_those_of_the_literal_method(method):
     for number in range(40):
         seen, users = visits(), sorted(history)
         expected = rank([vector(history[user]) for user in users], vector(seen))
-        assert names(memory, trace(*seen)) == [users[player] for player in expected[:5]]
-        memory.learn(user := f"u{rng.randrange(15)}", str(number), trace(*seen))
+        assert names(model, trace(*seen)) == [users[player] for player in expected[:5]]
+        model.learn(user := f"u{rng.randrange(15)}", str(number), trace(*seen))
         history[user] = history.get(user, []) + seen
 
 
 @each_method
 def test_a_false_claim_surprises_and_scoring_changes_nothing(method):
-    memory, probe = PaperModel(method, Calendar()), trace(("news", 9), ("news", 10))
-    assert memory.recall(probe, "ann").candidates == []
-    memory.learn("ann", "1", probe)
-    memory.learn("bob", "2", trace(("games", 21), ("games", 22)))
-    memory.drain()
-    true, false = memory.recall(probe, "ann"), memory.recall(probe, "bob")
-    assert true.candidates == false.candidates and true.doubt < PRIOR < false.doubt
-    assert memory.recall(probe, "ann") == true and memory.drain() == {}
+    model, probe = PaperModel(method, Calendar()), trace(("news", 9), ("news", 10))
+    assert score(model, probe, "ann").candidates == []
+    model.learn("ann", "1", probe)
+    model.learn("bob", "2", trace(("games", 21), ("games", 22)))
+    model.drain()
+    true, false = score(model, probe, "ann"), score(model, probe, "bob")
+    assert true.candidates == false.candidates and true.logit < PRIOR_LOGIT < false.logit
+    assert score(model, probe, "ann") == true and model.drain() == {}
 
 
 @each_method
 def test_another_worker_mirrors_learning_unlearning_and_erasure(method):
-    memory, other, probe = PaperModel(method, Calendar()), PaperModel(method, Calendar()), trace(("news", 9))
+    model, other, probe = PaperModel(method, Calendar()), PaperModel(method, Calendar()), trace(("news", 9))
 
     def assert_both_name(*users):
-        for user, blob in memory.drain().items():
-            other.mirror(user, blob)
-        assert names(memory, probe) == list(users) and other.recall(probe) == memory.recall(probe)
+        for user, blob in model.drain().items():
+            other.load(user, blob)
+        assert names(model, probe) == list(users) and score(other, probe) == score(model, probe)
         assert other.drain() == {}
 
-    memory.learn("bob", "1", trace(("games", 21)))
-    memory.learn("bob", "2", probe)
-    memory.learn("ann", "3", trace(("games", 21)))
+    model.learn("bob", "1", trace(("games", 21)))
+    model.learn("bob", "2", probe)
+    model.learn("ann", "3", trace(("games", 21)))
     assert_both_name("bob", "ann")
-    assert memory.unlearn("bob", "2") and not memory.unlearn("bob", "2") and not memory.unlearn("cy", "2")
+    assert model.unlearn("bob", "2") and not model.unlearn("bob", "2") and not model.unlearn("cy", "2")
     assert_both_name("ann", "bob")
-    memory.unlearn("ann", "3")
+    model.unlearn("ann", "3")
     assert_both_name("bob")
 
 
-def test_memory_is_bounded():
-    memory, crawl = PaperModel("hamming", Calendar()), trace(*((f"{n}.example", n % 12) for n in range(2000)))
+def test_model_is_bounded():
+    model, crawl = PaperModel("hamming", Calendar()), trace(*((f"{n}.example", n % 12) for n in range(2000)))
     for number in range(SESSIONS_PER_USER + 20):
-        memory.learn("ann", str(number), crawl)
-    assert len(memory.drain()["ann"]) < SESSIONS_PER_USER * (4 * CELLS_PER_SESSION + 10)
-    assert not memory.unlearn("ann", "19") and memory.unlearn("ann", "20")
+        model.learn("ann", str(number), crawl)
+    assert len(model.drain()["ann"]) < SESSIONS_PER_USER * (4 * CELLS_PER_SESSION + 10)
+    assert not model.unlearn("ann", "19") and model.unlearn("ann", "20")

@@ -1,0 +1,31 @@
+"""Compiling with numba, and the types of the arrays that compiled code takes.
+
+Numba's cache notices a change to a function's own file only. After changing something that compiled code imports,
+delete this folder's `__pycache__`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.int64]
+Keys = NDArray[np.uint32]
+Records = NDArray[Any]  # A structured array.
+
+# Compiled code mixes these with Python's own numbers, so that is what they are to a type checker.
+f32, i64, u64 = cast(type[float], np.float32), cast(type[int], np.int64), cast(type[int], np.uint64)
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: _Function) -> _Function:
+    """Compile on first use, and keep the result on disk if any cache folder is writable."""
+    try:
+        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        return cast(_Function, numba.njit(**_OPTIONS)(function))

@@ -1,0 +1,90 @@
+"""Brings a store from format 1 to format 2, where it lies.
+
+Histories and risk states change. Each user is converted whole, in one commit, and what is converted already is left
+alone, so a migration that was killed goes on where it stopped. Everything else decodes as it is.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from cramjam import lz4
+from msgspec import msgpack
+
+from clickprint.models.alerting.calibration import Calibration
+from clickprint.models.alerting.risk_state import AccountRiskState, SuspiciousSession
+from clickprint.models.identification.base import PRIOR_LOGIT
+from clickprint.models.identification.ensemble.format_1 import Known, convert_features, convert_history
+from clickprint.models.state import Entry, Writes
+from clickprint.streams.stores.base import Store
+
+_USERS_A_COMMIT = 200
+_CHANGES_A_CALL = 1000
+
+_Account = dict[str, Any]
+
+
+def migrate(store: Store, tokens: list[str], method: str) -> None:
+    """Convert every partition. The caller holds them all, with these tokens."""
+    places = _places_in_change_log(store)
+    for partition, token in enumerate(tokens):
+        accounts = iter(store.scan(partition, "users"))
+        while some := dict(islice(accounts, _USERS_A_COMMIT)):
+            writes: Writes = defaultdict(dict)
+            histories = {}
+            for key, value in some.items():
+                account = msgpack.decode(memoryview(lz4.decompress_block(value)))
+                if "devices" not in account.get("dossier", {}):
+                    continue
+                known = {one[0]: Known(one[1], one[3] - one[2], one[4]) for one in account.get("visits", ())}
+                state = _risk_state(account["dossier"], known if method == "ensemble" else None)
+                state.latest = max((one[3] for one in account.get("visits", ())), default=0)
+                state.intruder_seen = _intruder_seen(store, partition, account)
+                encoded = bytes(lz4.compress_block(msgpack.encode(account | {"dossier": state})))
+                writes["users"][key] = Entry(encoded, account.get("seen"))
+                if method == "ensemble" and key in places and (stored := store.changes(places[key] - 1, 1)[0][0].value):
+                    user, blob = msgpack.decode(stored)
+                    histories[key] = msgpack.encode((user, convert_history(blob, known)))
+            token, _ = store.commit(partition, token, writes, histories)
+        if stored := store.fetch(partition, "head", ["calibration"])[0]:
+            calibration = msgpack.decode(stored, type=Calibration)
+            if method == "ensemble":
+                calibration.reset_thresholds()
+            store.commit(partition, token, {"head": {"calibration": Entry(msgpack.encode(calibration))}}, {})
+
+
+def _places_in_change_log(store: Store) -> dict[str, int]:
+    """Each history's sequence number, which is the only way to fetch it."""
+
+    def changes() -> Iterator[tuple[str, int]]:
+        since = 0
+        while page := store.changes(since, _CHANGES_A_CALL)[0]:
+            yield from ((change.key, change.sequence) for change in page)
+            since = page[-1].sequence
+
+    return dict(changes())
+
+
+def _risk_state(old: dict[str, Any], known: dict[str, Known] | None) -> AccountRiskState:
+    """Without `known`, the sessions' features are the paper's, which have not changed."""
+
+    def convert(session: list[Any]) -> SuspiciousSession:
+        session_id, _, features, logit, follows, _, end, marks, _, alerted, later = session
+        if known is not None:
+            features = convert_features(features, session_id, known.get(session_id, Known()))
+        shown = session_id, features, logit - PRIOR_LOGIT, tuple(follows), later
+        return SuspiciousSession(*shown, end=end, risk=(old["risk"] or 0) * alerted, client=marks[0], alerted=alerted)
+
+    held, suspects = list(map(convert, old["held"])), list(map(convert, old["suspects"]))
+    return AccountRiskState(old["learned"], old["refused"], old["risk"], held, suspects)
+
+
+def _intruder_seen(store: Store, partition: int, account: _Account) -> int | None:
+    """When the latest finding was ruled an intruder's, unless a session since has matched or was ruled the user's."""
+    [value] = store.fetch(partition, "resolved", [account["finding"]]) if account.get("finding") else [None]
+    if not value or (finding := msgpack.decode(value))["status"] != "intruder":
+        return None
+    since = [(one[5], one[8]) for one in account.get("visits", ()) if one[2] > finding["updated"]]
+    owner_seen = any(ruling == "user" or (verdict == "match" and not ruling) for verdict, ruling in since)
+    return None if owner_seen else int(finding["updated"])

@@ -1,0 +1,65 @@
+"""Fits the ensemble in a child process, so that scoring never waits for it.
+
+The child reads a pickled job from its standard input, writes the pickled result, and ends.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future
+from threading import Thread
+
+from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.ensemble.trainer import Job, Trainer
+from clickprint.models.identification.ensemble.weights import Weights
+from clickprint.streams.monitoring.logs import log
+
+_LONGEST_SECONDS = 600
+
+
+class Refits:
+    """A worker's examples and its fit under way. They outlast the model, which is made anew after a failed step."""
+
+    def __init__(self) -> None:
+        self._trainer = Trainer()
+        self._running: tuple[Weights, Future[Weights | None]] | None = None
+
+    def attach(self, model: Ensemble) -> None:
+        """Have a model keep its examples here, and its fits run in the background."""
+        model.trainer, model.submit = self._trainer, self._start
+
+    def collect(self, model: Ensemble) -> None:
+        """Give the model a finished fit's weights, unless it has taken up another worker's meanwhile."""
+        if self._running and self._running[1].done():
+            (before, result), self._running = self._running, None
+            if (weights := result.result()) and before.status == model.status:
+                model.adopt(weights)
+                log.info("Fitted new weights on %d sessions.", weights.status.sessions)
+
+    def _start(self, job: Job) -> None:
+        if not self._running:
+            self._running = job.weights, Future()
+            Thread(target=_run_in_child, args=(job, self._running[1]), daemon=True).start()
+
+
+def _run_in_child(job: Job, result: Future[Weights | None]) -> None:
+    weights = None
+    try:
+        command = [sys.executable, "-P", "-m", __name__]
+        done = subprocess.run(
+            command, input=pickle.dumps(job), capture_output=True, timeout=_LONGEST_SECONDS, check=True
+        )
+        weights = pickle.loads(done.stdout)
+    except subprocess.CalledProcessError as error:
+        cause = error.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {error.returncode}"
+        log.warning("Fitting failed, so the weights stay as they are: %s", cause)
+    except (subprocess.TimeoutExpired, OSError) as error:
+        log.warning("Fitting failed, so the weights stay as they are: %s", error)
+    finally:
+        result.set_result(weights)
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    pickle.dump(pickle.load(sys.stdin.buffer).run(), sys.stdout.buffer)

@@ -1,0 +1,143 @@
+from functools import cache
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from clickprint.models.identification.base import PRIOR_LOGIT, Probe
+from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.ensemble.views import unpack
+from clickprint.models.simulation.traffic import Traffic
+from clickprint.models.time import DAY, Calendar
+from tests.models.alerting.play import generated, regulars
+
+COHORTS = pytest.mark.parametrize("whole", [256, 16], ids=["all scored", "shortlist"])
+
+
+@cache
+def traffic():
+    made = Traffic(users=40, days=12, seed=3, session_pageviews=30, clients=False)
+    sessions = [session for session, _ in generated(made)]
+    return sessions[:-100], sessions[-100:]
+
+
+def taught(sessions, whole=256):
+    model = Ensemble(Calendar(), scored_whole=whole)
+    for session, features in zip(sessions, model.features(sessions), strict=True):
+        model.learn(session.user, session.id, features)
+    return model
+
+
+def score(model, sessions, claimed=lambda session: session.user):
+    return model.score(
+        [Probe(features, claimed(one)) for one, features in zip(sessions, model.features(sessions), strict=True)]
+    )
+
+
+def assert_same(scores, others):
+    def numbers(some):
+        return [number for one in some for number in (one.logit, *(best.probability for best in one.candidates))]
+
+    assert [one.candidates[0].user for one in scores] == [one.candidates[0].user for one in others]
+    assert numbers(scores) == pytest.approx(numbers(others), abs=2e-3)
+
+
+def top1(model, probes):
+    return np.mean(
+        [one.candidates[0].user == probe.user for one, probe in zip(score(model, probes), probes, strict=True)]
+    )
+
+
+def test_an_empty_model_answers():
+    model = Ensemble(Calendar())
+    [scores] = score(model, traffic()[1][:1])
+    assert (scores.candidates, scores.logit) == ([], PRIOR_LOGIT) and model.drain() == {}
+
+
+@COHORTS
+def test_scoring_changes_nothing_and_candidates_ignore_the_claim(whole):
+    history, probes = traffic()
+    model = taught(history, whole)
+    model.drain()
+    alone, claimed = (score(model, probes, lambda _, user=user: user) for user in (None, "u7"))
+    assert_same(alone, [replace(one, logit=PRIOR_LOGIT) for one in claimed])
+    assert all(sum(best.probability for best in one.candidates) <= 1 for one in alone)
+    assert model.drain() == {} and model.drain_weights() is None and not model.trainer.examples
+
+
+@COHORTS
+def test_a_batch_scores_as_its_sessions_do_alone(whole):
+    history, probes = traffic()
+    model = taught(history, whole)
+    assert_same(score(model, probes), [score(model, [one])[0] for one in probes])
+
+
+def test_a_replica_answers_the_same_in_whatever_order_it_is_filled():
+    history, probes = traffic()
+    model, replica = taught(history), taught(history[:200])
+    for user, blob in reversed(model.drain().items()):
+        replica.load(user, blob)
+    assert replica.drain() == {}
+    assert_same(score(model, probes), score(replica, probes))
+
+
+def test_a_replica_with_a_shortlist_names_as_well():
+    """The users who are drawn at random differ, and so do the probabilities."""
+    history, probes = traffic()
+    model, replica = taught(history, 16), taught(history[:200], 16)
+    for user, blob in reversed(model.drain().items()):
+        replica.load(user, blob)
+    holders = [one.index.cohorts(*unpack(one.features(probes))).holders.tolist() for one in (model, replica)]
+    assert holders[0] == holders[1] and top1(replica, probes) == pytest.approx(top1(model, probes), abs=0.05)
+
+
+@COHORTS
+def test_an_erased_user_leaves_no_trace(whole):
+    history, probes = traffic()
+    model, erased = taught(history, whole), {"u0", "u5", history[-1].user}
+    for user in erased:
+        model.load(user, None)
+    never = taught([session for session in history if session.user not in erased], whole)
+    holders = [one.index.cohorts(*unpack(one.features(probes))).holders.tolist() for one in (model, never)]
+    assert model.drain() == never.drain() and holders[0] == holders[1]
+    assert not erased & {best.user for one in score(model, probes) for best in one.candidates}
+
+
+@COHORTS
+def test_unlearning_is_exact(whole):
+    history, probes = traffic()
+    model, never = taught(history, whole), taught(history[:300] + history[400:], whole)
+    assert all(model.unlearn(session.user, session.id) for session in history[300:400])
+    assert not model.unlearn(history[300].user, history[300].id) and not model.unlearn("nobody", "none")
+    holders = [one.index.cohorts(*unpack(one.features(probes))).holders.tolist() for one in (model, never)]
+    assert model.drain() == never.drain() and holders[0] == holders[1]
+
+
+def test_a_shortlist_of_under_half_the_users_loses_little():
+    history, probes = traffic()
+    everyone = top1(taught(history), probes)
+    assert everyone > 0.5 and top1(taught(history, 16), probes) > everyone - 0.05
+
+
+def test_history_from_years_ago_is_still_used():
+    history, probes = traffic()
+    shift = 520 * 7 * DAY
+    later = [replace(s, start=s.start + shift, end=s.end + shift, times=[t + shift for t in s.times]) for s in probes]
+    assert top1(taught(history + later[:50]), later[50:]) > top1(taught(history + probes[:50]), probes[50:]) - 0.15
+
+
+def test_a_device_names_its_user():
+    alike = regulars(8, 10, shared=1.0)
+    model = taught([replace(one, client=f"laptop-{one.user}") for one in alike[:-8]])
+    assert top1(model, [replace(one, client=f"laptop-{one.user}") for one in alike[-8:]]) == 1
+
+
+def test_a_cookie_changes_nothing_where_no_user_has_one():
+    history, probes = traffic()
+    model = taught(history)
+    assert_same(score(model, probes), score(model, [replace(one, client="visitor") for one in probes]))
+
+
+def test_a_history_names_no_site_or_user():
+    blobs = taught(regulars(3, 5)).drain()
+    assert not any(word in blob for blob in blobs.values() for word in (b"example", b"site", b"u1/"))
