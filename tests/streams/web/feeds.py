@@ -20,7 +20,17 @@ def breaks_and_mends(first, second, now=NOW / 1e6):
             for _, n in zip(range(how_many), numbers, strict=False)
         ]
 
-    second.send(events(2000))
+    def send_good(how_many):
+        """It waits until every partition has them, or they could share a step with the break that follows."""
+        before = second.get("/v1/status")["events"]["accepted"]
+        second.send(events(how_many))
+        eventually(lambda: second.get("/v1/status")["events"]["accepted"] == before + how_many)
+
+    def records():
+        counts = second.get("/v1/status")["events"]
+        return counts["accepted"] + sum(counts["skipped"].values()) + sum(counts["rejected"].values())
+
+    send_good(2000)
     for cause, body in {
         "no_claims": events(300, user=None),
         "mostly_rejected": b"a,b;c\n" * 5000,
@@ -28,7 +38,9 @@ def breaks_and_mends(first, second, now=NOW / 1e6):
         "requests_refused": b"",
     }.items():
         eventually(lambda: problems(first) == problems(second) == [])
-        first.ask("POST", "/v1/pageviews", body)
+        before, answer = records(), first.ask("POST", "/v1/pageviews", body).json
+        sent = sum(answer.get(outcome, 0) for outcome in ("accepted", "skipped", "rejected"))
+        eventually(lambda total=before + sent: records() == total)
         eventually(lambda cause=cause: problems(first) == problems(second) == [cause])
         # A feed goes on, so no verdict has to rest on one batch.
-        eventually(lambda: second.send(events(100)) or problems(first) == [])
+        eventually(lambda: send_good(100) or problems(first) == [])
