@@ -19,13 +19,21 @@ _TRAFFIC = Traffic(users=12, days=21, session_pageviews=30, takeovers=_TAKEOVERS
 def days():
     """A list of records for each day, and then one record that closes every session."""
     for _, some in groupby(_TRAFFIC.pageviews(), lambda one: one.time // DAY):
-        yield [_marked(as_record(one), one.offset) if one.user == "u2" else as_record(one) for one in some]
+        yield [_marked(_record(one), one.offset) if one.user == "u2" else _record(one) for one in some]
     yield [pageview("newcomer")]
 
 
 def next_week_of(user):
     pageviews = replace(_TRAFFIC, days=29).pageviews()
     return [as_record(one) for one in pageviews if one.user == user and one.time > NOW]
+
+
+def _record(pageview):
+    """The intruders go only to sites that nobody has seen, so that they are caught by a wide margin."""
+    record = as_record(pageview)
+    if record["ip"].startswith("203.0.113."):
+        record["url"] = f"https://strange{pageview.offset % 40}-{pageview.user}.example/page"
+    return record
 
 
 def _marked(record, offset):
