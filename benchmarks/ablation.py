@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from benchmarks.fit import examples_of, untrained
-from clickprint.models.identification.ensemble.fitting import fit, loss_of
+from clickprint.models.identification.ensemble.fitting import Schedule, fit, loss_of
 from clickprint.models.identification.ensemble.signals import SIGNALS, mask_without
 from clickprint.models.identification.ensemble.weights import shipped_weights
 from clickprint.streams.config import Settings
@@ -33,7 +33,9 @@ PARTS = {
 
 def loss_without(names, examples):
     hidden, half = examples._replace(signals=examples.signals * mask_without(*names)), len(examples.genuine) // 2
-    return loss_of(fit(untrained(), [hidden.at(slice(half))], 500, 0.01, 0.004), hidden.at(slice(half, None)))
+    return loss_of(
+        fit(untrained(), [hidden.at(slice(half))], Schedule(500, 64, 0.01, 0.004)), hidden.at(slice(half, None))
+    )
 
 
 def main(logs):

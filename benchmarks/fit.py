@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from clickprint.models.alerting import Policy, RiskScorer
 from clickprint.models.identification.ensemble.examples import Examples
-from clickprint.models.identification.ensemble.fitting import fit
+from clickprint.models.identification.ensemble.fitting import Schedule, fit
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.ensemble.network import Network
 from clickprint.models.identification.ensemble.signals import NAMES
@@ -34,7 +34,7 @@ from clickprint.models.time import DAY, HOUR, SECOND, Calendar
 from clickprint.streams.config import Settings
 from clickprint.streams.jobs.evaluate import read_log
 
-_STEPS, _STEP_SIZE, _DECAY = 2400, 0.01, 0.002
+_SCHEDULE = Schedule(steps=2400, batch=6, step_size=0.01, pull=0.002)
 
 
 def shapes(log: list[Pageview]) -> Iterator[list[Pageview]]:
@@ -51,7 +51,7 @@ def shapes(log: list[Pageview]) -> Iterator[list[Pageview]]:
 
 def generated() -> Iterator[list[Pageview]]:
     for seed, (users, days, pageviews, clients) in enumerate(
-        [(60, 25, 20, True), (60, 25, 3, True), (12, 40, 12, False)]
+        [(60, 25, 20, True), (60, 25, 3, True), (12, 40, 12, False), (12, 30, 20, True), (25, 12, 8, True)]
     ):
         yield list(
             Traffic(users=users, days=days, seed=1000 + seed, session_pageviews=pageviews, clients=clients).pageviews()
@@ -94,7 +94,7 @@ def untrained() -> Weights:
 
 
 def fit_on(sets: Sequence[Examples]) -> Weights:
-    return fit(untrained(), sets, _STEPS, _STEP_SIZE, _DECAY)
+    return fit(untrained(), sets, _SCHEDULE)
 
 
 def main() -> None:

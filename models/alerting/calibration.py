@@ -38,10 +38,10 @@ class Calibration(Struct):
             self.policy = policy
             self.alert.settle(self.rate(policy))
 
-    def reset_thresholds(self) -> None:
-        """Start again from the prior, for scores that are not on the scale of the earlier ones."""
-        self.alert = Threshold.at(self.rate(self.policy))
-        self.severities = list(map(Threshold.at, RARITY.values()))
+    def reset_thresholds(self, margin: float = 0.0) -> None:
+        """Start again from the prior, raised by a margin, for scores that are not on the scale of the earlier ones."""
+        self.alert = Threshold.at(self.rate(self.policy), margin)
+        self.severities = [Threshold.at(rarity, margin) for rarity in RARITY.values()]
 
     @property
     def daily(self) -> float:

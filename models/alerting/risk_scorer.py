@@ -24,6 +24,7 @@ ENROLMENT = 5  # Sessions learned before an account's are judged.
 
 _EARLY_MARGIN = 1.0  # Taken off an open session's score, since only part of it is seen, and several times.
 _UNFAMILIAR = 0.4  # The share of an open session's pages that must be new to the user, for that to prompt a check.
+_FEWEST_UNFAMILIAR = 3
 _MOST_EARLY = 8
 _PLAINLY_OWNER = PRIOR_LOGIT - 1
 
@@ -62,7 +63,7 @@ class RiskScorer:
         if session.user is None or state.learned < ENROLMENT or session.id in state.early:
             return False
         familiar = self.model.familiar(session.user, list(session.tags))
-        if not familiar or familiar.count(False) >= _UNFAMILIAR * len(familiar):
+        if not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), _FEWEST_UNFAMILIAR):
             return True
         return state.in_incident(session.start) or bool(self.model.new_devices(session.user, session))
 

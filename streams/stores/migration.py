@@ -21,6 +21,7 @@ from clickprint.streams.stores.base import Store
 
 _USERS_A_COMMIT = 200
 _CHANGES_A_CALL = 1000
+_MARGIN = 1.5  # Converted histories lack some views, so until the first fit owners look a little less like themselves.
 
 _Account = dict[str, Any]
 
@@ -50,7 +51,7 @@ def migrate(store: Store, tokens: list[str], method: str) -> None:
         if stored := store.fetch(partition, "head", ["calibration"])[0]:
             calibration = msgpack.decode(stored, type=Calibration)
             if method == "ensemble":
-                calibration.reset_thresholds()
+                calibration.reset_thresholds(_MARGIN)
             store.commit(partition, token, {"head": {"calibration": Entry(msgpack.encode(calibration))}}, {})
 
 

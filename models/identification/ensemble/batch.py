@@ -12,11 +12,16 @@ from clickprint.models.identification.ensemble.index import UserIndex
 from clickprint.models.identification.ensemble.memories import EXTRA, LOOSE, NO_ROW, read_memories
 from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.models.identification.ensemble.signals import signals_of
-from clickprint.models.identification.ensemble.views import unpack
+from clickprint.models.identification.ensemble.views import hash_of, unpack
+
+_NONE = 0, 0
 
 
 class Claim(Struct, gc=False):
-    """A claimed probe, and the columns of its user, its chains of suspects and, for an example, its links."""
+    """A claimed probe, and the columns of its user, its chains of suspects and, for an example, its links.
+
+    Each chain has two columns: its own, and the user's without it.
+    """
 
     probe: int
     owner: int
@@ -43,7 +48,11 @@ class Batch:
         self.rows, weights, holders = index.cohorts(self.sessions, keys)
         absent = np.array([NO_ROW] * len(probes) + [owners[at] for at in strangers], np.int64)
 
-        self._users, self._extras, self._loose = len(index.names), list[tuple[int, int, int]](), list[bytes]()
+        self._users, self._extras, self._loose = (
+            len(index.names),
+            list[tuple[int, int, int, tuple[int, int]]](),
+            list[bytes](),
+        )
         size, firsts, claims = self.rows.shape[1], [], {}
         for at, row in enumerate([*owners, *[None] * len(strangers)]):
             firsts.append(at * size + len(self._extras))
@@ -71,14 +80,17 @@ class Batch:
             owner = first + rows.index(row)
         else:
             owner = first + size
-            extras.append((at, row, PARAMS.most_sessions))
+            extras.append((at, row, PARAMS.most_sessions, _NONE))
         chains = hypotheses.chains(probe.suspects) if probe.suspects else []
         first_chain = (at + 1) * size + len(extras)
         for chain in chains:
-            extras.append((at, LOOSE, len(chain)))
+            omitted = hash_of(chain[0].id), hash_of(chain[-1].id)
+            extras += (at, LOOSE, len(chain), _NONE), (at, row, PARAMS.most_sessions, omitted)
             self._loose += [suspect.features for suspect in chain]
         if probe.example:
             draw = self.sessions["id"].item(at) >> 1
             others = [(row + 1 + (draw >> 4 * n) % (self._users - 1)) % self._users for n in range(1, LINKS)]
-            extras += [(at, other, 1 + draw % 5 // 3) for other in (row, *others)]
-        return Claim(at, owner, chains, first_chain, range(first_chain + len(chains), (at + 1) * size + len(extras)))
+            extras += [(at, other, 1 + draw % 5 // 3, _NONE) for other in (row, *others)]
+        return Claim(
+            at, owner, chains, first_chain, range(first_chain + 2 * len(chains), (at + 1) * size + len(extras))
+        )

@@ -18,7 +18,6 @@ from clickprint.models.identification.ensemble.signals import mask_without
 from clickprint.models.identification.ensemble.weights import Weights
 
 _INSIDERS = 0.25  # The share of intruders that we suppose have an account of their own.
-_BATCH = 64
 _DROPOUT = 0.08  # The share of signals that each example is seen without.
 _STAGES = 4  # The step size falls from one to the next.
 _MASKS, _MASK_SHARES = np.array([access.mask for access in ACCESS]), (0.7, 0.1, 0.2)
@@ -83,14 +82,18 @@ TASKS = {
 }
 
 
-def fit(start: Weights, sets: Sequence[Examples], steps: int, step_size: float, pull: float) -> Weights:
-    """Go on from some weights, drawing alike from each set of examples.
+class Schedule(NamedTuple):
+    """`batch` is the examples drawn from each set at each step. `pull` is the penalty on moving from the start."""
 
-    `pull` is the penalty on the squared distance from where each network started. The random draws are seeded.
-    """
-    networks = {
-        name: _fit_network(getattr(start, name), task, sets, steps, step_size, pull) for name, task in TASKS.items()
-    }
+    steps: int
+    batch: int
+    step_size: float
+    pull: float
+
+
+def fit(start: Weights, sets: Sequence[Examples], schedule: Schedule) -> Weights:
+    """Go on from some weights. The random draws are seeded."""
+    networks = {name: _fit_network(getattr(start, name), task, sets, schedule) for name, task in TASKS.items()}
     typical = np.mean([one.signals[one.genuine, 0].mean(axis=0, dtype=f32) for one in sets], axis=0)
     return replace(start, **networks, typical=typical)
 
@@ -103,10 +106,9 @@ def loss_of(weights: Weights, examples: Examples) -> float:
     )
 
 
-def _fit_network(
-    start: Network, task: Task, sets: Sequence[Examples], steps: int, step_size: float, pull: float
-) -> Network:
+def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule: Schedule) -> Network:
     """It is fitted on standardised signals, on which all weights move alike, and then made to read the raw ones."""
+    steps, _, step_size, pull = schedule
     sets = [one._replace(signals=one.signals[:, task.columns].astype(f32)) for one in sets]
     sample = np.concatenate([one.signals[:: len(one.genuine) // 200 + 1] for one in sets]) * task.mask
     mean, scale = sample.mean(axis=(0, 1)), sample[:, 0].std(axis=0) + f32(0.2)
@@ -114,12 +116,14 @@ def _fit_network(
     rng, masks = np.random.default_rng(len(sets[0].genuine)), _MASKS * task.mask
 
     def gradient(parts: list[Floats], _: int) -> list[Floats]:
-        draws = [one.at(rng.integers(len(one.genuine), size=max(_BATCH // len(sets), 6))) for one in sets]
+        draws = [one.at(rng.integers(len(one.genuine), size=schedule.batch)) for one in sets]
         batch = Examples(*map(np.concatenate, zip(*draws, strict=True)))
         # Devices are hidden at times, so that the networks also work without them.
         shown = masks[rng.choice(len(masks), len(batch.genuine), p=_MASK_SHARES), None]
         kept = (rng.random(shown.shape, f32) > _DROPOUT) / (scale * f32(1 - _DROPOUT))
-        signals = batch.signals * (shown * kept) - mean * kept
+        signals = batch.signals
+        signals *= shown * kept
+        signals -= mean * kept
         parts = [part.astype(f32) for part in parts]
         slopes = grad(lambda parts: task.loss(logits_of(Network(*parts), signals, anp), batch))(parts)
         return [

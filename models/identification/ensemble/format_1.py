@@ -27,7 +27,7 @@ from clickprint.models.time import MINUTE
 
 # A key's low three bits were its view.
 _PLACES, _STEPS, _LEADS, _FIRST_OF_ORDER = range(4)
-_MOST_STEPS = 64
+_MOST_STEPS, _LEVELS = 64, 3
 
 # Where the parts of a history were, in 32-bit words. An entry was the low 22 bits of a key and then its session's
 # number. The directory said, in half-words, where the entries of each value of the key's top ten bits began.
@@ -51,6 +51,10 @@ def convert_history(blob: bytes, known: Mapping[str, Known]) -> bytes:
         words = np.frombuffer(blob, np.uint32)
         entries, starts = words[_ENTRIES:-_PADDING], words[_DIRECTORY:_ENTRIES].view(np.uint16)[:1025].astype(int)
         keys = np.repeat(np.arange(1024, dtype=np.uint32), np.diff(starts)) << 22 | entries >> 10
+        places = keys[keys % 8 == _PLACES]
+        if len(places) == _LEVELS * words.item(0) and len(np.unique(places)) == _LEVELS:
+            # Every page was the one `host/*/*`, which says nothing, and which today's pages would not match.
+            keys, entries = keys[:0], entries[:0]
         for number in range(words.item(0)):
             id_hash, minute = words.item(_IDS + number), words.item(_MINUTES + number)
             features = _features(keys[entries % 1024 == number], id_hash, minute, by_hash.get(id_hash, Known()))
@@ -84,6 +88,6 @@ def _features(keys: Keys, id_hash: int, minute: int, known: Known) -> bytes:
     }
     record = np.zeros(1, SESSION)
     record["id"], record["start"], record["end"] = id_hash, minute, minute + known.duration // MINUTE
-    record["pageviews"] = min(known.pageviews or pages, 0xFFFF)
+    record["pageviews"] = min(known.pageviews or pages or 1, 0xFFFF)
     record["sizes"] = [len(parts.get(view, ())) for view in VIEWS]
     return record.tobytes() + b"".join(part.tobytes() for part in parts.values())

@@ -5,8 +5,8 @@
 
 The verifier gives the first ratio. A *chain* is one or two recent suspects that seem to be one person's, and the prior
 of that person's return grows with how unlike the owner they were. `link` is P(session | that person) / P(session |
-anybody). A suspect that the owner's history has learned vouches for the session there about as much as its link counts
-against it, so the owner's own change of habit seldom adds up to an alert.
+anybody). A suspect that the owner's history has learned would vouch for the session there, so for a return the
+verifier's ratio is the mean of that with the chain and that without it.
 
 An intruder may bring their own device, a stolen cookie, or sit at the owner's machine. The odds are summed over the
 three, each time with the views hidden that would be the owner's.
@@ -41,16 +41,17 @@ ACCESS = (
 )
 
 # The log of a return's prior, less PRIOR_LOGIT, is a sum. Its terms hardly differ between the logs that we have tried.
-_RETURN = -1.4
+_RETURN = -1.7
 _PER_RATIO, _MOST_RATIO = 0.75, 5.0  # For the chain's summed ratios, which count up to a point.
 _SECOND_SUSPECT = 0.6
 _PER_LATER = -0.5  # For each of the account's sessions since, on the same client.
 _MOST_LATER = 6
-_LINK_WEIGHT = 0.8
+_LINK_WEIGHT = 0.5
 
 _MOST_CHAINS = 2
 _STRAYS = [at for at, name in enumerate(NAMES) if name.endswith(".strays")]
-_STRAYING_DISCOUNT = 3.5  # Few intruders are such outsiders.
+_DEVICE_SIZES = [NAMES.index(f"{view}.size") for view in list(VIEWS)[DEVICES]]
+_STRAYING_DISCOUNT = 5.0  # Few intruders are such outsiders.
 _BY_BEHAVIOUR = -1  # The way of access that hides every device.
 _LOG_SHARES = np.log([[access.share] for access in ACCESS]).astype(np.float32)
 
@@ -81,20 +82,29 @@ class Verifier:
         self.weights = weights
         self._networks = [(weights.owner.reading(one.mask), weights.link.reading(one.mask)) for one in ACCESS]
 
-    def logits(self, owners: Floats, chains: Floats, claim_of_chain: Sequence[int] | None = None) -> Floats:
+    def ratios(self, owners: Floats, chains: Floats, claim_of_chain: Sequence[int] | None = None) -> Floats:
         """The log-ratio against the owner of each claim's new intruder, and then of each chain's return.
 
-        The arguments have a column of signals for each claim and for each chain. By default there is one claim.
+        There is a row for each way of access, or one row if no device is shown.
+
+        The arguments have a column of signals for each claim, and two for each chain. By default there is one claim.
         """
-        claims = list(claim_of_chain or [0] * chains.shape[1])
-        ratios = -np.array([verifier(owners) for verifier, _ in self._networks])
+        claims, count = list(claim_of_chain or [0] * (chains.shape[1] // 2)), owners.shape[1]
+        owners = np.hstack((owners, chains[:, 1::2])) if claims else owners
+        networks = self._networks if owners[_DEVICE_SIZES].any() else self._networks[_BY_BEHAVIOUR:]  # Then all agree.
+        ratios = -np.array([verifier(owners) for verifier, _ in networks])
         straying = owners[_STRAYS].max(axis=0) / STRAYS_SCALE - _STRAYING_DISCOUNT
         ratios += np.maximum(straying - ratios[_BY_BEHAVIOUR], 0) * (straying > 0)
         if claims:
-            links = np.array([link(chains) for _, link in self._networks])
-            ratios = np.hstack((ratios, ratios[:, claims] + _LINK_WEIGHT * links))
-        logits: Floats = np.logaddexp.reduce(_LOG_SHARES + ratios)
-        return logits
+            links = np.array([link(chains[:, ::2]) for _, link in networks])
+            ratios[:, count:] = (ratios[:, count:] + ratios[:, claims]) / 2 + _LINK_WEIGHT * links
+        return np.asarray(ratios)
+
+
+def over_access(ratios: Floats) -> Floats:
+    """Sum `Verifier.ratios` over the ways of access."""
+    summed: Floats = ratios[0] if len(ratios) == 1 else np.logaddexp.reduce(_LOG_SHARES + ratios)
+    return summed
 
 
 def _log_return(chain: Sequence[Suspect]) -> float:

@@ -16,7 +16,7 @@ from clickprint.models.identification.ensemble.history import EMPTY, History, fi
 from clickprint.models.identification.ensemble.views import LEADS, VIEW_COUNT, WEIGHT_BITS
 
 SCORED_WHOLE = 256  # Users. Past that the shortlist shrinks as they grow, since there are also more sessions to score.
-_SHORTEST = 48
+_SHORTEST = 36
 _AT_RANDOM = 6  # One part in so many of the scored users is drawn at random.
 _COMMON = 1024  # A feature that more users have is counted, but gets no more postings.
 _MOST_POSTINGS = 2048  # That are followed for one session, the rarest features' first.

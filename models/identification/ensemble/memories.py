@@ -6,13 +6,13 @@ from clickprint.models.identification.ensemble.associative import read_associati
 from clickprint.models.identification.ensemble.compiled import Floats, Integers, Keys, Records, compiled, f32, i64
 from clickprint.models.identification.ensemble.dense import read_dense
 from clickprint.models.identification.ensemble.hebbian import read_hebbian
-from clickprint.models.identification.ensemble.history import History, first_seen, size_of
+from clickprint.models.identification.ensemble.history import History, first_seen, size_of, without
 from clickprint.models.identification.ensemble.scan import STORED, Matches, query_of, scan
 from clickprint.models.identification.ensemble.traits import compare_traits, measure_traits
 
-# A further history to score for one session of a batch. It is a user's latest `sessions` if `row` is a user's, and
-# else the next so many of the loose sessions.
-EXTRA = np.dtype([("session", np.int64), ("row", np.int64), ("sessions", np.int64)])
+# A further history to score for one session of a batch. If `row` is a user's, it is their latest `sessions`, without
+# those whose ids have the hashes in `omitted`. Otherwise it is the next so many of the loose sessions.
+EXTRA = np.dtype([("session", np.int64), ("row", np.int64), ("sessions", np.int64), ("omitted", np.uint32, 2)])
 LOOSE = NO_ROW = -1
 
 
@@ -40,13 +40,16 @@ def read_memories(
     for number in range(len(sessions)):
         histories = [_part(loose, 0, 0, 0) if row == absent[number] else users[row] for row in rows[number]]
         while extra < len(extras) and extras[extra].session == number:
-            row, count, extra = extras[extra].row, extras[extra].sessions, extra + 1
+            row, count, omitted, extra = extras[extra].row, extras[extra].sessions, extras[extra].omitted, extra + 1
             if row == LOOSE:
                 histories.append(_part(loose, loose_session, loose_key, count))
                 loose_session, loose_key = loose_session + count, loose_key + len(histories[-1][1])
             else:
                 skipped = max(len(users[row][0]) - count, 0)
-                histories.append(_part(users[row], skipped, len(_part(users[row], 0, 0, skipped)[1]), count))
+                history = _part(users[row], skipped, len(_part(users[row], 0, 0, skipped)[1]), count)
+                for session_id in omitted:
+                    history = without(history[0], history[1], session_id)
+                histories.append(history)
 
         last_key = first_key + size_of(sessions, number)
         query = query_of(sessions[number : number + 1], keys[first_key:last_key], gap)

@@ -185,15 +185,17 @@ class Ensemble(UserModel):
     def _verify(self, batch: Batch, scores: Sequence[EnsembleScores]) -> None:
         """Give each claim its logit: the summed odds of every hypothesis in which the session is not the owner's."""
         claims, signals = batch.claims, batch.signals
-        chain_columns = [claim.first_chain + at for claim in claims for at in range(len(claim.chains))]
+        chain_columns = [claim.first_chain + at for claim in claims for at in range(2 * len(claim.chains))]
         claim_of_chain = [at for at, claim in enumerate(claims) for _ in claim.chains]
         owners, chains = signals[:, [claim.owner for claim in claims]], signals[:, chain_columns]
-        ratios, chain = self._verifier.logits(owners, chains, claim_of_chain).tolist(), 0
+        by_access, chain = self._verifier.ratios(owners, chains, claim_of_chain), 0
+        # A chain pays for its way of access once, with its latest session, so a suspect keeps its best ratio.
+        ratios, best = hypotheses.over_access(by_access).tolist(), by_access.max(axis=0).tolist()
         for at, claim in enumerate(claims):
             one, following = scores[claim.probe], chain + len(claim.chains)
             one.log_priors = hypotheses.log_priors(claim.chains)
             one.signals = (
-                np.hstack((owners[:, at : at + 1], chains[:, chain:following]))
+                np.hstack((owners[:, at : at + 1], chains[:, 2 * chain : 2 * following]))
                 if claim.chains
                 else owners[:, at : at + 1]
             )
@@ -201,7 +203,7 @@ class Ensemble(UserModel):
             logits = [prior + ratio for prior, ratio in zip(one.log_priors, its_ratios, strict=True)]
             top, chain = max(logits), following
             one.logit = top + math.log(sum([math.exp(logit - top) for logit in logits]))
-            one.ratio = ratios[at]
-            linked = [(logit, at) for at, logit in enumerate(logits[1:]) if its_ratios[at + 1] > one.ratio]
+            one.ratio = best[at]
+            linked = [(logit, at) for at, logit in enumerate(logits[1:]) if its_ratios[at + 1] > ratios[at]]
             if linked:
                 one.follows = tuple([suspect.id for suspect in claim.chains[max(linked)[1]]])

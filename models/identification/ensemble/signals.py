@@ -17,6 +17,7 @@ from clickprint.models.identification.ensemble.views import DEVICES, PLACES, VIE
 
 _ALL, _PLACES_AND_DEVICES = slice(0, len(VIEWS)), slice(PLACES.start, DEVICES.stop)
 STRAYS_SCALE = 0.25
+_SHOWS_DEVICES = 0.25  # Devices count once about this share of a history's sessions show them.
 
 
 class Signal(NamedTuple):
@@ -115,6 +116,7 @@ def signals_of(view_records: Records, history_records: Records) -> Floats:
     signals, row = np.empty((len(SIGNALS), len(sums.slow)), f32), 0
     # A view says nothing of a history that has none of its features. Its size counts if anybody's has some.
     compared, shown = (by_view.size > 0) & (by_view.stored + by_view.seen > 0), by_view.mean_stored > 0
+    compared[DEVICES] &= by_view.stored[DEVICES] > _SHOWS_DEVICES * sums.slow
     parts = {views.stop: ViewSums(*fields[:, views]) for views in (_ALL, PLACES, _PLACES_AND_DEVICES)}
     for name, views, formula in VIEW_SIGNALS:
         rows = signals[row : (row := row + views.stop)]

@@ -15,9 +15,9 @@ from clickprint.models.records import Ruling
 MOST_EXAMPLES = 8000
 FEWEST_EXAMPLES = 300
 _SPAN_DAYS = 7  # With more sessions than fit in this time, a sample is kept.
-_NEW_SHARE = 0.3  # A fit is due when this share of the examples is new since the last.
+_NEW_SHARE = 0.3  # A fit is due when this share of the examples is new since the last, or half once they are full.
 _TESTED_SHARE = 0.12  # The latest examples, on which new weights must do better than the old.
-_EPOCHS, _STEP_SIZE, _PULL = 6, 0.008, 0.003
+_STEP_SIZE, _PULL = 0.008, 0.003
 
 
 class Trainer:
@@ -44,7 +44,10 @@ class Trainer:
     def take_job(self, weights: Weights) -> "Job | None":
         """The next fit, if one is due. After a restart, it waits for a fair part of what the weights were fitted on."""
         count = len(self.examples)
-        if count < max(FEWEST_EXAMPLES, weights.status.sessions / 3) or self._new < _NEW_SHARE * count:
+        if (
+            count < max(FEWEST_EXAMPLES, weights.status.sessions / 3)
+            or self._new < (_NEW_SHARE if count < MOST_EXAMPLES else 1 / 2) * count
+        ):
             return None
         job, self._new = Job(weights, list(self.examples.values())), 0
         return job
@@ -58,14 +61,15 @@ class Job(NamedTuple):
 
     def run(self) -> Weights | None:
         """Fit on all but the latest examples. Return the new weights if they do better on those than the old."""
-        from clickprint.models.identification.ensemble.fitting import fit, loss_of
+        from clickprint.models.identification.ensemble.fitting import Schedule, fit, loss_of
 
         old, examples, tested = self.weights, Examples.of(self.examples), int(_TESTED_SHARE * len(self.examples))
         earlier, later = examples.at(slice(-tested)), examples.at(slice(-tested, None))
         earlier = earlier.at(earlier.genuine | earlier.intruder)
         if not (earlier.genuine.any() and later.genuine.any()):
             return None
-        new = fit(old, [earlier], max(_EPOCHS * len(earlier.genuine) // 80, 60), _STEP_SIZE, _PULL)
+        steps, batch = min(max(len(earlier.genuine) // 12, 60), 140), min(max(len(earlier.genuine) // 24, 64), 160)
+        new = fit(old, [earlier], Schedule(steps, batch, _STEP_SIZE, _PULL))
         if not loss_of(new, later) < loss_of(old, later):
             return None
 
