@@ -18,7 +18,6 @@ from clickprint.models.identification.ensemble.signals import mask_without
 from clickprint.models.identification.ensemble.weights import Weights
 
 _INSIDERS = 0.25  # The share of intruders that we suppose have an account of their own.
-_DROPOUT = 0.08  # The share of signals that each example is seen without.
 _STAGES = 4  # The step size falls from one to the next.
 _MASKS, _MASK_SHARES = np.array([access.mask for access in ACCESS]), (0.7, 0.1, 0.2)
 
@@ -71,11 +70,12 @@ class Task(NamedTuple):
     columns: slice
     mask: Floats
     loss: Callable[[Any, Examples], Any]
+    dropout: float = 0.1  # The share of signals that each example is seen without, which steadies the extreme logits.
 
 
 TASKS = {
     # Only a claim says whose other clients to look at.
-    "fusion": Task(USERS, mask_without("concurrent"), _naming_loss),
+    "fusion": Task(USERS, mask_without("concurrent"), _naming_loss, dropout=0),
     "verifier": Task(USERS, mask_without(), _verifier_loss),
     # A few sessions do not show how often their person explores.
     "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss),
@@ -120,7 +120,7 @@ def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule:
         batch = Examples(*map(np.concatenate, zip(*draws, strict=True)))
         # Devices are hidden at times, so that the networks also work without them.
         shown = masks[rng.choice(len(masks), len(batch.genuine), p=_MASK_SHARES), None]
-        kept = (rng.random(shown.shape, f32) > _DROPOUT) / (scale * f32(1 - _DROPOUT))
+        kept = (rng.random(shown.shape, f32) > task.dropout) / (scale * f32(1 - task.dropout))
         signals = batch.signals
         signals *= shown * kept
         signals -= mean * kept
