@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.ensemble.warm_up import warm_up
 from clickprint.models.identification.records import ModelStatus
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline.commands import Command
@@ -62,6 +63,7 @@ class Engine:
                 self._count = settle_layout(self.store, self.settings).partitions
                 self._replica = ModelReplica(self.store, make_scorer(self.settings, self.tagger))
                 if isinstance(model := self._replica.scorer.model, Ensemble):
+                    warm_up()  # Compiling within a step would outlast the hold on its partition.
                     self._refits.attach(model)
                 if calibration := read_calibration(self.store, self._count):
                     self._replica.scorer.restore(calibration)

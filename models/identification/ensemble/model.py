@@ -204,6 +204,6 @@ class Ensemble(UserModel):
             top, chain = max(logits), following
             one.logit = top + math.log(sum([math.exp(logit - top) for logit in logits]))
             one.ratio = best[at]
-            linked = [(logit, at) for at, logit in enumerate(logits[1:]) if its_ratios[at + 1] > ratios[at]]
+            linked = [(logits[nth], nth - 1) for nth in range(1, len(logits)) if its_ratios[nth] > its_ratios[0]]
             if linked:
                 one.follows = tuple([suspect.id for suspect in claim.chains[max(linked)[1]]])

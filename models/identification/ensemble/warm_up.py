@@ -1,0 +1,21 @@
+"""Compiles the ensemble, or loads it from the cache, before any real session waits for that."""
+
+from functools import cache
+
+from clickprint.models.identification.base import Probe
+from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.records import Session
+from clickprint.models.time import Calendar
+
+
+@cache
+def warm_up() -> None:
+    """Take two made-up users through everything that is compiled. The first time on a machine takes half a minute."""
+    model, session = Ensemble(Calendar(), scored_whole=1), Session("", None, "client", 0, 0, 1, [0], ["a.example"], {})
+    [features] = model.features([session])
+    for user in "ann", "bob":
+        model.learn(user, session.id, features)
+    model.score([Probe(features, "ann")])
+    model.familiar("ann", session.pages)
+    model.new_devices("ann", session)
+    model.unlearn("ann", session.id)
