@@ -21,7 +21,7 @@ _LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 _AT_ONE_PERCENT, _SLOPE = -1.7, 1.05
 _PRIOR_ALERTS = 3  # The prior weighs as much as the sessions that would raise this many.
 
-_CLEAR = 0.35  # This far past the threshold.
+_CLEAR = 0.5  # This far past the threshold.
 _RATION, _BURST = 1.1, 3.0  # Times the budget, and alerts.
 _DRIFT_DECAY = 5  # Extra decay of the histogram, in alerts' worth, when a borderline alert exceeds the budget.
 
