@@ -21,7 +21,7 @@ _LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 _AT_ONE_PERCENT, _SLOPE = -1.7, 1.05
 _PRIOR_ALERTS = 3  # The prior weighs as much as the sessions that would raise this many.
 
-_CLEAR = 0.5  # This far past the threshold.
+_CLEAR, _CLEAR_PER_RATE = 0.3, 4  # This far past the threshold, and further where ordinary scores pass it often.
 _RATION, _BURST = 1.1, 3.0  # Times the budget, and alerts.
 _DRIFT_DECAY = 5  # Extra decay of the histogram, in alerts' worth, when a borderline alert exceeds the budget.
 
@@ -61,7 +61,8 @@ class Threshold(Struct, array_like=True):
 
     def observe(self, score: float, rate: float, daily: float, weight: float = 1.0) -> None:
         """Take a session's score. `daily` is the number of sessions in a day, and an alert counts for `weight`."""
-        clear = score > self.level + _CLEAR
+        margin = _CLEAR + _CLEAR_PER_RATE * min(rate, 0.05)
+        clear = score > self.level + margin
         wave, lasting = self._follow_wave(clear, rate, daily) if clear or self.excess or self.wave else (False, False)
         counted = _WAVE_WEIGHT if wave and not lasting else 1.0
         self.seen, self.pending = self.seen + 1, self.pending + counted
@@ -71,7 +72,7 @@ class Threshold(Struct, array_like=True):
             self._record(score, counted)
         elif self.ration >= weight:
             self.ration -= weight
-            self._record(min(score, self.level + _CLEAR), counted * weight)
+            self._record(min(score, self.level + margin), counted * weight)
         elif not clear and not wave:
             self._record(score, weight)
             self.pending += weight * _DRIFT_DECAY / rate
