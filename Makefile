@@ -21,7 +21,7 @@ test: .venv/has-test ## Run all tests, those on real Kafka and Redis included
 chaos: .venv/has-test ## Run the long fault suite
 	CLICKPRINT_CHAOS=long $(BIN)/pytest tests/chaos $(ARGS)
 
-bench: .venv/has-test .venv/has-accuracy ## Measure every speed figure beside its peers
+bench: .venv/has-test ## Measure every speed figure beside its peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/has-test ## Check style, types and the import rule

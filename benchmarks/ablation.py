@@ -44,7 +44,7 @@ def main(logs):
     print("| Part |", " | ".join(logs), "|\n|---|" + "--:|" * len(logs))
     for part, names in PARTS.items():
         rises = np.array([loss_without(names, examples) for examples in sets]) - whole
-        print(f"| {part} |", " | ".join(f"{rise:+.2f}" for rise in rises), "|", flush=True)
+        print(f"| {part} |", " | ".join(f"{rise:z.2f}" for rise in rises), "|", flush=True)
 
 
 if __name__ == "__main__":

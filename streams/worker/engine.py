@@ -19,7 +19,7 @@ from clickprint.models.pipeline.commands import Command
 from clickprint.models.pipeline.driver import Pipeline
 from clickprint.models.time import SECOND
 from clickprint.streams.clock import Clock
-from clickprint.streams.config.build import make_config, make_parser, make_scorer
+from clickprint.streams.config.build import make_config, make_scorer
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.monitoring.logs import log
 from clickprint.streams.monitoring.metrics import Metrics
@@ -40,7 +40,7 @@ class Engine:
 
     def __init__(self, settings: Settings, store: Store, tagger: Tagger, metrics: Metrics, clock: Clock) -> None:
         self.settings, self.store, self.tagger, self.metrics, self.clock = settings, store, tagger, metrics, clock
-        self.config, self.parser = make_config(settings), make_parser(settings, tagger)
+        self.config = make_config(settings)
         self.partitions: dict[int, Partition] = {}
         self._tokens: dict[int, str] = {}
         self._replica: ModelReplica | None = None
@@ -88,9 +88,7 @@ class Engine:
                 pipeline = Pipeline(self.config, self.load().scorer, state, checkpoint.clock.now)
                 self._tokens[number] = token
                 log.debug("Claimed partition %d, with %d open sessions.", number, len(pipeline.sessions.open))
-                self.partitions[number] = Partition(
-                    state, self._count, checkpoint, pipeline, self.parser, self.settings
-                )
+                self.partitions[number] = Partition(state, self._count, checkpoint, pipeline, self.settings)
         return self.partitions[number]
 
     def step(self, number: int, packs: Sequence[Pack]) -> Records | None:

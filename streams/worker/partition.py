@@ -14,7 +14,6 @@ from clickprint.models.records import Rejected
 from clickprint.models.state import Entry, Writes
 from clickprint.models.time import SECOND
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.inputs.parser import Parser
 from clickprint.streams.outputs.erasure import Eraser
 from clickprint.streams.outputs.files import OutputFiles
 from clickprint.streams.outputs.records import Records, encode
@@ -42,11 +41,10 @@ class Partition:
         partitions: int,
         checkpoint: Checkpoint,
         pipeline: Pipeline,
-        parser: Parser,
         settings: Settings,
     ) -> None:
         self.number, self.partitions, self.checkpoint, self.pipeline = state.partition, partitions, checkpoint, pipeline
-        self.parser, self.settings = parser, settings
+        self.settings = settings
         [outbox] = state.fetch("outbox", ["outbox"])
         self.unsent: Records = _decode_outbox(outbox) if outbox else {}
         self.erased: list[str] = []
