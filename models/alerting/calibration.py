@@ -16,12 +16,17 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
+_HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
+
+
+def _severities(margin: float = 0.0) -> list[Threshold]:
+    return [Threshold.at(rarity, margin + _HEAVIER_TAIL * math.log(0.01 / rarity)) for rarity in RARITY.values()]
 
 
 class Calibration(Struct):
     alert: Threshold
     policy: Policy  # The one that `alert` was last settled for.
-    severities: list[Threshold] = field(default_factory=lambda: list(map(Threshold.at, RARITY.values())))
+    severities: list[Threshold] = field(default_factory=_severities)
     naming: NamingGate = field(default_factory=NamingGate)
     sessions: float = 0.0  # Judged in the last `days`, both fading.
     days: float = 0.0
@@ -41,7 +46,7 @@ class Calibration(Struct):
     def reset_thresholds(self, margin: float = 0.0) -> None:
         """Start again from the prior, raised by a margin, for scores that are not on the scale of the earlier ones."""
         self.alert = Threshold.at(self.rate(self.policy), margin)
-        self.severities = [Threshold.at(rarity, margin) for rarity in RARITY.values()]
+        self.severities = _severities(margin)
 
     @property
     def daily(self) -> float:
