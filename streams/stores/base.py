@@ -15,6 +15,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.state import Entry, Table, Writes
 
 LEASE_SECONDS = 10
+_CHANGES_A_CALL = 200
 
 
 class StoreUnavailable(ClickprintError):
@@ -122,6 +123,13 @@ class Store(ABC):
 
         Only what `amend` and `postpone` change may be newer. Raises ClickprintError if that moment cannot be kept.
         """
+
+    def all_changes(self) -> Iterator[HistoryChange]:
+        """The whole change log, in order, fetched a page at a time."""
+        since = 0
+        while page := self.changes(since, _CHANGES_A_CALL)[0]:
+            yield from page
+            since = page[-1].sequence
 
     def scrub(self) -> None:
         """Have what was deleted leave the disk too."""

@@ -21,7 +21,6 @@ from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.session_log import LoggedSession
 
 _TIMES = {"start", "end", "times", "created", "updated", "ruled_at", "seen", "muted_until", "erased", "erased_until"}
-_PAGE = 200
 
 
 def export_user(queries: StateQueries, user: str, now: int) -> dict[str, Any] | None:
@@ -64,10 +63,10 @@ def _findings(queries: StateQueries, table: Table) -> Iterator[Finding]:
 
 def _history(queries: StateQueries, key: str) -> bytes | None:
     """The model's hashes of the user's sessions. A store gives histories only through its change log."""
-    since, found = 0, None
-    while changes := queries.store.changes(since, _PAGE)[0]:
-        since = changes[-1].sequence
-        found = next((change.value for change in changes if change.key == key), found)
+    found = None
+    for change in queries.store.all_changes():
+        if change.key == key:
+            found = change.value
     return found
 
 

@@ -5,7 +5,6 @@ alone, so a migration that was killed goes on where it stopped. Everything else 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -20,7 +19,6 @@ from clickprint.models.state import Entry, Writes
 from clickprint.streams.stores.base import Store
 
 _USERS_A_COMMIT = 200
-_CHANGES_A_CALL = 1000
 _MARGIN = 1.5  # Converted histories lack some views, so until the first fit owners look a little less like themselves.
 
 _Account = dict[str, Any]
@@ -28,7 +26,7 @@ _Account = dict[str, Any]
 
 def migrate(store: Store, tokens: list[str], method: str) -> None:
     """Convert every partition. The caller holds them all, with these tokens."""
-    places = _places_in_change_log(store)
+    places = {change.key: change.sequence for change in store.all_changes()}  # A history is fetched by its number.
     for partition, token in enumerate(tokens):
         accounts = iter(store.scan(partition, "users"))
         while some := dict(islice(accounts, _USERS_A_COMMIT)):
@@ -53,18 +51,6 @@ def migrate(store: Store, tokens: list[str], method: str) -> None:
             if method == "ensemble":
                 calibration.reset_thresholds(_MARGIN)
             store.commit(partition, token, {"head": {"calibration": Entry(msgpack.encode(calibration))}}, {})
-
-
-def _places_in_change_log(store: Store) -> dict[str, int]:
-    """Each history's sequence number, which is the only way to fetch it."""
-
-    def changes() -> Iterator[tuple[str, int]]:
-        since = 0
-        while page := store.changes(since, _CHANGES_A_CALL)[0]:
-            yield from ((change.key, change.sequence) for change in page)
-            since = page[-1].sequence
-
-    return dict(changes())
 
 
 def _risk_state(old: dict[str, Any], known: dict[str, Known] | None) -> AccountRiskState:
