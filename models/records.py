@@ -36,6 +36,15 @@ class Pageview(Struct, array_like=True, gc=False):
     item: int = 0
 
 
+class Claim(Struct, array_like=True, gc=False):
+    """Says that a user had a pageview on a cookie, to the partition that has the cookie's anonymous sessions."""
+
+    time: int
+    user: str
+    client: str
+    offset: int = 0
+
+
 class Rejected(Struct):
     """An input that is in no session, and why. `input` holds at most 1 kB, and no query or credential."""
 
@@ -55,7 +64,7 @@ class Device(Struct, array_like=True, frozen=True, gc=False):
     end: int
 
 
-class Session(Struct, frozen=True):
+class Session(Struct, frozen=True, gc=False):
     """A session as the models see it: closed, or the part of an open one up to some moment.
 
     `times` and `pages` are parallel and in time order. They stop at 2,000, while `pageviews` counts on.
@@ -63,6 +72,10 @@ class Session(Struct, frozen=True):
     active during this session. `items` is parallel to `pages`, or None if every pageview's item is 0.
     `devices` has each address and browser that it showed, in order of first use; `ip` and `user_agent` are the latest.
     `revision` counts the times that it closed before, and `continues` is the id of a closed session that it belongs to.
+
+    `alongside_devices` are those of the user's sessions on other clients, from a gap before its start up to its end.
+    The first `pre_login` of `times`, `pages` and `items` come from the anonymous session `preceded_by`. They count for
+    nothing else here: not for `start`, `pageviews` or `devices`.
     """
 
     id: str
@@ -81,3 +94,6 @@ class Session(Struct, frozen=True):
     devices: tuple[Device, ...] = ()
     revision: int = 0
     continues: str | None = None
+    alongside_devices: tuple[Device, ...] = ()
+    preceded_by: str | None = None
+    pre_login: int = 0

@@ -149,7 +149,7 @@ class Admission:
             if session.start <= last and session.end >= first and not (session.continues or session.id):
                 session.continues = closed.session_id(user, client)
                 if session.start <= closed.end:  # The visit is over, so there is nobody to stop early.
-                    session.checkpoint = len(self._sessions.checkpoints)
+                    self._sessions.end_checks(session)
                 self._sessions.changed.add(session.serial)
 
 

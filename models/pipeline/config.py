@@ -18,3 +18,4 @@ class PipelineConfig(Struct, frozen=True):
     retention: int = 365 * DAY
     watchlist: frozenset[str] = frozenset()
     shadow: bool = False
+    guarded_pages: tuple[str, ...] = ()

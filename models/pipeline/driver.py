@@ -11,18 +11,15 @@ A step is any number of those calls, and then a `drain` that hands over the outp
 state, for the caller to commit as one. Nothing here reads a clock or does I/O, other than through the `StateReader`.
 """
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from math import inf
 from operator import attrgetter
 
-from msgspec import msgpack
-
 from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import BY_END, Account, SessionSummary
+from clickprint.models.pipeline.account import SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.admission import Admission
 from clickprint.models.pipeline.commands import Command, Forget
@@ -32,16 +29,18 @@ from clickprint.models.pipeline.erasure import Erasure
 from clickprint.models.pipeline.incidents import Incidents
 from clickprint.models.pipeline.interest_tracker import InterestTracker
 from clickprint.models.pipeline.ledger import Ledger
+from clickprint.models.pipeline.open_table import OpenTable
 from clickprint.models.pipeline.revision import RecentlyClosed, supersede
+from clickprint.models.pipeline.snapshots import Snapshots
 from clickprint.models.pipeline.step import Outputs, Step
 from clickprint.models.pipeline.verdicts import Verdicts
-from clickprint.models.records import Pageview, Session
-from clickprint.models.sessions.open_session import OpenSession, decode_session
-from clickprint.models.sessions.sessionizer import Sessionizer
-from clickprint.models.state import EmptyState, Entry, StateReader, Writes
+from clickprint.models.records import Pageview
+from clickprint.models.sessions.guarded import guard
+from clickprint.models.sessions.open_session import OpenSession
+from clickprint.models.sessions.sessionizer import Check, Sessionizer
+from clickprint.models.state import EmptyState, StateReader, Writes
 
 _TIME = attrgetter("time")
-_NEARBY_CLIENTS = 16
 _END_OF_TIME = 1 << 62
 
 
@@ -53,12 +52,15 @@ class Pipeline:
     ) -> None:
         self.scorer, self.step, self._live = scorer, Step(now), mode == "live"
         self.accounts = AccountCache(state, config.retention, self.step)
-        stored = [decode_session(value) for _, value in state.scan("sessions")]
-        self.sessions = Sessionizer(config.gap, config.grace, CHECKPOINTS, stored if self._live else ())
+        self._table = OpenTable(state)
+        stored = self._table.load()
+        going_on = stored if self._live else ()
+        self.sessions = Sessionizer(config.gap, config.grace, CHECKPOINTS, going_on, guard(config.guarded_pages))
         self.ledger, self.closed = Ledger(state, config, self.step), RecentlyClosed(state, self.step)
         self.admission = Admission(mode, self.sessions, self.accounts, self.ledger, self.closed, self.step)
         self.admission.leave_open(() if self._live else stored)
         self.interests = InterestTracker(scorer.tagger, scorer.calendar, self.accounts, self.step)
+        self._snapshots = Snapshots(self.sessions, self.interests.pages)
         self.findings = FindingTracker(state if self._live else EmptyState(), scorer.policy.hold, config.shadow)
         stages = self.findings, scorer, self.sessions, self.interests, self.accounts
         self.incidents = Incidents(*stages, config.watchlist, self.step)
@@ -89,6 +91,8 @@ class Pipeline:
             lanes = {(session.user, session.client) for session in self.sessions.next_up(now, most)}
             self.accounts.load(owner_key(*lane) for lane in lanes)
         self.verdicts.give(self._due(now, most, skip_finished=self._live))
+        if self._live:
+            self.verdicts.give(self._handed_on(self.sessions.guarded_ahead(now), now))
         self.findings.expire(now)
 
     def due_by(self, now: int) -> Iterator[Due]:
@@ -119,11 +123,7 @@ class Pipeline:
             self.accounts.trim()
             self.ledger.trim()
             return out, {}
-        still_open = self.sessions.open
-        writes["sessions"] = {
-            str(serial): Entry(msgpack.encode(still_open[serial])) if serial in still_open else None
-            for serial in changed
-        }
+        writes["sessions"] = self._table.drain(changed, self.sessions.open)
         return out, writes | self.closed.drain() | self.interests.drain() | self.drain_accounts()
 
     def drain_accounts(self) -> Writes:
@@ -131,21 +131,22 @@ class Pipeline:
         return self.accounts.drain() | self.ledger.drain()
 
     def _due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[Due]:
-        for source, checkpoint in self.sessions.due(now, most, skip_finished):
-            if checkpoint is None:
+        return self._handed_on(self.sessions.due(now, most, skip_finished), now)
+
+    def _handed_on(self, sessions: Iterable[tuple[OpenSession, Check | None]], now: int) -> Iterator[Due]:
+        for source, check in sessions:
+            if check is None:
                 yield self._close(source, now)
             elif not (source.early_alert_id or source.ruling):
-                until = source.start + CHECKPOINTS[source.checkpoint - 1]
-                pageviews = bisect_right(source.times, until)
-                if pageviews != source.checked_pageviews:
-                    source.checked_pageviews = pageviews
-                    account = self.accounts.get(key := owner_key(source.user))
-                    yield Due(key, account, source, self._snapshot(source, account, until), checkpoint, False)
+                account = self.accounts.get(key := owner_key(source.user))
+                session = self._snapshots.take(source, account, check.until)
+                yield Due(key, account, source, session, check.moment, False, None, check.guarded)
 
     def _close(self, source: OpenSession, now: int) -> Due:
         account = self.accounts.get(key := owner_key(source.user, source.client))
         self.admission.record_close(key, account, source)
-        session = self._snapshot(source, account)
+        session = self._snapshots.take(source, account)
+        self._snapshots.closed(source)
         due = Due(key, account, source, session, min(self.sessions.closes_at(source), now), True)
         if source.revision:
             self.step.out.counts["revised"] += 1
@@ -158,44 +159,3 @@ class Pipeline:
             due.summary = SessionSummary(*shown, "enrolling", None, hours)
             account.record(due.summary, self.scorer.calendar)
         return due
-
-    def _snapshot(self, source: OpenSession, account: Account, until: int | None = None) -> Session:
-        """The session as the models see it, whole or up to a moment."""
-        times, pages, items, end, pageviews = source.times, source.pages, source.items, source.end, source.pageviews
-        if until is not None:  # These are copies, since the session goes on growing.
-            kept = bisect_right(times, until)
-            times, pages, items = times[:kept], pages[:kept], items and items[:kept]
-            if until < end:
-                end, pageviews = times[-1], kept
-        return Session(
-            source.session_id,
-            source.user,
-            source.client,
-            source.start,
-            end,
-            pageviews,
-            times,
-            pages,
-            self.interests.tags_of(source, pages),
-            source.ip,
-            source.user_agent,
-            self._alongside(source, account, end),
-            items,
-            tuple(one for one in source.shown() if one.start <= end),
-            source.revision,
-            source.continues,
-        )
-
-    def _alongside(self, source: OpenSession, account: Account, end: int) -> tuple[str | None, ...]:
-        """The user's other clients that were active between the session's start and `end`."""
-        if source.user is None:
-            return ()
-        first = bisect_left(account.visits, source.start, key=BY_END)
-        nearby: list[OpenSession | SessionSummary] = [
-            *self.sessions.of(source.user, _NEARBY_CLIENTS),
-            *account.visits[first : first + _NEARBY_CLIENTS],
-        ]
-        start, client = source.start, source.client
-        return tuple(
-            {one.client: 0 for one in nearby if one.client != client and one.start <= end and one.end >= start}
-        )

@@ -11,7 +11,7 @@ class Due(Struct, gc=False):
     """A session that has closed, or that has reached an early check, at `moment` in event time.
 
     `session` is a snapshot of `source` at that moment. `summary` is the entry in the account's list of sessions, which
-    a claimed session gets when it closes.
+    a claimed session gets when it closes. An early check is `guarded` if a guarded page prompted it.
     """
 
     key: str
@@ -21,3 +21,4 @@ class Due(Struct, gc=False):
     moment: int
     closed: bool
     summary: SessionSummary | None = None
+    guarded: bool = False

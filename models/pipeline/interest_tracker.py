@@ -21,8 +21,13 @@ from clickprint.models.time import Calendar, stretches
 
 Hours = dict[int, dict[str, int]]
 
-_SITES = "sites"  # The key of the partition's `MainSites`, in the table `head`.
+SITES = "sites"  # The key of the partition's `MainSites`, in the table `head`.
 _TOTALS = {pattern: "pattern:" + pattern for pattern in PATTERNS}
+
+
+def decode_main_sites(stored: bytes | None) -> MainSites:
+    """A partition's main sites, from what its table `head` has under `SITES`."""
+    return msgpack.decode(stored, type=MainSites) if stored else MainSites()
 
 
 class InterestTracker:
@@ -30,15 +35,14 @@ class InterestTracker:
 
     def __init__(self, tagger: Tagger, calendar: Calendar, accounts: AccountCache, step: Step) -> None:
         self._tagger, self._calendar, self._accounts, self._step = tagger, calendar, accounts, step
-        stored = dict(accounts.state.scan("head")).get(_SITES)
-        self._sites = msgpack.decode(stored, type=MainSites) if stored else MainSites()
-        self._pages = SiteTagger(tagger, self._sites)
+        self._sites = decode_main_sites(dict(accounts.state.scan("head")).get(SITES))
+        self.pages = SiteTagger(tagger, self._sites)
 
     def observe(self, key: str, account: Account, run: list[Pageview]) -> None:
         """Take pageviews of one client, in time order, as soon as they arrive. Anonymous ones only count for sites."""
         user, interests, day_of = run[0].user, account.interests, self._calendar.day
         if interests.main_sites and interests.main_sites != self._sites.settled:
-            self._pages.adopt(interests.main_sites)
+            self.pages.adopt(interests.main_sites)
         for day, events in stretches(run, lambda event: day_of(event.time)):
             pages: dict[str, int] = {}
             seen: list[str] = []
@@ -47,37 +51,33 @@ class InterestTracker:
                     seen += self._tagger.tags(event.page, event.tags)
                 else:
                     pages[event.page] = pages.get(event.page, 0) + 1
-            for site_id, keys in self._pages.count(pages):
+            for site_id, keys in self.pages.count(pages):
                 self._merge_sections(site_id, keys, events[0].time)
             if user is None:
                 continue
             if self._sites.trials:
-                self._note_settled(self._pages.visit(pages, key, day))
-            for tags in self._pages.tags(pages, None, user).values():
+                self._note_settled(self.pages.visit(pages, key, day))
+            for tags in self.pages.tags(pages, None, user).values():
                 seen += tags
             if (changes := interests.observe(day, dict.fromkeys(seen))) is not None:
                 interests.main_sites = self._sites.settled
                 self._accounts.touch(key, account, user)
                 self._announce(user, changes, events[0].time)
 
-    def tags_of(self, session: OpenSession, pages: Iterable[str]) -> dict[str, tuple[str, ...]]:
-        """The tags of each of these pages of a session."""
-        return self._pages.tags(pages, session.tags, session.user)
-
     def count(self, account: Account, session: OpenSession) -> Hours:
         """Add a closed session's pageviews to its tags, and return them by local hour and tag."""
         hours, interests = self._tags_by_hour(session), account.interests
         for hour, counts in hours.items():
             if not counts.keys() <= interests.tags.keys():  # Its site became a main site while it was open.
-                self._note_settled(self._pages.visit(session.pages, owner_key(session.user), hour // 24))
+                self._note_settled(self.pages.visit(session.pages, owner_key(session.user), hour // 24))
                 self._announce(str(session.user), interests.observe(hour // 24, counts) or [], session.end)
             interests.count(counts)
         return hours
 
     def drain(self) -> Writes:
         """Return what to commit with a step, apart from the accounts."""
-        changed, self._pages.changed = self._pages.changed, False
-        return {"head": {_SITES: Entry(msgpack.encode(self._sites))}} if changed else {}
+        changed, self.pages.changed = self.pages.changed, False
+        return {"head": {SITES: Entry(msgpack.encode(self._sites))}} if changed else {}
 
     def retract(self, account: Account, intruders: list[SessionSummary], still_open: Iterable[OpenSession]) -> None:
         """Take sessions out of the interests, but for the tags and days that another session also had."""
@@ -93,7 +93,7 @@ class InterestTracker:
         """Take an erased user out of the counts of each class, any site's trial, and this step's outputs."""
         out = self._step.out
         for trial in self._sites.trials.values():
-            self._pages.changed |= trial.accounts.pop(owner_key(account.user), None) is not None
+            self.pages.changed |= trial.accounts.pop(owner_key(account.user), None) is not None
         for tag in account.interests.tags:
             out.counts[f"pattern:{account.interests.pattern(tag)}"] -= 1
         out.interests = [change for change in out.interests if change.user != account.user]
@@ -108,7 +108,7 @@ class InterestTracker:
         """Leave these accounts as they would be if the site had never been on trial."""
         for key in keys:
             account = self._accounts.get(key)
-            if not (into := self._pages.sections(account.interests.tags, site_id)):
+            if not (into := self.pages.sections(account.interests.tags, site_id)):
                 continue
             for counts in (counts for summary in account.visits for counts in summary.hours.values()):
                 for tag in sorted(into.keys() & counts.keys()):
@@ -132,7 +132,7 @@ class InterestTracker:
         """Pageviews that the session only counted are put in its last hour."""
         hours: Hours = {}
         pages, beyond, first = session.pages, session.beyond or {}, 0
-        tags = self._pages.tags([*pages, *beyond], session.tags, session.user)
+        tags = self.pages.tags([*pages, *beyond], session.tags, session.user)
         for hour, times in stretches(session.times, self._calendar.hour):
             counts = hours.setdefault(hour, {})
             for page in pages[first : (first := first + len(times))]:

@@ -19,6 +19,18 @@ KEPT = 2000
 NOTED = 20_000
 """Further times and fingerprints, and event ids, that it keeps."""
 MOST_DEVICES = 16
+MOST_GUARDED = 32
+"""Guarded pageviews of one session that each prompt an early check."""
+
+
+class PreLogin(Struct, array_like=True, gc=False):
+    """The pageviews of the anonymous session `id` that led up to a login. The fields are as in `OpenSession`."""
+
+    id: str
+    times: list[int]
+    pages: list[str]
+    items: list[int] | None = None
+    tags: dict[str, tuple[str, ...]] | None = None
 
 
 class OpenSession(Struct, array_like=True, gc=False):
@@ -38,7 +50,7 @@ class OpenSession(Struct, array_like=True, gc=False):
     arrival: int = 0  # Event time when something last arrived for it.
     beyond: dict[str, int] | None = None  # By page, the pageviews that were only counted,
     later: list[int] | None = None  # and their times, in order.
-    serial: int = 0  # Its key in the store, which unlike its id stays when the start moves.
+    serial: int = 0  # Its number in the sessionizer, which unlike its id stays when the start moves.
     low_priority: bool = False  # Anonymous, or one of a user's very many clients.
     timer: int = 0
     checkpoint: int = 0  # How many checkpoints have passed,
@@ -54,17 +66,21 @@ class OpenSession(Struct, array_like=True, gc=False):
     id: str | None = None
     revision: int = 0
     hours: dict[int, dict[str, int]] | None = None
+    guarded: tuple[int, ...] = ()  # The times of the guarded pageviews that still wait for their check, in order,
+    guarded_checks: int = 0  # and how many have had it.
+    alongside_devices: tuple[Device, ...] = ()  # Those of the user's sessions that closed while it was open.
+    pre_login: PreLogin | None = None
 
     @property
     def session_id(self) -> str:
         """Until it first closes, this changes whenever its start does."""
         return self.id or session_id(self.user, self.client, self.start)
 
-    def shown(self) -> list[Device]:
+    def shown(self) -> tuple[Device, ...]:
         """Each address and browser that it showed, in order of first use."""
-        if self.devices or not (self.ip or self.user_agent):
-            return self.devices or []
-        return [Device(self.ip, self.user_agent, self.start, self.end)]
+        if self.devices:
+            return tuple(self.devices)
+        return (Device(self.ip, self.user_agent, self.start, self.end),) if self.ip or self.user_agent else ()
 
     def absorb(self, other: "OpenSession") -> None:
         """Take in a session that starts no earlier than this one."""
@@ -90,6 +106,11 @@ class OpenSession(Struct, array_like=True, gc=False):
             self.id, self.revision, self.hours, self.continues = other.id, other.revision, other.hours, other.continues
         elif other.continues and not self.id:
             self.continues = self.continues or other.continues
+        if other.guarded or other.guarded_checks:
+            self.guarded_checks += other.guarded_checks
+            self.guarded = tuple(sorted({*self.guarded, *other.guarded}))[: max(0, MOST_GUARDED - self.guarded_checks)]
+        if other.alongside_devices:
+            self.alongside_devices = joined_devices(self.alongside_devices + other.alongside_devices)
         if other.overflow:
             self.overflow += other.overflow
         for page, tags in (other.tags or {}).items():
@@ -118,6 +139,9 @@ class OpenSession(Struct, array_like=True, gc=False):
         rest.serial = rest.timer = rest.checkpoint = rest.checked_pageviews = rest.revision = 0
         rest.id, rest.hours, rest.continues, rest.overflow = None, None, None, self.overflow if later[noted:] else b""
         rest.early_alert_id, rest.ruling, rest.tags = None, None, self.tags and dict(self.tags)
+        waiting = bisect_right(self.guarded, limit)
+        rest.guarded, rest.guarded_checks, self.guarded = self.guarded[waiting:], 0, self.guarded[:waiting]
+        rest.pre_login, rest.alongside_devices = None, ()
         rest.later, rest.beyond, self.later = after or None, None, later[:noted] or None
         if self.items:
             rest.items, self.items = [self.items[-1], *self.items[at:]][-len(times) :], self.items[:at]
@@ -147,7 +171,12 @@ class OpenSession(Struct, array_like=True, gc=False):
 
 
 def distinct_devices(sightings: Iterable[Device]) -> list[Device] | None:
-    """Join the sightings of each address and browser. None if there are fewer than two devices.
+    """The joined sightings, or None if there are fewer than two devices."""
+    return list(devices) if len(devices := joined_devices(sightings)) > 1 else None
+
+
+def joined_devices(sightings: Iterable[Device]) -> tuple[Device, ...]:
+    """Join the sightings of each address and browser.
 
     Past `MOST_DEVICES` the browsers take turns, so that one browser's many addresses cannot hide another browser.
     """
@@ -161,7 +190,7 @@ def distinct_devices(sightings: Iterable[Device]) -> list[Device] | None:
         turns: defaultdict[str | None, Iterator[int]] = defaultdict(count)
         kept = set(sorted(devices, key=lambda one: next(turns[one.user_agent]))[:MOST_DEVICES])
         devices = [one for one in devices if one in kept]
-    return devices if len(devices) > 1 else None
+    return tuple(devices)
 
 
 decode_session = msgpack.Decoder(OpenSession).decode

@@ -4,8 +4,9 @@ Each (user, client) pair has a *lane*: its open sessions in order of start. New 
 their pauses into pieces, each piece is put in its lane, and neighbours within the gap are joined, up
 to the longest length. So neither order nor batch size changes the result.
 
-Each session has one timer, for its next checkpoint or else its close. A session that grows does not
-move its timer: the timer is looked at again when it goes off.
+Each session has one timer, for its next early check or else its close. A check is due at each guarded pageview, and at
+each checkpoint by which there is a pageview that no check has seen. A session that grows does not put off its timer:
+the timer is looked at again when it goes off.
 
 A session whose events arrive later than the grace runs on a later clock: its checkpoints and its close are put off by
 its own lateness. No other session waits for it.
@@ -22,9 +23,12 @@ from math import inf
 from operator import attrgetter
 from sys import intern
 
+from msgspec import Struct
+
 from clickprint.models.records import Device, Pageview
 from clickprint.models.sessions.fingerprints import id_digest
-from clickprint.models.sessions.open_session import LONGEST, OpenSession, distinct_devices
+from clickprint.models.sessions.guarded import Guard
+from clickprint.models.sessions.open_session import LONGEST, MOST_GUARDED, OpenSession, distinct_devices
 from clickprint.models.time import HOUR
 
 LONGEST_WAIT = 2 * HOUR
@@ -36,6 +40,14 @@ MOST_LOW_PRIORITY = 250_000
 _START = attrgetter("start")
 
 
+class Check(Struct, gc=False):
+    """An early check, due at `moment`, of a session's pageviews up to `until`."""
+
+    moment: int
+    until: int
+    guarded: bool = False
+
+
 class Sessionizer:
     """
     >>> sessions = Sessionizer(gap=30, grace=5)
@@ -44,8 +56,16 @@ class Sessionizer:
     [(0, 30)]
     """
 
-    def __init__(self, gap: int, grace: int, checkpoints: Sequence[int] = (), stored: Iterable[OpenSession] = ()):
-        self.gap, self.grace, self.checkpoints = gap, grace, checkpoints
+    def __init__(
+        self,
+        gap: int,
+        grace: int,
+        checkpoints: Sequence[int] = (),
+        stored: Iterable[OpenSession] = (),
+        guard: Guard | None = None,
+    ) -> None:
+        self.gap, self.grace, self.checkpoints, self._guard = gap, grace, checkpoints, guard
+        self._guarded: dict[int, OpenSession] = {}  # By serial, those that may have a guarded check waiting.
         self.open: dict[int, OpenSession] = {}
         self.changed: set[int] = set()
         self._lanes: dict[str | None, dict[str | None, list[OpenSession]]] = {}
@@ -55,7 +75,7 @@ class Sessionizer:
             self._serial = max(self._serial, session.serial)
             self._lanes.setdefault(session.user, {}).setdefault(session.client, []).append(session)
             self.open[session.serial] = session
-            self._set_timer(session, self._next_moment(session))
+            self._set_timer(session, self._next_moment(session, self.closes_at(session)))
 
     def add(self, run: list[Pageview], arrival: int, lateness: int = 0) -> list[Pageview]:
         """Take events of one lane, in time order, at event time `arrival`. Return those that were no repeats.
@@ -72,6 +92,9 @@ class Sessionizer:
                 # Very old events are most likely an upload, which is complete, unless the lane is known to run late.
                 if lag > self.grace and (lateness or lag <= LONGEST_WAIT):
                     piece.lateness = max(lag, lateness)
+                if (guard := self._guard) and piece.user is not None and any(map(guard, piece.pages)):
+                    times = {event.time: None for event in part if guard(event.page)}
+                    piece.guarded = tuple(islice(times, MOST_GUARDED))
                 self._place(piece, lane)
                 kept += part
         return kept
@@ -81,13 +104,16 @@ class Sessionizer:
         session.serial = session.timer = 0
         session.arrival, session.revision = arrival, session.revision + 1
         session.early_alert_id = session.ruling = None
+        self.end_checks(session)
         self._place(session, self._lanes.setdefault(session.user, {}).setdefault(session.client, []))
 
-    def due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[tuple[OpenSession, int | None]]:
-        """Yield, in time order, each session that closes before `now` with None, or with a checkpoint it passed.
+    def due(
+        self, now: int, most: float = inf, skip_finished: bool = False
+    ) -> Iterator[tuple[OpenSession, Check | None]]:
+        """Yield, in time order, each session that closes before `now` with None, or with a check that is due.
 
         It stops at `most` sessions of each priority, which keeps a step short. With `skip_finished`, a session
-        that is already over passes no checkpoint.
+        that is already over gets no check.
         """
         left, (normal, low) = [most, most], self._timers
         while True:
@@ -99,20 +125,33 @@ class Sessionizer:
             session = self.open.get(serial)
             if session is None or session.timer != timer:
                 continue
-            if skip_finished and self.closes_at(session) < now:
-                session.checkpoint = len(self.checkpoints)
-            if (moment := self._next_moment(session)) > timer:
+            closes_at = self.closes_at(session)
+            if skip_finished and closes_at < now:
+                self.end_checks(session)
+            if (moment := self._next_moment(session, closes_at)) > timer:
                 self._set_timer(session, moment)
-                continue
-            left[session.low_priority] -= 1
-            if moment < self.closes_at(session):
-                session.checkpoint += 1
-                self._set_timer(session, self._next_moment(session))
-                self.changed.add(serial)
-                yield session, moment
+            elif moment < closes_at:
+                check = self._pass_check(session, moment)
+                self._set_timer(session, self._next_moment(session, closes_at))
+                if check:
+                    left[session.low_priority] -= 1
+                    yield session, check
             else:
+                left[session.low_priority] -= 1
                 self.remove(session)
                 yield session, None
+
+    def guarded_ahead(self, now: int) -> Iterator[tuple[OpenSession, Check]]:
+        """Yield the checks of guarded pageviews up to a grace after `now`, so that no slower source holds them up."""
+        for session in list(self._guarded.values()):
+            while session.guarded and now < session.guarded[0] <= now + self.grace:
+                yield session, self._pass_guarded(session)
+            if not session.guarded:
+                del self._guarded[session.serial]
+
+    def end_checks(self, session: OpenSession) -> None:
+        """Give a session no more of the early checks that it is waiting for."""
+        session.checkpoint, session.guarded = len(self.checkpoints), ()
 
     def next_up(self, now: int, most: float) -> Iterator[OpenSession]:
         """The sessions that `due` will look at first. Nothing changes."""
@@ -146,6 +185,14 @@ class Sessionizer:
         """The user's open sessions, on at most so many of the latest clients."""
         lanes = reversed(self._lanes.get(user, {}).values())
         return [session for lane in islice(lanes, clients) for session in lane]
+
+    def beside(self, session: OpenSession, clients: int) -> Sequence[OpenSession]:
+        """The open sessions of the same user on other clients, of which it looks at so many of the latest."""
+        lanes = None if session.user is None else self._lanes.get(session.user)
+        if not lanes or (len(lanes) == 1 and session.client in lanes):
+            return ()
+        latest = islice(reversed(lanes.items()), clients)
+        return [other for client, lane in latest if client != session.client for other in lane]
 
     def remove(self, session: OpenSession) -> None:
         """Take an open session out, so that `due` never yields it."""
@@ -215,20 +262,51 @@ class Sessionizer:
             self._serial = session.serial = self._serial + 1
             self.open[session.serial] = session
             session.low_priority = session.user is None or len(self._lanes[session.user]) > MANY_CLIENTS
-        if (moment := self._next_moment(session)) < session.timer or not session.timer:
+        if session.guarded:
+            if session.low_priority or session.id:
+                session.guarded = ()
+            else:
+                self._guarded[session.serial] = session
+        if (moment := self._next_moment(session, self.closes_at(session))) < session.timer or not session.timer:
             self._set_timer(session, moment)
         self.changed.add(session.serial)
 
     def _drop(self, session: OpenSession) -> None:
         if session.serial:
             del self.open[session.serial]
+            if self._guarded:
+                self._guarded.pop(session.serial, None)
             self.changed.add(session.serial)
 
-    def _next_moment(self, session: OpenSession) -> int:
-        if session.low_priority or session.id or session.checkpoint >= len(self.checkpoints):
-            return self.closes_at(session)
-        lag = max(0, session.arrival - session.end) if session.lateness else 0
-        return min(session.start + self.checkpoints[session.checkpoint] + lag, self.closes_at(session))
+    def _next_moment(self, session: OpenSession, moment: int) -> int:
+        """That of the session's next early check, if it comes before the `moment` at which the session closes."""
+        if session.low_priority or session.id:
+            return moment
+        if session.guarded:
+            moment = min(moment, session.guarded[0] - 1)  # A timer goes off once event time has passed it.
+        if session.checked_pageviews < len(session.times) and session.checkpoint < len(self.checkpoints):
+            lag = max(0, session.arrival - session.end) if session.lateness else 0
+            moment = min(moment, session.start + self.checkpoints[session.checkpoint] + lag)
+        return moment
+
+    def _pass_check(self, session: OpenSession, moment: int) -> Check | None:
+        """None for a checkpoint by which there was nothing new."""
+        if session.guarded and session.guarded[0] - 1 == moment:
+            return self._pass_guarded(session)
+        until = session.start + self.checkpoints[session.checkpoint]
+        session.checkpoint += 1
+        if (pageviews := bisect_right(session.times, until)) <= session.checked_pageviews:
+            return None
+        session.checked_pageviews = pageviews
+        self.changed.add(session.serial)
+        return Check(moment, until)
+
+    def _pass_guarded(self, session: OpenSession) -> Check:
+        time, session.guarded = session.guarded[0], session.guarded[1:]
+        session.guarded_checks += 1
+        session.checked_pageviews = max(session.checked_pageviews, bisect_right(session.times, time))
+        self.changed.add(session.serial)
+        return Check(time, time, True)
 
     def _set_timer(self, session: OpenSession, moment: int) -> None:
         session.timer = moment

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import click
 
 from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
-from clickprint.streams.config.flags import Duration
+from clickprint.streams.config.flags import Duration, Listed
 from clickprint.streams.config.setting import setting
 
 
@@ -14,6 +14,8 @@ from clickprint.streams.config.setting import setting
 class SessionSettings:
     gap: int = setting("sessions", 30 * MINUTE, Duration(1, 12 * HOUR), "A longer pause ends a session.")
     grace: int = setting("sessions", 2 * MINUTE, Duration(0, 7 * DAY), "How far out of order events may arrive.")
+    guarded_pages: tuple[str, ...] = setting("sessions", (), Listed(),
+        "Pages that prompt an early check at once, in place of the built-in ones.", "PATTERNS")
     retention: int = setting("service", 365 * DAY, Duration(SECOND), "Erase a user who is unseen for this long.")
     output_megabytes: float = setting("service", 100, click.FloatRange(0.001),
         "With --state, rotate an output file at this size. Nine older ones are kept.", "MB")

@@ -27,7 +27,8 @@ class Identification(Struct, frozen=True):
     """The verdict on a closed session. `start` and `end` are RFC 3339 times in UTC.
 
     A record with a higher `revision` replaces the earlier ones with its id. `continues` is the id of a closed session
-    that these pageviews belong to, and came too late for.
+    that these pageviews belong to, and came too late for. `preceded_by` is the id of the anonymous session whose
+    pageviews led up to the login, and were judged with these.
     """
 
     session_id: str
@@ -42,6 +43,7 @@ class Identification(Struct, frozen=True):
     evidence: list[Evidence]
     revision: int
     continues: str | None
+    preceded_by: str | None = None
 
     @classmethod
     def of(cls, session: Session, assessment: Assessment) -> "Identification":
@@ -58,6 +60,7 @@ class Identification(Struct, frozen=True):
             assessment.evidence,
             session.revision,
             session.continues,
+            session.preceded_by,
         )
 
 

@@ -119,7 +119,7 @@ def test_a_late_session_passes_its_checkpoints_as_late():
     sessionizer = Sessionizer(30, 5, checkpoints=(10,))
     sessionizer.add(views(100), 1000)
     assert list(sessionizer.due(1010)) == []
-    assert [moment for _, moment in sessionizer.due(1011)] == [1010]
+    assert [check.moment for _, check in sessionizer.due(1011)] == [1010]
 
 
 def test_a_busy_session_is_cut_exactly_though_it_keeps_only_its_first_events():
