@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 
 Table = Literal[
     "head", "sessions", "closed", "counted", "users", "clients", "findings", "resolved", "deliveries", "outbox",
-    "inbox", "identifications", "refusals",
+    "inbox", "identifications", "refusals", "logins", "histories", "names", "changes", "progress",
 ]  # fmt: skip
 
 

@@ -38,7 +38,7 @@ def _of_identification(key: str, value: bytes) -> str:
 
 
 OWNERS: dict[str, Callable[[str, bytes], str] | None] = {
-    **dict.fromkeys(("users", "clients", "closed", "counted"), _in_key),
+    **dict.fromkeys(("users", "clients", "closed", "counted", "logins", "histories", "names"), _in_key),
     **dict.fromkeys(("findings", "resolved", "deliveries"), _of_finding),
     "sessions": _of_session,
     "identifications": _of_identification,

@@ -47,6 +47,7 @@ class Metrics:
         self.open_findings = gauge("open_findings", "Open findings.")
         self.budget = gauge("alert_budget_ratio", "The false-alert budget, as a share of judged sessions.")
         self.feedback = counter("feedback", "Rulings by analysts.", ruling=get_args(Ruling))
+        self.decisions = counter("decisions", "Answers of /v1/assess.", decision=("allow", "challenge", "deny"))
         self.interests = gauge("interests", "Pairs of a user and a tag.", pattern=PATTERNS)
 
         self.store_up = gauge("store_up", "1 if the last use of the store succeeded, else 0.")

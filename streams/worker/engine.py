@@ -52,6 +52,10 @@ class Engine:
         """Safe to call from any thread."""
         return list(replica.users.values()) if (replica := self._replica) else []
 
+    def scorer(self) -> RiskScorer | None:
+        """None while loading. Safe to call from any thread."""
+        return replica.scorer if (replica := self._replica) else None
+
     def model_status(self) -> ModelStatus | None:
         """Where the weights in use came from, or None while loading. Safe to call from any thread."""
         return replica.scorer.model.status if (replica := self._replica) else None
