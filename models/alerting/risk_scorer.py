@@ -10,6 +10,7 @@ from xxhash import xxh32_intdigest
 
 from clickprint.models.alerting.calibration import Calibration
 from clickprint.models.alerting.explain import Explanation, summary
+from clickprint.models.alerting.histories import Histories
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.alerting.risk_state import SUSPECT_RATIO, AccountRiskState, SuspiciousSession
@@ -56,12 +57,14 @@ class ScoredSession(Struct, gc=False):
 class RiskScorer:
     def __init__(self, model: UserModel, policy: Policy, tagger: Tagger, calendar: Calendar) -> None:
         self.model, self.policy, self.tagger, self.calendar = model, policy, tagger, calendar
+        self.histories = Histories(model)
         self._calibration = Calibration.start(policy)
 
     def worth_checking(self, session: Session, state: AccountRiskState) -> bool:
         """Whether an open session shows enough that is new to be scored."""
         if session.user is None or state.learned < ENROLMENT or session.id in state.early:
             return False
+        self.histories.need([session.user])
         familiar = self.model.familiar(session.user, list(session.tags))
         if not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), _FEWEST_UNFAMILIAR):
             return True
@@ -69,6 +72,7 @@ class RiskScorer:
 
     def score(self, cases: Sequence[Case]) -> list[ScoredSession]:
         """Score sessions, and change nothing."""
+        self.histories.need([case.session.user for case in cases])
         probes, daily = [], self._calibration.daily
         for case, features in zip(cases, self.model.features([case.session for case in cases]), strict=True):
             session = case.session
@@ -127,7 +131,7 @@ class RiskScorer:
         """Undo the learning of a session, so that its revision is neither compared with it nor counted beside it."""
         state.suspects = [one for one in state.suspects if one.id != session_id or one.confirmed]
         if not state.release([session_id]):
-            if self.model.unlearn(user, session_id) or not state.refused:
+            if self.histories.unlearn(user, session_id) or not state.refused:
                 state.learned -= 1
             else:
                 state.refused -= 1
@@ -158,7 +162,7 @@ class RiskScorer:
         state.refused += len(state.release(ruled))
         for session_id in ruled:
             self.model.label(session_id, "intruder")
-            if features := self.model.unlearn(user, session_id):
+            if features := self.histories.unlearn(user, session_id):
                 state.learned, state.refused = state.learned - 1, state.refused + 1
                 client, end = (one.client, one.end) if (one := by_id.get(session_id)) else (None, state.latest)
                 learned = SuspiciousSession(
@@ -172,7 +176,7 @@ class RiskScorer:
 
     def erase(self, user: str) -> None:
         """Drop a user's history."""
-        self.model.load(user, None)
+        self.histories.erase(user)
 
     def calibration(self) -> bytes:
         """The thresholds, for `restore` to take after a restart."""
@@ -221,7 +225,7 @@ class RiskScorer:
         return suspect
 
     def _learn(self, user: str, state: AccountRiskState, session_id: str, features: bytes) -> None:
-        self.model.learn(user, session_id, features)
+        self.histories.learn(user, session_id, features)
         state.learned += 1
 
     def _end_holds(self, user: str, state: AccountRiskState, now: int) -> None:

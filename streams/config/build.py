@@ -42,7 +42,9 @@ def make_config(settings: Settings) -> "PipelineConfig":
     from clickprint.models.pipeline.config import PipelineConfig
 
     watchlist = frozenset(user_named(listed, settings) for listed in settings.watchlist)
-    return PipelineConfig(settings.gap, settings.grace, settings.retention, watchlist, settings.shadow)
+    return PipelineConfig(
+        settings.gap, settings.grace, settings.retention, watchlist, settings.shadow, settings.guarded_pages
+    )
 
 
 def make_scorer(settings: Settings, tagger: Tagger) -> "RiskScorer":
