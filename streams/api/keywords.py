@@ -40,6 +40,7 @@ class Keywords(TypedDict, total=False):
     name_sensitive: bool
     gap: Duration
     grace: Duration
+    guarded_pages: Names
     method: str
     weights: StrPath | None
     budget: float | str
