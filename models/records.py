@@ -97,3 +97,4 @@ class Session(Struct, frozen=True, gc=False):
     alongside_devices: tuple[Device, ...] = ()
     preceded_by: str | None = None
     pre_login: int = 0
+    guarded: tuple[int, ...] = ()  # The index in `pages` of the first view of each guarded page.

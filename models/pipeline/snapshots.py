@@ -45,7 +45,7 @@ class Snapshots:
             pageviews,
             times,
             pages,
-            self._tagger.tags(pages, tags, source.user),
+            page_tags := self._tagger.tags(pages, tags, source.user),
             ip,
             user_agent,
             clients,
@@ -56,6 +56,7 @@ class Snapshots:
             other_devices,
             before.id if before else None,
             len(before.times) if before else 0,
+            tuple(map(pages.index, filter(guard, page_tags))) if (guard := self._sessions.guard) else (),
         )
 
     def closed(self, source: OpenSession) -> None:

@@ -64,7 +64,7 @@ class Sessionizer:
         stored: Iterable[OpenSession] = (),
         guard: Guard | None = None,
     ) -> None:
-        self.gap, self.grace, self.checkpoints, self._guard = gap, grace, checkpoints, guard
+        self.gap, self.grace, self.checkpoints, self.guard = gap, grace, checkpoints, guard
         self._guarded: dict[int, OpenSession] = {}  # By serial, those that may have a guarded check waiting.
         self.open: dict[int, OpenSession] = {}
         self.changed: set[int] = set()
@@ -92,7 +92,7 @@ class Sessionizer:
                 # Very old events are most likely an upload, which is complete, unless the lane is known to run late.
                 if lag > self.grace and (lateness or lag <= LONGEST_WAIT):
                     piece.lateness = max(lag, lateness)
-                if (guard := self._guard) and piece.user is not None and any(map(guard, piece.pages)):
+                if (guard := self.guard) and piece.user is not None and any(map(guard, piece.pages)):
                     times = {event.time: None for event in part if guard(event.page)}
                     piece.guarded = tuple(islice(times, MOST_GUARDED))
                 self._place(piece, lane)
