@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple, Protocol
 
 Table = Literal[
     "head", "sessions", "closed", "counted", "users", "clients", "findings", "resolved", "deliveries", "outbox",
-    "inbox", "identifications", "refusals", "logins", "histories", "names", "changes", "progress",
+    "inbox", "identifications", "refusals", "logins", "histories", "changes", "progress",
+    "outbound", "inbound", "visits", "sources", "intruders", "standings",
 ]  # fmt: skip
 
 

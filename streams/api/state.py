@@ -13,6 +13,7 @@ from clickprint.models.state import Entry
 from clickprint.streams.config.build import make_config
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import PartitionReader, Store
+from clickprint.streams.stores.change_log import read_positions
 from clickprint.streams.stores.checkpoint import read_calibration, read_checkpoint
 from clickprint.streams.stores.memory import MemoryStore
 from clickprint.streams.stores.replica import ModelReplica
@@ -44,8 +45,9 @@ class State:
             self._versions[settings.state.resolve()] = _version(self._store)
         settle_layout(self._store, settings)
         self._token, self._checkpoint = self._store.claim(_PARTITION), read_checkpoint(self._store, _PARTITION)
-        self._replica = ModelReplica(self._store, scorer)
+        self._replica = ModelReplica(self._store, 1, scorer)  # It holds every user.
         self._replica.follow()
+        self._replica.own(_PARTITION, 0)
         if calibration := read_calibration(self._store, 1):
             scorer.restore(calibration)
         reader = PartitionReader(self._store, _PARTITION)
@@ -55,7 +57,7 @@ class State:
         """Keep the pipeline's changes, and return its outputs."""
         out, writes = self.pipeline.drain()
         self._checkpoint.count(out.counts)
-        self._token, _ = self._store.commit(_PARTITION, self._token, writes, {})
+        self._token = self._store.commit(_PARTITION, self._token, writes)
         return out
 
     def save(self, folder: Path, wall: int, overwrite: bool) -> None:
@@ -79,9 +81,12 @@ class State:
             "head": Entry(msgpack.encode(checkpoint)),
             "calibration": Entry(pipeline.scorer.calibration()),
         }
-        self._token, _ = self._store.commit(_PARTITION, self._token, {"head": head}, self._replica.drain())
+        writes = self._replica.drain(pipeline.step.now) | self._replica.log(_PARTITION, wall)
+        writes.setdefault("head", {}).update(head)
+        self._token = self._store.commit(_PARTITION, self._token, writes)
+        self._replica.settle()
 
 
 def _version(store: Store) -> _Version:
-    """Every writer changes the checkpoint, or the number of the last change to a user's history."""
-    return store.fetch(_PARTITION, "head", ["head"])[0], store.changes(0, 0)[1]
+    """Every writer changes the checkpoint, or the id of the last change to users' histories."""
+    return store.fetch(_PARTITION, "head", ["head"])[0], read_positions(store, [_PARTITION])[_PARTITION].id

@@ -16,6 +16,7 @@ from clickprint.models.state import Entry
 from clickprint.streams.outputs.records import Records
 from clickprint.streams.stores.base import Rows
 from clickprint.streams.stores.checkpoint import Checkpoint
+from clickprint.streams.stores.replica import decode_weights
 from clickprint.streams.stores.session_log import decode_logged
 
 
@@ -38,12 +39,11 @@ def _of_identification(key: str, value: bytes) -> str:
 
 
 OWNERS: dict[str, Callable[[str, bytes], str] | None] = {
-    **dict.fromkeys(("users", "clients", "closed", "counted", "logins", "histories", "names"), _in_key),
+    **dict.fromkeys(("users", "clients", "closed", "counted", "logins", "histories", "standings"), _in_key),
     **dict.fromkeys(("findings", "resolved", "deliveries"), _of_finding),
     "sessions": _of_session,
     "identifications": _of_identification,
-    "refusals": None,
-    "inbox": None,
+    **dict.fromkeys(("refusals", "inbox", "outbound", "inbound", "visits", "sources", "intruders")),
 }
 """For each table, how to get an entry's owner key from its key and value. None stands for partition 0."""
 
@@ -68,8 +68,8 @@ def repartition(backup: Iterable[Rows], before: int, after: int) -> Iterator[Row
         else:
             owner, shares = OWNERS[rows.table], defaultdict[int, dict[str, Entry]](dict)
             for key, entry in rows.entries.items():
-                if rows.table == "sessions":
-                    key, entry = _renumbered(entry, rows.partition, before)
+                if rows.table == "sessions" and key.isdigit():  # Format 1 numbered them from 1 in each partition.
+                    key = str(int(key) * before + rows.partition)
                 shares[partition_of(owner(key, entry.value), after) if owner else 0][key] = entry
             for partition, entries in shares.items():
                 sizes[partition, rows.table] += len(entries)
@@ -81,6 +81,8 @@ def repartition(backup: Iterable[Rows], before: int, after: int) -> Iterator[Row
     # What else a head holds is the whole deployment's, and the partition that calibrated last has the latest.
     by_age = sorted(range(before), key=lambda partition: old[partition].calibrated)
     shared = {key: entry for at in by_age for key, entry in heads[at].items() if key not in _RELEARNED}
+    if weights := [head["weights"] for head in heads if "weights" in head]:
+        shared["weights"] = max(weights, key=lambda entry: decode_weights(entry.value)[0])
     merged = _merge(old)
     for partition in range(after):
         checkpoint = replace(
@@ -89,13 +91,6 @@ def repartition(backup: Iterable[Rows], before: int, after: int) -> Iterator[Row
         if partition:
             checkpoint.totals, checkpoint.recent, checkpoint.calibrated = {}, [], 0
         yield Rows(partition, "head", ({} if partition else shared) | {"head": Entry(msgpack.encode(checkpoint))})
-
-
-def _renumbered(entry: Entry, partition: int, partitions: int) -> tuple[str, Entry]:
-    """Each partition numbers its open sessions from 1, so they need numbers that are unique among all."""
-    session = decode_session(entry.value)
-    session.serial = (session.serial - 1) * partitions + partition + 1
-    return str(session.serial), Entry(msgpack.encode(session), entry.stamp)
 
 
 def _merge(old: list[Checkpoint]) -> Checkpoint:

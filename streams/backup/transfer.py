@@ -30,7 +30,12 @@ class Summary(NamedTuple):
 
     def contents(self) -> str:
         """The main counts, for people."""
-        counts = self.entries["memory"], self.entries["sessions"], self.entries["findings"] + self.entries["resolved"]
+        entries = self.entries  # Format 1's histories are in `memory`.
+        counts = (
+            entries["histories"] + entries["memory"],
+            entries["sessions"],
+            entries["findings"] + entries["resolved"],
+        )
         return "histories {:,}, open sessions {:,}, findings {:,}".format(*counts)
 
 
@@ -99,10 +104,10 @@ def _partitions(settings: Settings, old: Layout) -> int:
 def _write(store: Store, tokens: list[str], backup: Iterable[Rows]) -> None:
     for partition, table, entries in backup:
         if partition is None:
-            tokens[0], _ = store.commit(0, tokens[0], {}, {key: entry.value for key, entry in entries.items()})
+            store.add_old_histories(entries)
         else:
             writes: Writes = {cast(Table, table): dict(entries)}
-            tokens[partition], _ = store.commit(partition, tokens[partition], writes, {})
+            tokens[partition] = store.commit(partition, tokens[partition], writes)
 
 
 def _counted(backup: Iterable[Rows], entries: Counter[str]) -> Iterator[Rows]:

@@ -24,8 +24,9 @@ COMPRESSIONS = (
 @dataclass(frozen=True)
 class ServerSettings:
     state: Path | None = setting("store", None, click.Path(file_okay=False, path_type=Path), "Keep state in this folder.")
-    redis: str | None = setting("store", None, str, "Keep state in this Redis (redis://, rediss:// or redis+sentinel://).", "URL", secret=True)
+    redis: str | None = setting("store", None, str, "Keep state in this Redis (redis://, rediss://, redis+sentinel:// or redis+cluster://).", "URL", secret=True)
     partitions: int | None = setting("store", None, COUNT, f"A new Redis store's partitions, and so the most workers: {DEFAULT_PARTITIONS} if not set.", "N")
+    named_users: int = setting("store", 25_000, click.IntRange(2), "How many of the most recently active users a worker holds in memory, and so can name.", "N")
 
     kafka: str | None = setting("kafka", None, str, "Kafka brokers, separated by commas.", "HOST:PORT")
     topic: str = setting("kafka", "pageviews", str, "The input topic.", "NAME")

@@ -13,17 +13,19 @@ from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.checkpoint import read_calibration, read_checkpoint
-from clickprint.streams.stores.replica import WEIGHTS, ModelReplica
+from clickprint.streams.stores.replica import ModelReplica
 from clickprint.streams.stores.schema import open_store, settle_layout
 
 _ACCOUNTS_A_COMMIT = 200
+_OWNER_DIGITS = 8  # Every key of an account's starts with these of its own.
 
 
 class Enrolment:
     """Reads all partitions as one. A user is written whole or not at all, so a broken-off replay can be rerun."""
 
-    def __init__(self, store: Store, tokens: list[str], scorer: RiskScorer) -> None:
-        self.store, self.tokens, self.replica = store, tokens, ModelReplica(store, scorer)
+    def __init__(self, store: Store, tokens: list[str], scorer: RiskScorer, named_users: int) -> None:
+        """It starts with the `named_users` who were active last, and keeps every user whom the log adds to them."""
+        self.store, self.tokens, self.replica = store, tokens, ModelReplica(store, len(tokens), scorer, named_users)
         self.replica.follow()
         if calibration := read_calibration(store, len(tokens)):
             scorer.restore(calibration)
@@ -43,28 +45,30 @@ class Enrolment:
 
     def save(self, replay: Replay, counts: Counter[str]) -> None:
         """Write the users that a finished replay changed. `counts` is the sum of its steps' counts."""
-        histories = self.replica.drain()
+        step = replay.pipeline.step
+        for partition in range(len(self.tokens)):
+            self.replica.own(partition, step.wall)
         by_account: defaultdict[str, list[tuple[Table, str, Entry | None]]] = defaultdict(list)
-        for table, entries in replay.enrolled().items():
+        for table, entries in (replay.enrolled() | self.replica.drain(step.now)).items():
             for name, entry in entries.items():
-                by_account[name.rpartition("-")[0] if table == "counted" else name].append((table, name, entry))
+                by_account[name[:_OWNER_DIGITS]].append((table, name, entry))
         for partition, keys in self._by_partition(list(by_account)).items():
             for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
-                some = keys[first : first + _ACCOUNTS_A_COMMIT]
-                writes: Writes = {}
-                for key in some:
+                writes: Writes = {"changes": self.replica.log(partition, step.wall)["changes"]}
+                for key in keys[first : first + _ACCOUNTS_A_COMMIT]:
                     for table, name, entry in by_account[key]:
                         writes.setdefault(table, {})[name] = entry
-                self._commit(partition, writes, {key: histories[key] for key in some if key in histories})
+                self._commit(partition, writes)
         checkpoint = read_checkpoint(self.store, 0)
-        checkpoint.calibrated = replay.pipeline.step.wall
+        checkpoint.calibrated = step.wall
         checkpoint.count({name: count for name, count in counts.items() if name.startswith("pattern:")})
         head = {"head": msgpack.encode(checkpoint), "calibration": replay.pipeline.scorer.calibration()}
-        weights = {key: histories[key] for key in histories.keys() & {WEIGHTS}}
-        self._commit(0, {"head": {key: Entry(value) if value else None for key, value in head.items()}}, weights)
+        writes = self.replica.log(0, step.wall)
+        writes.setdefault("head", {}).update({key: Entry(value) if value else None for key, value in head.items()})
+        self._commit(0, writes)
 
-    def _commit(self, partition: int, writes: Writes, histories: dict[str, bytes | None]) -> None:
-        self.tokens[partition], _ = self.store.commit(partition, self.tokens[partition], writes, histories)
+    def _commit(self, partition: int, writes: Writes) -> None:
+        self.tokens[partition] = self.store.commit(partition, self.tokens[partition], writes)
 
     def _by_partition(self, keys: Sequence[str]) -> dict[int, list[str]]:
         groups = defaultdict(list)
@@ -80,4 +84,4 @@ def enrolling(settings: Settings, scorer: RiskScorer) -> Iterator[Enrolment | No
         yield None
         return
     with closing(open_store(settings)) as store, store.held(settle_layout(store, settings).partitions) as tokens:
-        yield Enrolment(store, tokens, scorer)
+        yield Enrolment(store, tokens, scorer, settings.named_users)

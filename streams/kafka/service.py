@@ -93,6 +93,8 @@ class KafkaService(Service):
             await asyncio.sleep(1)
             try:
                 await asyncio.to_thread(self._deployment.watch_store)
+                if self._assigned == set():  # It has no steps, but answers requests.
+                    await self.on_engine(self.engine.load)
             except StoreUnavailable as error:
                 self._store_health.report(error)
                 self.metrics.store_up.set(0)
@@ -108,8 +110,7 @@ class KafkaService(Service):
         """On a timer, so that they also tell the truth when no pack arrives."""
         while True:
             await asyncio.sleep(1)
-            checkpoints = {number: one.checkpoint for number, one in self.engine.partitions.copy().items()}
-            self.metrics.show(checkpoints, len(self.engine.known_users()), self.clock())
+            self.engine.show_gauges()
             self.metrics.partitions.set(self._committing(LEASE_SECONDS))
 
     def _committing(self, seconds: float) -> int:

@@ -2,20 +2,21 @@
 
 State is split into partitions, each with one writer. A writer claims its partition and gets a token.
 Each commit must show the token and replaces it, so a writer that was replaced, or whose last commit
-the store has lost, cannot write. The users' histories are shared by all partitions, with a change log.
+the store has lost, cannot write. No write spans two partitions, so they can lie on different servers.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.state import Entry, Table, Writes
 
 LEASE_SECONDS = 10
-_CHANGES_A_CALL = 200
+BACKED_UP: list[Table] = ["inbox", *(one for one in get_args(Table) if one not in ("inbox", "changes", "progress"))]
+"""The others only pass news between running workers. The inbox comes first, since a worker may empty it at any time."""
 
 
 class StoreUnavailable(ClickprintError):
@@ -36,16 +37,8 @@ class Fenced(ClickprintError):
         super().__init__("The store has another writer, or has gone back to an earlier state.")
 
 
-class HistoryChange(NamedTuple):
-    """An entry of the change log: a user's key and history, which is None once erased."""
-
-    sequence: int
-    key: str
-    value: bytes | None
-
-
 class Rows(NamedTuple):
-    """Some entries of one table of a partition, or of the users' histories if `partition` is None."""
+    """Some entries of one table of a partition, or of format 1's histories if `partition` is None."""
 
     partition: int | None
     table: str
@@ -56,6 +49,8 @@ class Store(ABC):
     """Safe to share between threads. `name` says which store it is, without any secret."""
 
     name: str
+    shared = False
+    """Whether several workers can use it at once."""
     identity = ""
     """The deployment's id, once a writer has settled the layout. If the store is emptied, it gets the same again."""
 
@@ -80,14 +75,12 @@ class Store(ABC):
         """Whether another process holds any of this many partitions."""
 
     @abstractmethod
-    def commit(
-        self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]
-    ) -> tuple[str, int]:
-        """Write all or nothing. Return the next token, and the sequence number of the last change of a history."""
+    def commit(self, partition: int, token: str, writes: Writes) -> str:
+        """Write all or nothing, and return the next token. Raises Fenced if this one is stale."""
 
     @abstractmethod
     def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
-        """Write one key without a token, for the queues: `inbox` and `deliveries`."""
+        """Write one key without a token, for tables that steps do not own, such as `inbox` and `deliveries`."""
 
     @abstractmethod
     def postpone(self, partition: int, table: Table, key: str, stamp: int) -> None:
@@ -97,9 +90,13 @@ class Store(ABC):
     def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]:
         """The value of each key, or None where there is none."""
 
+    def fetch_each(self, table: Table, keys: Mapping[int, Sequence[str]]) -> dict[int, list[bytes | None]]:
+        """As `fetch`, from several partitions at once."""
+        return {partition: self.fetch(partition, table, some) for partition, some in keys.items()}
+
     @abstractmethod
-    def scan(self, partition: int, table: Table) -> Iterable[tuple[str, bytes]]:
-        """Every key of a table with its value, in no order."""
+    def scan(self, partition: int, table: Table, holding: str = "") -> Iterable[tuple[str, bytes]]:
+        """Every key of a table that has the text `holding` in it, with its value, in no order."""
 
     @abstractmethod
     def count(self, partition: int, table: Table) -> int:
@@ -110,26 +107,31 @@ class Store(ABC):
         """Keys with a stamp up to `until`, by stamp and then by key."""
 
     @abstractmethod
+    def latest(self, partition: int, table: Table, limit: int) -> list[tuple[str, int]]:
+        """Up to `limit` keys with their stamps, the latest first."""
+
     def newest(self, partition: int, table: Table, limit: int) -> list[str]:
-        """Up to `limit` keys, the latest stamp first."""
+        """As `latest`, without the stamps."""
+        return [key for key, _ in self.latest(partition, table, limit)]
 
     @abstractmethod
-    def changes(self, since: int, limit: int) -> tuple[list[HistoryChange], int]:
-        """The latest change of each history after a sequence number, in order; and the store's last number."""
+    def old_histories(self, keys: Sequence[str]) -> list[bytes | None]:
+        """As `fetch`, from where format 1 kept all histories, outside the partitions."""
+
+    @abstractmethod
+    def add_old_histories(self, entries: Mapping[str, Entry]) -> None:
+        """Write some of a backup's histories where format 1 kept them."""
+
+    @abstractmethod
+    def drop_old_histories(self, keys: Sequence[str] | None = None) -> None:
+        """Delete some of format 1's histories, or else all."""
 
     @abstractmethod
     def snapshot(self, partitions: int) -> Generator[Rows, None, None]:
-        """Every table and history as they stood at one moment, however writers go on meanwhile.
+        """Each partition's BACKED_UP tables as they stood at one moment, however writers go on meanwhile.
 
         Only what `amend` and `postpone` change may be newer. Raises ClickprintError if that moment cannot be kept.
         """
-
-    def all_changes(self) -> Iterator[HistoryChange]:
-        """The whole change log, in order, fetched a page at a time."""
-        since = 0
-        while page := self.changes(since, _CHANGES_A_CALL)[0]:
-            yield from page
-            since = page[-1].sequence
 
     def scrub(self) -> None:
         """Have what was deleted leave the disk too."""
@@ -165,11 +167,11 @@ class Store(ABC):
                 self.release(partition)
 
 
-class PartitionReader(NamedTuple):
+class PartitionReader:
     """One partition, as the pipeline reads it."""
 
-    store: Store
-    partition: int
+    def __init__(self, store: Store, partition: int) -> None:
+        self.store, self.partition = store, partition
 
     def fetch(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
         return self.store.fetch(self.partition, table, keys)

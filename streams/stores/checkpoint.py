@@ -25,6 +25,7 @@ class Checkpoint(Struct):
     # For each source, the cursors of a backup's partitions, if they were another number.
     restored: dict[str, list[list[int]]] = {}
     recent: list[Tally] = []
+    changes: int = 0  # How many steps have changed a history or the weights.
 
     def count(self, counts: Mapping[str, int]) -> None:
         """Add a step's counts to the totals."""
@@ -43,7 +44,8 @@ def read_checkpoint(store: Store, partition: int) -> Checkpoint:
 
 def read_checkpoints(store: Store, partitions: int) -> list[Checkpoint]:
     """The checkpoint of each of this many partitions."""
-    return [read_checkpoint(store, partition) for partition in range(partitions)]
+    stored = store.fetch_each("head", {partition: ["head"] for partition in range(partitions)})
+    return [_decode(value) if value else Checkpoint() for [value] in stored.values()]
 
 
 def read_calibration(store: Store, partitions: int) -> bytes | None:

@@ -17,6 +17,7 @@ from clickprint.models.sessions.open_session import OpenSession, decode_session
 from clickprint.models.state import Table
 from clickprint.models.time import rfc3339
 from clickprint.streams.outputs.records import Identification
+from clickprint.streams.stores.histories import read_history
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.session_log import LoggedSession
 
@@ -24,7 +25,7 @@ _TIMES = {"start", "end", "times", "created", "updated", "ruled_at", "seen", "mu
 
 
 def export_user(queries: StateQueries, user: str, now: int) -> dict[str, Any] | None:
-    """None if nothing is stored. It reads every finding and history, and blocks on the store."""
+    """None if nothing is stored. It reads every finding, and blocks on the store."""
     key = owner_key(user)
     stored_open = queries.store.scan(partition_of(key, len(queries.partitions)), "sessions")
     findings = [*_findings(queries, "findings"), *_findings(queries, "resolved")]
@@ -33,7 +34,7 @@ def export_user(queries: StateQueries, user: str, now: int) -> dict[str, Any] | 
     parts = {
         "account": account,
         "interests": account and describe_user(user, account.interests, Tagger(name_sensitive=True)),
-        "history": _history(queries, key),
+        "history": read_history(queries.store, len(queries.partitions), user),
         "open_sessions": [one for _, value in stored_open if (one := decode_session(value)).user == user],
         "revisable_sessions": _rows(queries, "closed", key, _decode_closed),
         "counted_events": _rows(queries, "counted", key, msgpack.Decoder(ByClient).decode),
@@ -47,7 +48,7 @@ def export_user(queries: StateQueries, user: str, now: int) -> dict[str, Any] | 
 
 def _rows(queries: StateQueries, table: Table, key: str, decode: Callable[[bytes], object]) -> list[object]:
     """The values of a table whose keys start with their account's."""
-    stored = queries.store.scan(partition_of(key, len(queries.partitions)), table)
+    stored = queries.store.scan(partition_of(key, len(queries.partitions)), table, holding=key)
     return [decode(value) for name, value in stored if name.startswith(key)]
 
 
@@ -59,15 +60,6 @@ def _findings(queries: StateQueries, table: Table) -> Iterator[Finding]:
     for partition in queries.partitions:
         for _, value in queries.store.scan(partition, table):
             yield decode_finding(value)
-
-
-def _history(queries: StateQueries, key: str) -> bytes | None:
-    """The model's hashes of the user's sessions. A store gives histories only through its change log."""
-    found = None
-    for change in queries.store.all_changes():
-        if change.key == key:
-            found = change.value
-    return found
 
 
 def _identification(logged: LoggedSession, user: str) -> dict[str, Any]:

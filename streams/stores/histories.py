@@ -1,13 +1,56 @@
-"""Reading users' histories from a store."""
+"""The table `histories`: what the model has learned of each user, by the user's key and in the user's partition."""
 
-from msgspec import msgpack
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from operator import itemgetter
 
-from clickprint.models.ids import owner_key
+from msgspec import Struct, msgpack
+
+from clickprint.models.ids import owner_key, partition_of
+from clickprint.models.state import Entry
 from clickprint.streams.stores.base import Store
+
+_PAGE = 500
+
+
+class StoredHistory(Struct, array_like=True, gc=False):
+    """`blob` is what `UserModel.drain` gave. `active` is the event time of its last change, and the entry's stamp."""
+
+    user: str
+    blob: bytes
+    active: int = 0
+
+    def entry(self) -> Entry:
+        """As it is written."""
+        return Entry(msgpack.encode(self), self.active)
+
+
+decode_history = msgpack.Decoder(StoredHistory).decode
 
 
 def read_history(store: Store, partitions: int, user: str) -> bytes | None:
     """A user's history as `UserModel.drain` gave it, or None if there is none. Safe to call from any thread."""
-    key = owner_key(user)
-    value = next((change.value for change in store.all_changes() if change.key == key), None)
-    return msgpack.decode(value, type=tuple[str, bytes])[1] if value else None
+    [(_, history)] = read_histories(store, partitions, [owner_key(user)])
+    return history.blob if history else None
+
+
+def read_histories(store: Store, partitions: int, keys: list[str]) -> Iterator[tuple[str, StoredHistory | None]]:
+    """Each key with its history, in order, fetched a page at a time."""
+    for first in range(0, len(keys), _PAGE):
+        page, wanted = keys[first : first + _PAGE], defaultdict[int, list[str]](list)
+        for key in page:
+            wanted[partition_of(key, partitions)].append(key)
+        values: dict[str, bytes | None] = {}
+        for partition, some in store.fetch_each("histories", wanted).items():
+            values.update(zip(wanted[partition], some, strict=True))
+        for key in page:
+            yield key, decode_history(value) if (value := values[key]) else None
+
+
+def recently_active(store: Store, partitions: Iterable[int], limit: int) -> list[str]:
+    """The keys of up to `limit` histories in these partitions that changed last, the latest last."""
+    numbers = list(partitions)
+    each = min(limit, 2 * limit // len(numbers) + 100)  # Keys are hashes, so no partition has much over its share.
+    stamped = [one for number in numbers for one in store.latest(number, "histories", each)]
+    return [key for key, _ in reversed(nlargest(limit, stamped, key=itemgetter(1)))]

@@ -1,7 +1,8 @@
 """Brings a store from format 1 to format 2, where it lies.
 
-Histories and risk states change. Each user is converted whole, in one commit, and what is converted already is left
-alone, so a migration that was killed goes on where it stopped. Everything else decodes as it is.
+Histories move into the partitions, and they and risk states change. Each user is converted whole, in one commit, and
+what is converted already is left alone, so a migration that was killed goes on where it stopped. Everything else
+decodes as it is.
 """
 
 from collections import defaultdict
@@ -17,6 +18,7 @@ from clickprint.models.identification.base import PRIOR_LOGIT
 from clickprint.models.identification.ensemble.format_1 import Known, convert_features, convert_history
 from clickprint.models.state import Entry, Writes
 from clickprint.streams.stores.base import Store
+from clickprint.streams.stores.histories import StoredHistory, decode_history
 
 _USERS_A_COMMIT = 200
 _MARGIN = 1.5  # Converted histories lack some views, so until the first fit owners look a little less like themselves.
@@ -26,13 +28,11 @@ _Account = dict[str, Any]
 
 def migrate(store: Store, tokens: list[str], method: str) -> None:
     """Convert every partition. The caller holds them all, with these tokens."""
-    places = {change.key: change.sequence for change in store.all_changes()}  # A history is fetched by its number.
     for partition, token in enumerate(tokens):
         accounts = iter(store.scan(partition, "users"))
         while some := dict(islice(accounts, _USERS_A_COMMIT)):
             writes: Writes = defaultdict(dict)
-            histories = {}
-            for key, value in some.items():
+            for (key, value), old in zip(some.items(), store.old_histories(list(some)), strict=True):
                 account = msgpack.decode(memoryview(lz4.decompress_block(value)))
                 if "devices" not in account.get("dossier", {}):
                     continue
@@ -42,15 +42,18 @@ def migrate(store: Store, tokens: list[str], method: str) -> None:
                 state.intruder_seen = _intruder_seen(store, partition, account)
                 encoded = bytes(lz4.compress_block(msgpack.encode(account | {"dossier": state})))
                 writes["users"][key] = Entry(encoded, account.get("seen"))
-                if method == "ensemble" and key in places and (stored := store.changes(places[key] - 1, 1)[0][0].value):
-                    user, blob = msgpack.decode(stored)
-                    histories[key] = msgpack.encode((user, convert_history(blob, known)))
-            token, _ = store.commit(partition, token, writes, histories)
+                if old:
+                    user, blob = (history := decode_history(old)).user, history.blob
+                    blob = convert_history(blob, known) if method == "ensemble" else blob
+                    writes["histories"][key] = StoredHistory(user, blob, state.latest).entry()
+            token = store.commit(partition, token, writes)
+            store.drop_old_histories(list(some))
         if stored := store.fetch(partition, "head", ["calibration"])[0]:
             calibration = msgpack.decode(stored, type=Calibration)
             if method == "ensemble":
                 calibration.reset_thresholds(_MARGIN)
-            store.commit(partition, token, {"head": {"calibration": Entry(msgpack.encode(calibration))}}, {})
+            store.commit(partition, token, {"head": {"calibration": Entry(msgpack.encode(calibration))}})
+    store.drop_old_histories()
 
 
 def _risk_state(old: dict[str, Any], known: dict[str, Known] | None) -> AccountRiskState:

@@ -13,7 +13,7 @@ from time import monotonic
 from typing import IO, Any
 
 from clickprint.models.state import Entry, Table, Writes
-from clickprint.streams.stores.base import Fenced, HistoryChange, Rows, Store, StoreUnavailable
+from clickprint.streams.stores.base import BACKED_UP, Fenced, Rows, Store, StoreUnavailable
 
 FILE = "state.sqlite"
 _SCHEMA = """
@@ -25,9 +25,9 @@ CREATE TABLE IF NOT EXISTS entries (
 );
 CREATE INDEX IF NOT EXISTS by_stamp ON entries (part, tab, stamp, key) WHERE stamp IS NOT NULL;
 """
-_SHARED = -1  # The partition of the layout and the histories, whose stamps are their sequence numbers.
+_SHARED = -1  # The partition of the layout, and of format 1's histories.
 _IN_TABLE = "FROM entries WHERE part = ? AND tab = ?"
-_PAGE = 500
+_PAGE, _SEARCHED = 500, 10_000
 
 
 class SqliteStore(Store):
@@ -84,22 +84,17 @@ class SqliteStore(Store):
             self.release(0)
             return not free
 
-    def commit(
-        self, partition: int, token: str, writes: Writes, histories: Mapping[str, bytes | None]
-    ) -> tuple[str, int]:
+    def commit(self, partition: int, token: str, writes: Writes) -> str:
         with self._reaching():
             if self._tokens.get(partition) != token:
                 raise Fenced
             if self._unscrubbed and monotonic() >= self._next_rebuild:
                 self.scrub()
-            last = self._sequence()
             with self._db:
-                changes = [(key, last + n, value) for n, (key, value) in enumerate(histories.items(), 1)]
-                self._db.executemany(f"REPLACE INTO entries VALUES ({_SHARED}, 'memory', ?, ?, ?)", changes)
                 for table, entries in writes.items():
                     self._write(partition, table, entries)
             self._tokens[partition] = token_hex(8)
-            return self._tokens[partition], last + len(histories)
+            return self._tokens[partition]
 
     def amend(self, partition: int, table: Table, key: str, entry: Entry | None) -> None:
         with self._reaching(), self._db:
@@ -110,7 +105,7 @@ class SqliteStore(Store):
             statement = "UPDATE entries SET stamp = ? WHERE part = ? AND tab = ? AND key = ?"
             self._db.execute(statement, (stamp, partition, table, key))
 
-    def fetch(self, partition: int, table: Table, keys: Sequence[str]) -> list[bytes | None]:
+    def fetch(self, partition: int, table: str, keys: Sequence[str]) -> list[bytes | None]:
         found: dict[str, bytes] = {}
         for first in range(0, len(keys), _PAGE):
             some = keys[first : first + _PAGE]
@@ -118,11 +113,13 @@ class SqliteStore(Store):
             found.update(self._rows(f"SELECT key, value {_IN_TABLE} AND key IN ({marks})", partition, table, *some))
         return [found.get(key) for key in keys]
 
-    def scan(self, partition: int, table: Table) -> Iterator[tuple[str, bytes]]:
-        statement, after = f"SELECT key, value {_IN_TABLE} AND key > ? ORDER BY key LIMIT {_PAGE}", ""
-        while page := self._rows(statement, partition, table, after):
-            yield from page
-            after = page[-1][0]
+    def scan(self, partition: int, table: Table, holding: str = "") -> Iterator[tuple[str, bytes]]:
+        # A search reads a bounded range of keys at a time, since commits wait meanwhile.
+        bound = f"SELECT max(key) FROM (SELECT key {_IN_TABLE} AND key > ? ORDER BY key LIMIT ?)"
+        statement, after = f"SELECT key, value {_IN_TABLE} AND key > ? AND key <= ? AND instr(key, ?)", ""
+        while last := self._rows(bound, partition, table, after, _SEARCHED if holding else _PAGE)[0][0]:
+            yield from self._rows(statement, partition, table, after, last, holding)
+            after = last
 
     def count(self, partition: int, table: Table) -> int:
         return int(self._rows(f"SELECT count(*) {_IN_TABLE}", partition, table)[0][0])
@@ -131,15 +128,23 @@ class SqliteStore(Store):
         statement = f"SELECT key {_IN_TABLE} AND stamp <= ? ORDER BY stamp, key LIMIT ?"
         return [key for (key,) in self._rows(statement, partition, table, until, limit)]
 
-    def newest(self, partition: int, table: Table, limit: int) -> list[str]:
-        statement = f"SELECT key {_IN_TABLE} AND stamp IS NOT NULL ORDER BY stamp DESC, key DESC LIMIT ?"
-        return [key for (key,) in self._rows(statement, partition, table, limit)]
+    def latest(self, partition: int, table: Table, limit: int) -> list[tuple[str, int]]:
+        statement = f"SELECT key, stamp {_IN_TABLE} AND stamp IS NOT NULL ORDER BY stamp DESC, key DESC LIMIT ?"
+        return self._rows(statement, partition, table, limit)
 
-    def changes(self, since: int, limit: int) -> tuple[list[HistoryChange], int]:
-        statement = f"SELECT stamp, key, value {_IN_TABLE} AND stamp > ? ORDER BY stamp LIMIT ?"
-        with self._turn:
-            rows = self._rows(statement, _SHARED, "memory", since, limit)
-            return [HistoryChange(*row) for row in rows], self._sequence()
+    def old_histories(self, keys: Sequence[str]) -> list[bytes | None]:
+        return self.fetch(_SHARED, "memory", keys)
+
+    def add_old_histories(self, entries: Mapping[str, Entry]) -> None:
+        with self._reaching(), self._db:
+            self._write(_SHARED, "memory", entries)
+
+    def drop_old_histories(self, keys: Sequence[str] | None = None) -> None:
+        with self._reaching(), self._db:
+            if keys is None:
+                self._db.execute(f"DELETE {_IN_TABLE}", (_SHARED, "memory"))
+            else:
+                self._write(_SHARED, "memory", dict.fromkeys(keys))
 
     def snapshot(self, partitions: int) -> Generator[Rows, None, None]:
         # One statement reads one state, and with the write-ahead log it holds up no writer.
@@ -148,7 +153,8 @@ class SqliteStore(Store):
             while page := cursor.fetchmany(_PAGE):
                 for (part, table), rows in groupby(page, itemgetter(0, 1)):
                     entries = {key: Entry(value, stamp) for _, _, key, value, stamp in rows}
-                    yield Rows(None if part == _SHARED else part, table, entries)
+                    if part == _SHARED or table in BACKED_UP:
+                        yield Rows(None if part == _SHARED else part, table, entries)
 
     def scrub(self) -> None:
         """`secure_delete` misses the copies that SQLite leaves when it moves rows, so the file is rebuilt.
@@ -169,14 +175,11 @@ class SqliteStore(Store):
                 self.release(partition)
             self._db.close()
 
-    def _write(self, partition: int, table: Table, entries: Mapping[str, Entry | None]) -> None:
+    def _write(self, partition: int, table: str, entries: Mapping[str, Entry | None]) -> None:
         kept = [(partition, table, key, entry.stamp, entry.value) for key, entry in entries.items() if entry]
         gone = [(partition, table, key) for key, entry in entries.items() if entry is None]
         self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", kept)
         self._db.executemany(f"DELETE {_IN_TABLE} AND key = ?", gone)
-
-    def _sequence(self) -> int:
-        return self._rows(f"SELECT max(stamp) {_IN_TABLE} AND stamp IS NOT NULL", _SHARED, "memory")[0][0] or 0
 
     def _rows(self, statement: str, *parameters: object) -> list[Any]:
         with self._reaching():

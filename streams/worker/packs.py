@@ -15,7 +15,8 @@ from msgspec.structs import astuple, replace
 from clickprint.models.errors import ClickprintError
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.pipeline.commands import Command
-from clickprint.models.records import Pageview, Rejected
+from clickprint.models.records import Claim, Pageview, Rejected
+from clickprint.models.sessions.cookies import is_cookie
 from clickprint.streams.inputs.parser import Parsed
 
 RECORD_BYTES = 900_000  # Under Kafka's default limit.
@@ -35,6 +36,7 @@ class Batch(Struct, array_like=True):
     skipped: list[int] = []
     commands: list[tuple[int, Command]] = []
     unlisted: list[tuple[int, str, int]] = []  # Rejected events that are only counted: their reason and number.
+    claims: list[Claim] = []  # Of pageviews that are in other partitions' shares.
 
     @classmethod
     def of(cls, parsed: Parsed, offsets: Sequence[int] = (0,)) -> "Batch":
@@ -60,6 +62,7 @@ class Batch(Struct, array_like=True):
             [offset for offset in self.skipped if start <= offset < end],
             [command for command in self.commands if start <= command[0] < end],
             [unlisted for unlisted in self.unlisted if start <= unlisted[0] < end],
+            [claim for claim in self.claims if start <= claim.offset < end],
         )
 
     def extend(self, other: "Batch", offset: int | None = None) -> None:
@@ -91,17 +94,22 @@ class Batch(Struct, array_like=True):
         yield from second.split(most_bytes)
 
     def shares(self, partitions: int, home: int) -> list["Batch"]:
-        """Pageviews go to their owner's partition, commands to all, and the rest to `home`."""
+        """Pageviews go to their owner's partition, commands to all, and the rest to `home`.
+
+        The partition of a cookie is told of each claimed pageview on it.
+        """
         shares = [Batch(commands=self.commands) for _ in range(partitions)]
         shares[home].rejected, shares[home].skipped, shares[home].unlisted = self.rejected, self.skipped, self.unlisted
-        by_user: dict[str | None, list[Pageview]] = {}
+        lanes: dict[tuple[str | None, str | None], tuple[list[Pageview], list[Claim] | None]] = {}
         for pageview in self.pageviews:
-            if (share := by_user.get(pageview.user)) is None:
-                if pageview.user is None:
-                    share = shares[_partition(None, pageview.client, partitions)].pageviews
-                else:
-                    share = by_user[pageview.user] = shares[_partition(pageview.user, None, partitions)].pageviews
-            share.append(pageview)
+            user, client = key = pageview.user, pageview.client
+            if (lane := lanes.get(key)) is None:
+                own = shares[_partition(user, client if user is None else None, partitions)]
+                cookies = shares[_partition(None, client, partitions)] if is_cookie(client) else own
+                lane = lanes[key] = own.pageviews, None if cookies is own else cookies.claims
+            lane[0].append(pageview)
+            if lane[1] is not None and user and client:
+                lane[1].append(Claim(pageview.time, user, client, pageview.offset))
         return shares
 
     def _list_fewer(self) -> None:
@@ -139,11 +147,15 @@ class SourceRange(Struct, array_like=True):
 
 
 class Sources(Struct, array_like=True):
-    """All that event time must wait for, as of `listed` on the wall clock."""
+    """All that event time must wait for, as of `listed` on the wall clock.
+
+    `changes` is the sum of all partitions' `Checkpoint.changes`. While it stays the same, a worker has none to follow.
+    """
 
     listed: int
     names: list[str]
     optional: list[str] = []
+    changes: int = 0
 
 
 class Pack(Struct, array_like=True):

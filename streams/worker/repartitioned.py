@@ -11,7 +11,7 @@ from clickprint.streams.worker.packs import Batch
 def not_yet_counted(batch: Batch, source: str, cursors: list[int]) -> Batch:
     """The part of a source's batch that is new, given the next offset that each old partition needed.
 
-    Commands all stay, since carrying them out again in order changes nothing.
+    Commands and claims all stay, since applying them again in order changes nothing.
     """
     count = len(cursors)
     home = cursors[int(source.partition("#")[0].rpartition("/")[2]) % count]  # As in `Batch.shares`.
@@ -21,4 +21,5 @@ def not_yet_counted(batch: Batch, source: str, cursors: list[int]) -> Batch:
         [offset for offset in batch.skipped if offset >= home],
         batch.commands,
         [one for one in batch.unlisted if one[0] >= home],
+        batch.claims,
     )

@@ -4,7 +4,6 @@ import shutil
 import stat
 from collections import Counter
 from contextlib import closing
-from typing import get_args
 
 import pytest
 from msgspec import msgpack
@@ -14,10 +13,10 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.records import Pageview
 from clickprint.models.sessions.open_session import decode_session
-from clickprint.models.state import Table
 from clickprint.streams.backup import back_up, restore, transfer
 from clickprint.streams.backup.repartition import MERGED, OWNERS
 from clickprint.streams.config.settings import Settings
+from clickprint.streams.stores.base import BACKED_UP
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store, read_layout, settle_layout
 from clickprint.streams.stores.sqlite import FILE
@@ -62,7 +61,7 @@ def answers(settings):
 def test_from_a_folder_through_any_partitions_and_back(filled, redis_url, tmp_path):
     original, path = filled
     tables = {table for table, _ in contents(original)}
-    assert tables >= {"memory", "users", "findings", "resolved", "deliveries", "outbox"}
+    assert tables >= {"histories", "users", "findings", "resolved", "deliveries", "outbox"}
     assert ("users", owner_key("gone")) in contents(original)  # The erasure.
     targets = [Settings(redis=redis_url[:-1] + str(count), partitions=count) for count in (1, 5, 3)]
     for target in *targets, Settings(state=tmp_path / "state"):
@@ -81,7 +80,7 @@ def test_every_entry_goes_to_its_owners_partition(filled, redis_url):
 
 
 def test_every_table_has_a_rule():
-    assert {*OWNERS, *MERGED} == set(get_args(Table))
+    assert {*OWNERS, *MERGED} == set(BACKED_UP)
 
 
 def test_partitions_that_had_read_unequally_far_count_each_event_once(redis_url, tmp_path):

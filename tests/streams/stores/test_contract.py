@@ -1,4 +1,4 @@
-"""One suite for both stores."""
+"""One suite for every kind of store."""
 
 import random
 
@@ -28,8 +28,8 @@ def store(stores):
 def test_what_is_committed_is_read_by_others(stores):
     store, other = stores
     entries = {str(number): Entry(b"\0%d" % number) for number in range(20_000)}
-    token, _ = store.commit(0, store.claim(0), {"sessions": entries}, {})
-    store.commit(0, token, {"sessions": {"7": None}}, {})
+    token = store.commit(0, store.claim(0), {"sessions": entries})
+    store.commit(0, token, {"sessions": {"7": None}})
     assert other.fetch(0, "sessions", ["8", "7", "nothing"]) == [b"\x008", None, None]
     assert dict(other.scan(0, "sessions")) == {key: entry.value for key, entry in entries.items() if key != "7"}
     assert (other.count(0, "sessions"), other.count(1, "sessions"), other.fetch(0, "head", [])) == (19_999, 0, [])
@@ -37,10 +37,10 @@ def test_what_is_committed_is_read_by_others(stores):
 
 def test_a_stale_token_writes_nothing(store):
     token = store.claim(0)
-    store.commit(0, token, {}, {})
+    store.commit(0, token, {})
     with pytest.raises(Fenced):
-        store.commit(0, token, {"head": {"a": Entry(b"1")}}, {"a": b"1"})
-    assert (store.count(0, "head"), store.changes(0, 10)) == (0, ([], 0))
+        store.commit(0, token, {"head": {"a": Entry(b"1")}})
+    assert store.count(0, "head") == 0
 
 
 def test_a_partition_has_one_holder(stores):
@@ -54,14 +54,14 @@ def test_a_partition_has_one_holder(stores):
     assert not other.in_use(1)
     assert other.claim(0)
     with pytest.raises(Fenced):
-        store.commit(0, token, {}, {})
+        store.commit(0, token, {})
 
 
 def test_stamps_order_a_table(store):
     late = 1_800_000_000_000_001
     entries = {"a": Entry(b"1", late), "b": Entry(b"1", late - 1), "c": Entry(b"1", 5), "d": Entry(b"1", 1)}
-    token, _ = store.commit(0, store.claim(0), {"deliveries": entries}, {})
-    store.commit(0, token, {"deliveries": {"d": Entry(b"1")}}, {})
+    token = store.commit(0, store.claim(0), {"deliveries": entries})
+    store.commit(0, token, {"deliveries": {"d": Entry(b"1")}})
     assert (store.oldest(0, "deliveries", late - 1, 9), store.newest(0, "deliveries", 2)) == (["c", "b"], ["a", "b"])
     store.amend(0, "deliveries", "a", None)
     store.postpone(0, "deliveries", "a", 1)
@@ -69,11 +69,17 @@ def test_stamps_order_a_table(store):
     assert store.oldest(0, "deliveries", late, 9) == ["b", "c"]
 
 
-def test_the_change_log_holds_the_latest_of_each_memory(store):
-    token, _ = store.commit(0, store.claim(0), {}, {"a": b"1", "b": b"2", "c": b"3"})
-    assert store.commit(0, token, {}, {"a": b"4", "b": None})[1] == 5
-    assert store.changes(0, 2) == ([(3, "c", b"3"), (4, "a", b"4")], 5)
-    assert store.changes(4, 2) == ([(5, "b", None)], 5)
+def test_keys_are_searched_as_plain_text(store):
+    keys = "a*c", "abc", "a[b]c", "a\\c", "a%c", "é?"
+    store.commit(0, store.claim(0), {"counted": dict.fromkeys(keys, Entry(b"1"))})
+    assert [[found for found, _ in store.scan(0, "counted", key)] for key in keys] == [[key] for key in keys]
+
+
+def test_several_partitions_are_fetched_at_once(store):
+    for partition in range(4):
+        store.commit(partition, store.claim(partition), {"users": {"a": Entry(b"%d" % partition)}})
+    wanted = {3: ["a", "b"], 1: [], 0: ["a"], 2: ["a"]}
+    assert store.fetch_each("users", wanted) == {3: [b"3", None], 1: [], 0: [b"0"], 2: [b"2"]}
 
 
 @pytest.mark.parametrize(("name", "value"), [("timezone", "Europe/Paris"), ("method", "hamming"), ("partitions", 3)])
@@ -110,16 +116,12 @@ def test_a_snapshot_shows_one_moment_while_a_writer_goes_on(stores):
     store, reader = stores
     late = 1_800_000_000_000_001
     before = {str(number): Entry(b"old %d" % number, late + number if number % 2 else None) for number in range(3000)}
-    token, _ = store.commit(0, store.claim(0), {"sessions": before, "users": before}, {"ann": b"old", "bob": None})
+    token = store.commit(0, store.claim(0), {"sessions": before, "users": before})
     seen, chance = {}, random.Random(0)
     for _, table, entries in reader.snapshot(1):
         assert not seen.setdefault(table, {}).keys() & entries.keys()
         seen[table] |= entries
         if entries:
             changes = {str(chance.randrange(4000)): chance.choice([None, Entry(b"new", 5)]) for _ in range(300)}
-            token, _ = store.commit(0, token, {"sessions": changes, "users": changes}, {"ann": None, "bob": b"new"})
-    assert {table: some for table, some in seen.items() if some} == {
-        "sessions": before,
-        "users": before,
-        "memory": {"ann": Entry(b"old", 1)},
-    }
+            token = store.commit(0, token, {"sessions": changes, "users": changes})
+    assert {table: some for table, some in seen.items() if some} == {"sessions": before, "users": before}

@@ -26,7 +26,6 @@ def add_user(store, name):
         0,
         store.claim(0),
         {"users": {owner_key(name): Entry(bytes(lz4.compress_block(msgpack.encode(Account(name)))))}},
-        {},
     )
 
 

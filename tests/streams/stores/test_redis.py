@@ -8,11 +8,12 @@ from clickprint.models.state import Entry
 from clickprint.streams.stores import redis as redis_store
 from clickprint.streams.stores.base import Fenced, StoreUnavailable
 from clickprint.streams.stores.redis import RedisStore
-from clickprint.streams.stores.redis_snapshot import UNDO
 from deploy.local.redis import Redis, Sentinel
 from deploy.local.server import HOST
 from tests.relay import relay
 from tests.workers import eventually
+
+UNDO = "clickprint:0:snapshot"
 
 
 def test_an_evicting_redis_is_refused(launch):
@@ -26,7 +27,7 @@ def test_a_full_redis_takes_all_of_a_commit_or_none(launch):
     with pytest.raises(StoreUnavailable, match="is full"):
         for commits in range(100):
             entries = {f"{commits}-{number}": Entry(bytes(10_000)) for number in range(30)}
-            token, _ = store.commit(0, token, {"sessions": entries}, {})
+            token = store.commit(0, token, {"sessions": entries})
     assert commits
     assert store.count(0, "sessions") == 30 * commits
 
@@ -35,7 +36,7 @@ def test_a_commit_that_would_fail_half_way_writes_nothing(redis_url):
     store = RedisStore(redis_url)
     redis.Redis.from_url(redis_url).set("clickprint:0:head", "another type")
     with pytest.raises(StoreUnavailable):
-        store.commit(0, store.claim(0), {"sessions": {"a": Entry(b"1")}, "head": {"a": Entry(b"1")}}, {})
+        store.commit(0, store.claim(0), {"sessions": {"a": Entry(b"1")}, "head": {"a": Entry(b"1")}})
     assert store.count(0, "sessions") == 0
 
 
@@ -46,7 +47,7 @@ def test_a_holder_that_falls_silent_is_replaced_and_cannot_come_back(redis_url, 
     monkeypatch.undo()
     eventually(lambda: other.claim(0))
     with pytest.raises(Fenced):
-        frozen.commit(0, token, {}, {})
+        frozen.commit(0, token, {})
     assert frozen.claim(0) is None
 
 
@@ -85,7 +86,7 @@ def test_sentinel_with_tls(launch, certificates):
 
 def test_one_snapshot_at_a_time_and_none_that_was_lost(redis_url):
     store, client = RedisStore(redis_url), redis.Redis.from_url(redis_url)
-    store.commit(0, store.claim(0), {"users": {"a": Entry(b"1")}}, {})
+    store.commit(0, store.claim(0), {"users": {"a": Entry(b"1")}})
     next(first := store.snapshot(1))
     assert client.ttl(UNDO) > 0
     with pytest.raises(ClickprintError, match="Another backup"):
