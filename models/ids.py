@@ -1,5 +1,6 @@
 """Ids and store keys. They derive from identity alone, so every run and every worker agrees on them."""
 
+from functools import lru_cache
 from hashlib import blake2b
 
 from msgspec.json import encode
@@ -9,6 +10,7 @@ def _digest(*parts: object) -> str:
     return blake2b(encode(parts), digest_size=16).hexdigest()
 
 
+@lru_cache(1 << 16)
 def owner_key(user: str | None, client: str | None = None) -> str:
     """The key of a user's state, or of a client's when nobody is claimed. It holds no name."""
     return _digest("client", client) + "-client" if user is None else _digest("user", user)

@@ -98,3 +98,4 @@ class Session(Struct, frozen=True, gc=False):
     preceded_by: str | None = None
     pre_login: int = 0
     guarded: tuple[int, ...] = ()  # The index in `pages` of the first view of each guarded page.
+    logins: tuple[str, ...] = ()  # Of an anonymous session, the keys of the users whose logins it led up to.

@@ -1,7 +1,7 @@
 """Units of time, and local days and hours. A time is an integer: microseconds since the Unix epoch."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import TypeVar
@@ -46,18 +46,19 @@ class Calendar:
         return offset // timedelta(microseconds=1) + 3 * DAY
 
 
-def stretches(items: Sequence[T], period: Callable[[T], int]) -> Iterator[tuple[int, Sequence[T]]]:
+def stretches(items: Sequence[T], period: Callable[[T], int]) -> list[tuple[int, Sequence[T]]]:
     """Split items that are in time order by their day or hour, without asking for that of each.
 
-    >>> list(stretches([1, 2, 13], lambda time: time // 10))
+    >>> stretches([1, 2, 13], lambda time: time // 10)
     [(0, [1, 2]), (1, [13])]
     """
-    first, last = 0, period(items[-1])
-    while (current := period(items[first])) < last:
+    found, first, last = [], 0, period(items[-1])
+    while items[first] is not items[-1] and (current := period(items[first])) < last:
         following = bisect_right(items, current, first, key=period)
-        yield current, items[first:following]
+        found.append((current, items[first:following]))
         first = following
-    yield last, items[first:]
+    found.append((last, items[first:] if first else items))
+    return found
 
 
 def rfc3339(time: int) -> str:

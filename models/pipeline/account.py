@@ -52,6 +52,7 @@ class Account(Struct, omit_defaults=True):
     finding: str | None = None  # The id of the latest one.
     interests: Interests = field(default_factory=Interests)
     risk_state: AccountRiskState = field(default_factory=AccountRiskState, name="dossier")
+    polled: dict[tuple[str | None, str, int], int] = {}  # When a client last polled a page and item steadily.
 
     def take_summary(self, session_id: str) -> SessionSummary | None:
         """Remove a session's summary and return it, if it is still kept."""

@@ -1,11 +1,12 @@
 """Puts pageviews into sessions, each one once, however late it is.
 
-An event that is near no closed session goes straight to the sessionizer. For any other, the first row that fits holds:
+An event goes straight to the sessionizer, unless a row fits it. Then the first that fits holds:
 
     The event                                       Becomes
     is an erased user's, from before the erasure    `skipped:erased`
     was counted in a closed session                 `skipped:repeat`
     is in a span whose events are not remembered    `skipped:enrolled`
+    is background polling                           `skipped:background`
     belongs to a session that is still kept whole   part of that session, which opens again as its next revision
     belongs to any other closed session             part of a new session, which `continues` that one
 """
@@ -17,6 +18,7 @@ from operator import attrgetter
 from clickprint.models.ids import session_id
 from clickprint.models.pipeline.account import Account, Span
 from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.background import Background
 from clickprint.models.pipeline.config import Mode
 from clickprint.models.pipeline.ledger import Ledger
 from clickprint.models.pipeline.revision import RecentlyClosed
@@ -40,10 +42,11 @@ class Admission:
         accounts: AccountCache,
         ledger: Ledger,
         closed: RecentlyClosed,
+        background: Background,
         step: Step,
     ) -> None:
         self._mode, self._sessions, self._accounts = mode, sessions, accounts
-        self._ledger, self._closed, self._step = ledger, closed, step
+        self._ledger, self._closed, self._background, self._step = ledger, closed, background, step
         self._left_open: dict[tuple[str | None, str | None], list[CountedSession]] = {}
 
     def leave_open(self, sessions: Iterable[OpenSession]) -> None:
@@ -63,7 +66,7 @@ class Admission:
             self._skip(run, [account.served], "enrolled")
         for closed in nearby:
             self._skip_repeats(run, closed)
-        if not run:
+        if not (run := run and self._background.without(key, account, run)):
             return run
         continued = self._reopen(key, account, run, nearby) if nearby else ()
         kept = self._sessions.add(run, self._step.now, account.lateness)
@@ -86,8 +89,10 @@ class Admission:
                 session.id = session_id(user, session.id, session.start)
         if self._mode != "replay":
             self._ledger.record(key, account, client, counted := CountedSession.of(session))
-            # A session that was closed before its time, by a flush or a flood, stays closed.
-            if self._mode == "live" and account.counted and self._sessions.closes_at(session) < self._step.now:
+            # A session that was closed before its time, by a flush or a flood, stays closed. So does one that led up
+            # to a login, so that the user's erasure leaves no copy of it.
+            on_time = self._mode == "live" and self._sessions.closes_at(session) < self._step.now
+            if on_time and account.counted and not session.logins:
                 counted.slot = self._closed.keep(key, account.counted, session)
             if session.lateness and not session.revision:
                 account.lateness = int(account.lateness * _LATENESS_KEPT)

@@ -19,3 +19,4 @@ class PipelineConfig(Struct, frozen=True):
     watchlist: frozenset[str] = frozenset()
     shadow: bool = False
     guarded_pages: tuple[str, ...] = ()
+    keep_background: bool = False

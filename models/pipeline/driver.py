@@ -3,8 +3,8 @@
 Theory of operation
 -------------------
 
-    add      admission (repeats, late events) -> sessionizer -> interests
-    advance  sessionizer -> verdicts (identification, alerting) -> incidents (findings)
+    add      admission (repeats, late events, background) -> sessionizer -> interests, logins
+    advance  sessionizer -> snapshots -> verdicts (identification, alerting) -> incidents (findings)
     apply    feedback and mutes -> incidents; erasures -> erasure
 
 A step is any number of those calls, and then a `drain` that hands over the outputs together with the changes of
@@ -13,6 +13,7 @@ state, for the caller to commit as one. Nothing here reads a clock or does I/O, 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from math import inf
 from operator import attrgetter
 
@@ -22,6 +23,7 @@ from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.account import SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.admission import Admission
+from clickprint.models.pipeline.background import Background
 from clickprint.models.pipeline.commands import Command, Forget
 from clickprint.models.pipeline.config import Mode, PipelineConfig
 from clickprint.models.pipeline.due import Due
@@ -29,19 +31,24 @@ from clickprint.models.pipeline.erasure import Erasure
 from clickprint.models.pipeline.incidents import Incidents
 from clickprint.models.pipeline.interest_tracker import InterestTracker
 from clickprint.models.pipeline.ledger import Ledger
+from clickprint.models.pipeline.logins import Logins
 from clickprint.models.pipeline.open_table import OpenTable
 from clickprint.models.pipeline.revision import RecentlyClosed, supersede
 from clickprint.models.pipeline.snapshots import Snapshots
 from clickprint.models.pipeline.step import Outputs, Step
 from clickprint.models.pipeline.verdicts import Verdicts
-from clickprint.models.records import Pageview
+from clickprint.models.records import Claim, Pageview
+from clickprint.models.sessions.cookies import is_cookie
 from clickprint.models.sessions.guarded import guard
 from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.sessions.sessionizer import Check, Sessionizer
 from clickprint.models.state import EmptyState, StateReader, Writes
 
 _TIME = attrgetter("time")
+_PREFETCHED = 256
 _END_OF_TIME = 1 << 62
+
+_Timed = tuple[OpenSession, Check | None]
 
 
 class Pipeline:
@@ -57,9 +64,13 @@ class Pipeline:
         going_on = stored if self._live else ()
         self.sessions = Sessionizer(config.gap, config.grace, CHECKPOINTS, going_on, guard(config.guarded_pages))
         self.ledger, self.closed = Ledger(state, config, self.step), RecentlyClosed(state, self.step)
-        self.admission = Admission(mode, self.sessions, self.accounts, self.ledger, self.closed, self.step)
-        self.admission.leave_open(() if self._live else stored)
         self.interests = InterestTracker(scorer.tagger, scorer.calendar, self.accounts, self.step)
+        self.background = Background(config, scorer, self.interests.pages, self.accounts, self.step)
+        self.admission = Admission(
+            mode, self.sessions, self.accounts, self.ledger, self.closed, self.background, self.step
+        )
+        self.admission.leave_open(() if self._live else stored)
+        self.logins = Logins(self.sessions, state, self.step)
         self._snapshots = Snapshots(self.sessions, self.interests.pages)
         self.findings = FindingTracker(state if self._live else EmptyState(), scorer.policy.hold, config.shadow)
         stages = self.findings, scorer, self.sessions, self.interests, self.accounts
@@ -67,8 +78,8 @@ class Pipeline:
         self.verdicts = Verdicts(scorer, self.incidents, self.step, config.gap)
         self.erasure = Erasure(*stages, self.ledger, self.closed, self.step)
 
-    def add(self, pageviews: Iterable[Pageview]) -> None:
-        """Take pageviews in any order, however late."""
+    def add(self, pageviews: Iterable[Pageview], claims: Iterable[Claim] = ()) -> None:
+        """Take pageviews in any order, however late. `claims` are other partitions' pageviews on this one's cookies."""
         runs: defaultdict[tuple[str | None, str | None], list[Pageview]] = defaultdict(list)
         for pageview in pageviews:
             runs[pageview.user, pageview.client].append(pageview)
@@ -79,6 +90,10 @@ class Pipeline:
             run.sort(key=_TIME)
             if kept := self.admission.admit(key, account, run):
                 self.interests.observe(key, account, kept)
+                if (client := kept[0].client) and is_cookie(client):
+                    self.logins.note(kept, client)
+        self.logins.note_claims(claims)
+        self.logins.hand_over()
 
     def advance(self, now: int, most: float = inf) -> None:
         """Move event time on: check open sessions, and close those that are over, up to `most`, in time order.
@@ -88,11 +103,11 @@ class Pipeline:
         """
         now = self.step.now = max(self.step.now, now)
         if self._live:
-            lanes = {(session.user, session.client) for session in self.sessions.next_up(now, most)}
-            self.accounts.load(owner_key(*lane) for lane in lanes)
-        self.verdicts.give(self._due(now, most, skip_finished=self._live))
-        if self._live:
-            self.verdicts.give(self._handed_on(self.sessions.guarded_ahead(now), now))
+            until = self.logins.ready_until(now)
+            due = chain(self.sessions.due(until, most, skip_finished=True), self.sessions.guarded_ahead(until))
+            self.verdicts.give(self._handed_on(self._prefetching(due, until), until))
+        else:
+            self.verdicts.give(self._due(now))
         self.findings.expire(now)
 
     def due_by(self, now: int) -> Iterator[Due]:
@@ -107,6 +122,8 @@ class Pipeline:
     def apply(self, command: Command, owns: Callable[[str], bool]) -> list[str]:
         """Carry out a command. `owns` says whether a key is this partition's. Return the keys of erased users."""
         if isinstance(command, Forget):
+            self.logins.erase(command.key)
+            self.background.erase(command.key)
             return self.erasure.forget(command, owns(command.key))
         self.incidents.apply(command, owns)
         return []
@@ -124,34 +141,49 @@ class Pipeline:
             self.ledger.trim()
             return out, {}
         writes["sessions"] = self._table.drain(changed, self.sessions.open)
-        return out, writes | self.closed.drain() | self.interests.drain() | self.drain_accounts()
+        writes["head"] = self.interests.drain().get("head", {}) | self.background.drain().get("head", {})
+        return out, writes | self.closed.drain() | self.logins.drain() | self.drain_accounts()
 
     def drain_accounts(self) -> Writes:
         """The writes for the accounts that changed, and for their rows, whose keys start with the account's."""
         return self.accounts.drain() | self.ledger.drain()
 
-    def _due(self, now: int, most: float = inf, skip_finished: bool = False) -> Iterator[Due]:
-        return self._handed_on(self.sessions.due(now, most, skip_finished), now)
+    def _due(self, now: int) -> Iterator[Due]:
+        return self._handed_on(self.sessions.due(now), now)
 
-    def _handed_on(self, sessions: Iterable[tuple[OpenSession, Check | None]], now: int) -> Iterator[Due]:
+    def _prefetching(self, sessions: Iterable[_Timed], now: int) -> Iterator[_Timed]:
+        """Fetch what a session needs from the store together with what those after it will."""
+        fetched: set[int] = set()
+        for timed in sessions:
+            if timed[0].serial not in fetched:
+                coming = [timed[0], *self.sessions.next_up(now, _PREFETCHED)]
+                fetched.update([session.serial for session in coming])
+                self.accounts.load([owner_key(session.user, session.client) for session in coming])
+                self.logins.fetch(coming)
+            yield timed
+
+    def _handed_on(self, sessions: Iterable[_Timed], now: int) -> Iterator[Due]:
         for source, check in sessions:
             if check is None:
-                yield self._close(source, now)
+                if due := self._close(source, now):
+                    yield due
             elif not (source.early_alert_id or source.ruling):
                 account = self.accounts.get(key := owner_key(source.user))
                 session = self._snapshots.take(source, account, check.until)
                 yield Due(key, account, source, session, check.moment, False, None, check.guarded)
 
-    def _close(self, source: OpenSession, now: int) -> Due:
+    def _close(self, source: OpenSession, now: int) -> Due | None:
         account = self.accounts.get(key := owner_key(source.user, source.client))
         self.admission.record_close(key, account, source)
-        session = self._snapshots.take(source, account)
+        if not (browsed := self.background.review(key, account, source)):
+            return None
+        session = self._snapshots.take(browsed, account)
         self._snapshots.closed(source)
         due = Due(key, account, source, session, min(self.sessions.closes_at(source), now), True)
         if source.revision:
             self.step.out.counts["revised"] += 1
         if source.user is not None:
-            hours = self.interests.count(account, source)
+            hours = self.interests.count(account, browsed, session)
             if source.revision:
                 self.scorer.withdraw(source.user, account.risk_state, session.id)
                 supersede(account, source)

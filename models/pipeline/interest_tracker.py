@@ -1,7 +1,7 @@
 """Keeps each user's interests in step with their pageviews, and takes an intruder's part out again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import msgpack
 
@@ -9,12 +9,12 @@ from clickprint.models.ids import owner_key
 from clickprint.models.interests.classes import PATTERNS
 from clickprint.models.interests.profile import Change, InterestChange
 from clickprint.models.interests.tagging.main_sites import MainSites
-from clickprint.models.interests.tagging.site_tagger import SiteTagger
+from clickprint.models.interests.tagging.site_tagger import SiteTagger, Tags
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline.account import Account, SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.step import Step
-from clickprint.models.records import Pageview
+from clickprint.models.records import Pageview, Session
 from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.state import Entry, Writes
 from clickprint.models.time import Calendar, stretches
@@ -64,11 +64,20 @@ class InterestTracker:
                 self._accounts.touch(key, account, user)
                 self._announce(user, changes, events[0].time)
 
-    def count(self, account: Account, session: OpenSession) -> Hours:
-        """Add a closed session's pageviews to its tags, and return them by local hour and tag."""
-        hours, interests = self._tags_by_hour(session), account.interests
+    def count(self, account: Account, source: OpenSession, session: Session) -> Hours:
+        """Add a closed session's pageviews to its tags, and return them by local hour and tag.
+
+        `session` is the snapshot of `source`. Pageviews that were only counted are put in its last hour.
+        """
+        hours, interests = self._by_hour(session.times, session.pages, session.tags), account.interests
+        if source.beyond:
+            counts = hours.setdefault(self._calendar.hour(session.end), {})
+            for page, tags in self.pages.tags(source.beyond, source.tags, source.user).items():
+                for tag in tags:
+                    counts[tag] = counts.get(tag, 0) + source.beyond[page]
         for hour, counts in hours.items():
-            if not counts.keys() <= interests.tags.keys():  # Its site became a main site while it was open.
+            # Anonymous pageviews have not been observed. Nor has a section, if its site has just become a main site.
+            if session.pre_login or not counts.keys() <= interests.tags.keys():
                 self._note_settled(self.pages.visit(session.pages, owner_key(session.user), hour // 24))
                 self._announce(str(session.user), interests.observe(hour // 24, counts) or [], session.end)
             interests.count(counts)
@@ -84,7 +93,7 @@ class InterestTracker:
         theirs, counts = _by_day(summary.hours for summary in intruders)
         for summary in intruders:
             summary.hours = {}
-        others, _ = _by_day([*(summary.hours for summary in account.visits), *map(self._tags_by_hour, still_open)])
+        others, _ = _by_day([*(summary.hours for summary in account.visits), *map(self._so_far, still_open)])
         only_theirs = {day: sorted(tags - others[day]) for day, tags in theirs.items()}
         changes = account.interests.retract(only_theirs, [day for day in theirs if not others[day]], counts)
         self._announce(str(account.user), changes, self._step.now)
@@ -128,20 +137,19 @@ class InterestTracker:
             if may_name(tag):
                 out.interests.append(InterestChange(user, tag, pattern, previous, time))
 
-    def _tags_by_hour(self, session: OpenSession) -> Hours:
-        """Pageviews that the session only counted are put in its last hour."""
+    def _so_far(self, session: OpenSession) -> Hours:
+        beyond = list(session.beyond or ())
+        times, pages = session.times + [session.end] * len(beyond), session.pages + beyond
+        return self._by_hour(times, pages, self.pages.tags(pages, session.tags, session.user))
+
+    def _by_hour(self, times: list[int], pages: list[str], tags: Mapping[str, Tags]) -> Hours:
         hours: Hours = {}
-        pages, beyond, first = session.pages, session.beyond or {}, 0
-        tags = self.pages.tags([*pages, *beyond], session.tags, session.user)
-        for hour, times in stretches(session.times, self._calendar.hour):
+        first = 0
+        for hour, some in stretches(times, self._calendar.hour):
             counts = hours.setdefault(hour, {})
-            for page in pages[first : (first := first + len(times))]:
+            for page in pages[first : (first := first + len(some))]:
                 for tag in tags[page]:
                     counts[tag] = counts.get(tag, 0) + 1
-        for page, pageviews in beyond.items():
-            counts = hours.setdefault(self._calendar.hour(session.end), {})
-            for tag in tags[page]:
-                counts[tag] = counts.get(tag, 0) + pageviews
         return hours
 
 

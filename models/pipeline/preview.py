@@ -10,10 +10,14 @@ from clickprint.models.pipeline.account_cache import decode_account
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.interest_tracker import SITES, decode_main_sites
+from clickprint.models.pipeline.logins import decode_pre_login, row_key
 from clickprint.models.pipeline.open_table import fetch_open
 from clickprint.models.pipeline.snapshots import Snapshots
 from clickprint.models.records import Pageview
+from clickprint.models.sessions.cookies import is_cookie
 from clickprint.models.sessions.guarded import guard
+from clickprint.models.sessions.open_session import PreLogin
+from clickprint.models.sessions.pre_login import latest_before, leading_to
 from clickprint.models.sessions.sessionizer import Sessionizer
 from clickprint.models.state import StateReader, table_of
 
@@ -30,10 +34,23 @@ def preview(pageview: Pageview, state_of: Callable[[str], StateReader], config: 
     account = decode_account(value) if value else Account()
     for serial, session in enumerate(stored, 1):
         session.serial = serial
-    sessions = Sessionizer(config.gap, config.grace, stored=stored)
+    sessions = Sessionizer(config.gap, config.grace, stored=stored, guard=guard(config.guarded_pages))
     sessions.add([pageview], time)
     source = next(one for one in reversed(sessions.lane(user, client)) if one.start <= time)
+    if user is not None and client and is_cookie(client) and not source.pre_login:
+        source.pre_login = _pre_login(state_of(owner_key(None, client)), client, user, source.start, config.gap)
     pages = SiteTagger(tagger, decode_main_sites(state.fetch("head", [SITES])[0]))
     pages.adopt(account.interests.main_sites)
     snapshot = Snapshots(sessions, pages).take(source, account, time)
     return Due(key, account, source, snapshot, time, False, guarded=guard(config.guarded_pages)(pageview.page))
+
+
+def _pre_login(state: StateReader, cookie: str, user: str, start: int, gap: int) -> PreLogin | None:
+    """From the cookie's partition, which may or may not have been told of the login yet."""
+    lane = sorted(fetch_open(state, None, cookie), key=lambda session: session.start)
+    if (anonymous := latest_before(lane, start)) and (
+        pages := leading_to((start, user), anonymous, anonymous.last_claim, gap)
+    ):
+        return pages
+    [row] = state.fetch("logins", [row_key(cookie, user, start)])
+    return decode_pre_login(row) if row else None

@@ -84,8 +84,13 @@ def supersede(account: Account, session: OpenSession) -> None:
         if earlier.verdict == "mismatch":
             session.early_alert_id = earlier.id  # Like an early alert, it stands only if the whole session is wrong.
     if not (earlier and earlier.ruling == "intruder"):  # An intruder's pageviews have left the interests already.
-        for pageviews in (session.hours or {}).values():
-            account.interests.count({tag: -count for tag, count in pageviews.items()})
+        uncount(account, session.hours or {})
+
+
+def uncount(account: Account, hours: dict[int, dict[str, int]]) -> None:
+    """Take a session's pageviews, by hour and tag, off the account's interests."""
+    for pageviews in hours.values():
+        account.interests.count({tag: -count for tag, count in pageviews.items()})
 
 
 def _encode(closed: _Closed) -> bytes:

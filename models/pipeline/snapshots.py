@@ -57,6 +57,7 @@ class Snapshots:
             before.id if before else None,
             len(before.times) if before else 0,
             tuple(map(pages.index, filter(guard, page_tags))) if (guard := self._sessions.guard) else (),
+            source.logins,
         )
 
     def closed(self, source: OpenSession) -> None:

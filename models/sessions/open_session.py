@@ -70,6 +70,10 @@ class OpenSession(Struct, array_like=True, gc=False):
     guarded_checks: int = 0  # and how many have had it.
     alongside_devices: tuple[Device, ...] = ()  # Those of the user's sessions that closed while it was open.
     pre_login: PreLogin | None = None
+    # For an anonymous session: the keys of the users whose logins it led up to, and the time and user of the latest
+    # claimed pageview on its cookie.
+    logins: tuple[str, ...] = ()
+    last_claim: tuple[int, str] | None = None
 
     @property
     def session_id(self) -> str:
@@ -111,6 +115,10 @@ class OpenSession(Struct, array_like=True, gc=False):
             self.guarded = tuple(sorted({*self.guarded, *other.guarded}))[: max(0, MOST_GUARDED - self.guarded_checks)]
         if other.alongside_devices:
             self.alongside_devices = joined_devices(self.alongside_devices + other.alongside_devices)
+        if other.pre_login and not self.pre_login and other.pre_login.times[-1] <= self.start:
+            self.pre_login = other.pre_login
+        if other.logins or other.last_claim:
+            self.logins, self.last_claim = self.logins + other.logins, other.last_claim or self.last_claim
         if other.overflow:
             self.overflow += other.overflow
         for page, tags in (other.tags or {}).items():

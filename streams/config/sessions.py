@@ -16,6 +16,7 @@ class SessionSettings:
     grace: int = setting("sessions", 2 * MINUTE, Duration(0, 7 * DAY), "How far out of order events may arrive.")
     guarded_pages: tuple[str, ...] = setting("sessions", (), Listed(),
         "Pages that prompt an early check at once, in place of the built-in ones.", "PATTERNS")
+    keep_background: bool = setting("sessions", False, bool, "Count background polling as browsing.")
     retention: int = setting("service", 365 * DAY, Duration(SECOND), "Erase a user who is unseen for this long.")
     output_megabytes: float = setting("service", 100, click.FloatRange(0.001),
         "With --state, rotate an output file at this size. Nine older ones are kept.", "MB")

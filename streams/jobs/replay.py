@@ -23,8 +23,10 @@ from clickprint.streams.process import collect_rarely
 from clickprint.streams.stores.schema import with_stored_folding
 
 
-def replay_files(files: Sequence[str], folder: Path, settings: Settings, stats: InputStats) -> Counter[str]:
-    """Return the pipeline's counts. `stats` counts what the parser made of the input."""
+def replay_files(
+    files: Sequence[str], folder: Path, settings: Settings, stats: InputStats
+) -> tuple[Counter[str], list[str]]:
+    """Return the pipeline's counts, and the pages that it found polled. `stats` counts what the parser made."""
     paths = {stream: folder / f"{stream}.jsonl" for stream in STREAMS}
     if clash := {path.resolve() for path in paths.values()} & {Path(file).resolve() for file in files}:
         raise ClickprintError(f"{clash.pop()} is both an input and an output: choose another --out.")
@@ -63,7 +65,7 @@ def replay_files(files: Sequence[str], folder: Path, settings: Settings, stats: 
         if enrolment:
             enrolment.save(history, counts)
     counts["skipped:input"] += stats.skipped
-    return counts
+    return counts, history.pipeline.background.pages()
 
 
 def _with_progress(batches: Iterator[list[Pageview]], stats: InputStats) -> Iterator[list[Pageview]]:

@@ -32,6 +32,7 @@ class LoggedSession(Struct, array_like=True, gc=False):
     devices: tuple[Device, ...]
     candidates: list[str]
     record: bytes
+    logins: tuple[str, ...] = ()  # As in `Session`.
 
     def identification(self) -> Identification:
         """The record, decoded."""
@@ -50,14 +51,14 @@ class SessionLog:
         self._swept = 0
 
     def erase(self, key: str) -> None:
-        """Delete the sessions of the user with this key, and take the name out of all others."""
+        """Delete the sessions of the user with this key, and those that led up to them. Take the name out of others."""
         is_erased = cache(lambda name: owner_key(name) == key)
         stored: dict[str, Entry | None] = {name: Entry(value) for name, value in self._state.scan("identifications")}
         for session_id, entry in (stored | self._writes).items():
             if entry is None:
                 continue
             logged = decode_logged(entry.value)
-            if is_erased(logged.user):
+            if key in logged.logins or is_erased(logged.user):
                 self._writes[session_id] = None
             elif name := next(filter(is_erased, logged.candidates), None):
                 record = logged.identification()
@@ -75,7 +76,7 @@ class SessionLog:
         for (session, assessment), record in zip(out.identifications, records, strict=True):
             names = [candidate.user for candidate in assessment.candidates]
             logged = LoggedSession(
-                session.user, session.client, session.start, wall, session.devices, names, record.value
+                session.user, session.client, session.start, wall, session.devices, names, record.value, session.logins
             )
             writes[session.id] = Entry(msgpack.encode(logged), wall)
         return writes

@@ -6,7 +6,6 @@ from time import monotonic
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from clickprint.models.ids import partition_of
 from clickprint.models.pipeline.commands import Command, Forget
 from clickprint.models.pipeline.driver import Pipeline
 from clickprint.models.pipeline.step import Outputs
@@ -21,6 +20,7 @@ from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
 from clickprint.streams.stores.recent import note_input
 from clickprint.streams.stores.session_log import SessionLog
+from clickprint.streams.worker.neighbours import Neighbours
 from clickprint.streams.worker.packs import Batch, Pack, SourceRange
 from clickprint.streams.worker.repartitioned import not_yet_counted
 
@@ -44,7 +44,8 @@ class Partition:
         settings: Settings,
     ) -> None:
         self.number, self.partitions, self.checkpoint, self.pipeline = state.partition, partitions, checkpoint, pipeline
-        self.settings = settings
+        self.settings, self._neighbours = settings, Neighbours(state.store, state.partition, partitions)
+        pipeline.logins.partitions = self._neighbours if partitions > 1 else None
         [outbox] = state.fetch("outbox", ["outbox"])
         self.unsent: Records = _decode_outbox(outbox) if outbox else {}
         self.erased: list[str] = []
@@ -79,7 +80,7 @@ class Partition:
 
     def execute(self, command: Command) -> None:
         """Carry out a command as part of the current step."""
-        self.erased += self.pipeline.apply(command, self._owns)
+        self.erased += self.pipeline.apply(command, self._neighbours.owns)
         if isinstance(command, Forget):
             self._log.erase(command.key)
 
@@ -165,12 +166,10 @@ class Partition:
         if batch.pageviews or batch.rejected or batch.skipped:
             self.checkpoint.last_event = self.pipeline.step.wall
             self._rejected += [rejected for _, rejected in batch.rejected]
-            self.pipeline.add(batch.pageviews)
             self.pipeline.step.out.counts["skipped:input"] += len(batch.skipped)
+        if batch.pageviews:
+            self.pipeline.add(batch.pageviews)
         for _, reason, count in batch.unlisted:
             self.pipeline.step.out.counts["rejected:" + reason] += count
         for _, command in batch.commands:
             self.execute(command)
-
-    def _owns(self, key: str) -> bool:
-        return partition_of(key, self.partitions) == self.number

@@ -29,14 +29,17 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     from clickprint.streams.jobs.replay import replay_files
 
     stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
-    counts = replay_files(files, out, settings, stats)
+    counts, polled = replay_files(files, out, settings, stats)
     verdicts, skipped = _under("verdict", counts), _under("skipped", counts)
     rejected = stats.reasons
-    click.echo(f"{counts['accepted']:,} pageviews in {_told(verdicts, 'sessions')}")
+    skipped += Counter(background=counts["background"])  # Accepted before they were known for polling.
+    click.echo(f"{counts['accepted'] - counts['background']:,} pageviews in {_told(verdicts, 'sessions')}")
     click.echo(_told(_under("finding", counts), "findings"))
     click.echo(f"{_told(skipped, 'skipped')}, {_told(rejected, 'rejected')}")
     if skipped["enrolled"]:
         click.echo("  enrolled: the store has those users' sessions at those times, but not which events were in them.")
+    if polled:
+        click.echo(f"  background: polling of {', '.join(polled)}.")
     for cause in stats.causes():
         click.echo(f"  {cause}")
     click.echo(f"Written to {out}")

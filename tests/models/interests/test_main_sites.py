@@ -11,9 +11,11 @@ from clickprint.models.interests.tagging.main_sites import MEMORY, TRACKED, Main
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.interest_tracker import InterestTracker
+from clickprint.models.pipeline.snapshots import Snapshots
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Pageview
 from clickprint.models.sessions.open_session import OpenSession
+from clickprint.models.sessions.sessionizer import Sessionizer
 from clickprint.models.time import DAY, Calendar
 
 TAGGER = Tagger({"paper.example/listed": ["mine"], "clinic.example": ["health", "insulin"]})
@@ -46,7 +48,8 @@ class Partition:
 
     def close(self, session):
         account = self.accounts.get(key := owner_key(session.user))
-        self.tracker.count(account, session)
+        snapshot = Snapshots(Sessionizer(0, 0), self.tracker.pages).take(session, account)
+        self.tracker.count(account, session, snapshot)
         self.accounts.touch(key, account, session.user)
         for table, entries in (self.accounts.drain() | self.tracker.drain()).items():
             self.tables[table] |= {key: entry.value for key, entry in entries.items()}
