@@ -1,4 +1,4 @@
-"""How well clickprint would work on a labelled log. The result names no user and no site."""
+"""How well clickprint would work on a labelled log. The result names no user."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -6,12 +6,16 @@ from operator import attrgetter
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from clickprint.models.alerting.records import Assessment, Severity
+from clickprint.models.alerting.records import Severity
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.errors import ClickprintError
+from clickprint.models.evaluation.ages import AgeBand, measure_ages
+from clickprint.models.evaluation.device_rule import beside_the_rule
 from clickprint.models.evaluation.identification import IdentificationAccuracy, measure_naming
-from clickprint.models.evaluation.replays import replay_sessions, without_device
+from clickprint.models.evaluation.incidents import IncidentOutcome, KnownIncident, match_incidents
+from clickprint.models.evaluation.replays import Judged, replay_sessions, without_device
 from clickprint.models.evaluation.takeovers import Detection, measure_detection
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.config import PipelineConfig
@@ -21,6 +25,7 @@ from clickprint.models.time import MINUTE, Calendar
 
 FEWEST_USERS = 3
 FEWEST_SESSIONS = 20
+FEWEST_RETURNING = 100  # Users with a second session, who will do in place of those.
 
 
 class Day(Struct):
@@ -52,6 +57,8 @@ class Evaluation(Struct):
     """`users_compared` have enough sessions for `naming`. `takeovers` is by behaviour alone.
 
     `takeovers_with_devices` shows each session's client, address and user agent, if the log has any.
+    `polling` has the hosts and pages that were left out as background polling. The sessions of `incidents` count in
+    no other figure, apart from the totals.
     """
 
     pageviews: int
@@ -64,6 +71,19 @@ class Evaluation(Struct):
     takeovers: Detection | None
     takeovers_with_devices: Detection | None
     operation: Operation
+    ages: list[AgeBand] = []
+    incidents: list[IncidentOutcome] = []
+    polling: list[str] = []
+
+
+class _Log(Struct):
+    """A log replayed as it is. `claimed` is in order of the sessions' end."""
+
+    claimed: list[Judged]
+    findings: list[Finding]
+    pageviews: int
+    anonymous: int
+    polling: list[str]
 
 
 def evaluate(
@@ -71,34 +91,33 @@ def evaluate(
     config: PipelineConfig,
     new_scorer: Callable[[], RiskScorer],
     announce: Callable[[str], object] = lambda stage: None,
+    incidents: Sequence[KnownIncident] = (),
 ) -> Evaluation:
-    """`batches` are in time order. `announce` is told as each stage begins."""
+    """`batches` are in time order. `announce` is told as each stage begins.
+
+    Raises ClickprintError if the log is too small.
+    """
     announce("Replaying the log")
-    config = PipelineConfig(gap=config.gap, grace=config.grace)
-    scorer, pageviews, anonymous = new_scorer(), 0, 0
-    judged: list[tuple[Session, Assessment]] = []
-    findings: dict[str, Finding] = {}
-    for out in Replay(config, scorer, wall=0).run(batches):
-        claimed = [pair for pair in out.identifications if pair[0].user is not None]
-        judged += claimed
-        anonymous += len(out.identifications) - len(claimed)
-        pageviews += sum(session.pageviews for session, _ in out.identifications)
-        findings |= {finding.id: finding for finding in out.findings}
-    judged.sort(key=lambda pair: pair[0].end)
-    sessions = [session for session, _ in judged]
+    config, scorer = replace(config, watchlist=frozenset(), shadow=False), new_scorer()
+    log = _replay_log(batches, config, scorer)
+    ruled = list(beside_the_rule(log.claimed))
+    outcomes, intruded = match_incidents(incidents, ruled, {name for one in log.findings for name in one.sessions})
+    genuine = [one for one in ruled if one.session.id not in intruded]
+    sessions = [one.session for one in genuine]
 
     histories: dict[str, list[Session]] = defaultdict(list)
     for session in sorted(sessions, key=attrgetter("start")):
         histories[str(session.user)].append(session)
     compared = {user: history for user, history in histories.items() if len(history) >= FEWEST_SESSIONS}
-    if len(compared) < FEWEST_USERS:
-        raise ClickprintError(_too_little(sorted(map(len, histories.values()), reverse=True), anonymous, config.gap))
+    counts = sorted(map(len, histories.values()), reverse=True)
+    if len(compared) < FEWEST_USERS and sum(count > 1 for count in counts) < FEWEST_RETURNING:
+        raise ClickprintError(_too_little(counts, log.anonymous, config.gap))
 
     announce("Comparing the methods")
-    naming = measure_naming(compared, config, new_scorer())
+    naming = measure_naming(compared, config, new_scorer()) if len(compared) >= FEWEST_USERS else []
     announce("Planting takeovers")
 
-    def replay(some: list[Session]) -> list[tuple[Session, Assessment]]:
+    def replay(some: list[Session]) -> list[Judged]:
         return replay_sessions(some, config, new_scorer())
 
     bare, with_devices = [without_device(session) for session in sessions], None
@@ -106,23 +125,42 @@ def evaluate(
         with_devices = measure_detection(sessions, replay, config.gap)
         bare = [session for session, _ in replay(bare)]  # With no clients, a user's sessions that touch are one.
     takeovers = measure_detection(bare, replay, config.gap)
+    announce("Planting takeovers by account age")
+    false_findings = [one for one in log.findings if intruded.isdisjoint(one.sessions)]
     return Evaluation(
-        pageviews=pageviews,
-        claimed_sessions=len(sessions),
-        anonymous_sessions=anonymous,
-        users=len(histories),
+        pageviews=log.pageviews,
+        claimed_sessions=len(log.claimed),
+        anonymous_sessions=log.anonymous,
+        users=len({session.user for session, _ in log.claimed}),
         users_compared=len(compared),
         budget=scorer.policy.budget if scorer.policy.findings_per_day is None else None,
         naming=naming,
         takeovers=takeovers,
         takeovers_with_devices=with_devices,
-        operation=_operation(judged, findings.values(), scorer.calendar),
+        operation=_operation(
+            [one for one in log.claimed if one[0].id not in intruded], false_findings, scorer.calendar
+        ),
+        ages=measure_ages(genuine, replay, config.gap),
+        incidents=outcomes,
+        polling=log.polling,
     )
 
 
-def _operation(
-    sessions: Sequence[tuple[Session, Assessment]], findings: Iterable[Finding], calendar: Calendar
-) -> Operation:
+def _replay_log(batches: Iterable[list[Pageview]], config: PipelineConfig, scorer: RiskScorer) -> _Log:
+    replay, pageviews, anonymous = Replay(config, scorer, wall=0), 0, 0
+    judged: list[Judged] = []
+    findings: dict[str, Finding] = {}
+    for out in replay.run(batches):
+        claimed = [pair for pair in out.identifications if pair[0].user is not None]
+        judged += claimed
+        anonymous += len(out.identifications) - len(claimed)
+        pageviews += sum(session.pageviews for session, _ in out.identifications)
+        findings |= {finding.id: finding for finding in out.findings}
+    judged.sort(key=lambda pair: pair[0].end)
+    return _Log(judged, list(findings.values()), pageviews, anonymous, [])
+
+
+def _operation(sessions: Sequence[Judged], findings: Iterable[Finding], calendar: Calendar) -> Operation:
     days: dict[int, Day] = {}
 
     def day_of(time: int) -> Day:
@@ -159,7 +197,7 @@ def _too_little(counts: Sequence[int], anonymous: int, gap: int) -> str:
     """`counts` are each user's sessions, largest first."""
     needed = (
         f"Too little data: evaluate needs at least {FEWEST_USERS} users with {FEWEST_SESSIONS} sessions each, "
-        f"where a session ends at a pause of more than {gap / MINUTE:g} minutes. "
+        f"or {FEWEST_RETURNING} with two, where a session ends at a pause of more than {gap / MINUTE:g} minutes. "
     )
     if counts:
         busiest = ", ".join(map(str, counts[:FEWEST_USERS]))

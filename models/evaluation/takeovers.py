@@ -7,14 +7,14 @@ victim goes on browsing. The whole log is then replayed, so the model fits itsel
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from math import sqrt
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clickprint.models.alerting import Assessment
+from clickprint.models.evaluation.replays import Judged, ReplaySessions
 from clickprint.models.records import Session
 
 EPISODE = 3
@@ -60,9 +60,7 @@ class _Outcome(Struct):
     alerted: bool
 
 
-def measure_detection(
-    sessions: Sequence[Session], replay: Callable[[list[Session]], list[tuple[Session, Assessment]]], gap: int
-) -> Detection | None:
+def measure_detection(sessions: Sequence[Session], replay: ReplaySessions, gap: int) -> Detection | None:
     """`sessions` are claimed, and in order of their end. None if there is nowhere to plant a takeover."""
     half = len(sessions) // 2
     ends: dict[str, list[int]] = defaultdict(list)
@@ -101,7 +99,7 @@ def _pair_up(
     sessions: Sequence[Session], ends: dict[str, list[int]], outsiders: Collection[str], seed: int
 ) -> dict[str | None, list[Session]]:
     """Each victim of a round, with the outsider's sessions. `ends` has the times of every user's sessions."""
-    theirs = _by_user(sessions)
+    theirs = by_user(sessions)
     episodes = [
         own[end - EPISODE : end]
         for user, own in theirs.items()
@@ -130,7 +128,7 @@ def _plant(
 ) -> list[tuple[Session, int | None]]:
     """The sessions of a round, each with its step. Those before `half_time` are not counted."""
     planted: list[tuple[Session, int | None]] = []
-    for user, own in _by_user(sessions).items():
+    for user, own in by_user(sessions).items():
         uncounted: set[str] = set()
         if episode := victims.get(user):
             # On one client, sessions that touch would have been one. Left in, they would give the intruder away.
@@ -144,7 +142,8 @@ def _plant(
     return planted
 
 
-def _by_user(sessions: Sequence[Session]) -> dict[str | None, list[Session]]:
+def by_user(sessions: Sequence[Session]) -> dict[str | None, list[Session]]:
+    """Each user's sessions, in the order given."""
     theirs = defaultdict(list)
     for session in sessions:
         theirs[session.user].append(session)
@@ -152,11 +151,11 @@ def _by_user(sessions: Sequence[Session]) -> dict[str | None, list[Session]]:
 
 
 def _touch(one: Session, other: Session, gap: int) -> bool:
-    return one.start <= other.end + gap and other.start <= one.end + gap
+    return one.times[0] <= other.end + gap and other.times[0] <= one.end + gap
 
 
 def _outcomes(
-    planted: Sequence[tuple[Session, int | None]], identifications: Sequence[tuple[Session, Assessment]], number: int
+    planted: Sequence[tuple[Session, int | None]], identifications: Sequence[Judged], number: int
 ) -> list[_Outcome]:
     """A genuine session counts once it is judged. An intruder who passes unjudged is a miss."""
     steps = {(session.user, session.client, session.start): step for session, step in planted}

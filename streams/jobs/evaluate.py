@@ -1,6 +1,7 @@
 """From log files to an evaluation, with what went wrong in the input told on standard error."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import click
 
@@ -10,16 +11,19 @@ from clickprint.streams.clock import wall_clock
 from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.files import read_files
+from clickprint.streams.inputs.incidents import read_incidents
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.tally import InputStats
 from clickprint.streams.process import collect_rarely
 
 
-def evaluate_files(files: Sequence[str], settings: Settings) -> Evaluation:
+def evaluate_files(files: Sequence[str], settings: Settings, incidents: Path | None = None) -> Evaluation:
     """Read log files and measure accuracy on them. Raises ClickprintError if they cannot be used."""
     tagger = make_tagger(settings)
+    known = read_incidents(incidents, settings.input_options(), settings.gap) if incidents else []
     collect_rarely()
-    return evaluate(read_log(files, settings), make_config(settings), lambda: make_scorer(settings, tagger), _announce)
+    log = read_log(files, settings)
+    return evaluate(log, make_config(settings), lambda: make_scorer(settings, tagger), _announce, known)
 
 
 def read_log(files: Sequence[str], settings: Settings) -> Iterator[list[Pageview]]:

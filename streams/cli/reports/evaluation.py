@@ -6,9 +6,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from clickprint.models.evaluation.ages import AgeBand
 from clickprint.models.evaluation.identification import IdentificationAccuracy
 from clickprint.models.evaluation.report import FEWEST_SESSIONS, Evaluation
-from clickprint.streams.cli.reports.evaluation_summary import detections, headlines, percent, warnings
+from clickprint.streams.cli.reports.evaluation_summary import detections, headlines, listed, percent, warnings
 
 FALSE_ALERT_RATES = (0.001, 0.005, 0.01, 0.02, 0.05)
 _PUBLISHED = {"tournament": (72, 75), "all-pairs": (73, 81), "hamming": (72, 79), "bagging": (57, 71)}
@@ -86,8 +87,66 @@ def takeover_tables(result: Evaluation) -> list[ReportTable]:
         )
         header = ["Threshold", "False alerts", "Caught in 1", "Caught in 3"]
         tables.append(ReportTable(f"Takeovers caught, {name}", note, header, rows))
-    reason = "None could be planted: the log's later half needs three users who are active in the same weeks."
+    reason = (
+        "None could be planted: the log's later half needs users with ten sessions, in weeks when others are active."
+    )
     return tables or [ReportTable("Takeovers caught", reason, [], [])]
+
+
+def age_table(result: Evaluation) -> ReportTable:
+    """False alerts and takeovers caught by the age of the account, beside the new-device rule's."""
+    rows = [
+        [
+            _age(band),
+            f"{band.sessions:,}",
+            *(percent(share) for share in (band.false_alerts, band.rule_false_alerts)),
+            f"{band.takeovers:,}",
+            *(percent(share, 0) for share in (band.caught, band.rule_caught)),
+        ]
+        for band in result.ages
+        if band.sessions or band.takeovers
+    ]
+    note = (
+        "An account's age is its number of earlier sessions. Each planted takeover is one session of another user, on "
+        "their own device if the log shows devices. The rule alerts on any device that is new to the account: it "
+        "needs a client, an address or a user agent, and misses a stolen cookie."
+    )
+    header = ["Age", "Sessions", "False alerts", "Rule's", "Takeovers", "Caught", "Rule's"]
+    return ReportTable("By account age, beside the new-device rule", note, header, rows)
+
+
+def _age(band: AgeBand) -> str:
+    if band.most is None:
+        return f"{band.fewest} or more"
+    return str(band.fewest) if band.most == band.fewest else f"{band.fewest} to {band.most}"
+
+
+def incident_tables(result: Evaluation) -> list[ReportTable]:
+    """The known incidents that are in the log, by the age of their accounts. There is no table without any."""
+    known = [one for one in result.incidents if one.sessions]
+    groups = {
+        _age(band): [
+            one for one in known if band.fewest <= one.earlier and (band.most is None or one.earlier <= band.most)
+        ]
+        for band in result.ages
+    }
+    has_devices = any(one.rule_caught is not None for one in known)
+    rows = [
+        [
+            name,
+            f"{len(some):,}",
+            f"{sum(one.caught for one in some):,}",
+            f"{sum(bool(one.rule_caught) for one in some):,}" if has_devices else "–",
+        ]
+        for name, some in (groups | {"All": known}).items()
+        if some
+    ]
+    note = "An incident is caught if any of its sessions raised an alert, early ones included."
+    if missed := [str(one.line) for one in known if not one.caught]:
+        note += f" The lines of those missed: {listed(missed)}."
+    return (
+        [ReportTable("Known incidents", note, ["Age", "Incidents", "Caught", "New-device rule"], rows)] if known else []
+    )
 
 
 def operation_table(result: Evaluation) -> ReportTable:
@@ -117,7 +176,9 @@ def print_tables(result: Evaluation, console: Console) -> None:
         console.print(Text.assemble((warning, "bold yellow"), f" {explanation}\n"), width=width)
     for figure, words in headlines(result):
         console.print(Text.assemble((f"{figure:>6}", "bold"), f" {words}"), soft_wrap=True)
-    for table in (pooled_table(result), sessions_table(result), *takeover_tables(result), operation_table(result)):
+    naming = [pooled_table(result), sessions_table(result)] if result.naming else []
+    catching = [*takeover_tables(result), age_table(result), *incident_tables(result)]
+    for table in (*naming, *catching, operation_table(result)):
         console.print("\n" + table.title, style="bold", highlight=False)
         grid = Table(*table.header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column in grid.columns[1:]:

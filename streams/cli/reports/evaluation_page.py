@@ -10,6 +10,7 @@ from string import Template
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.streams.cli.reports import evaluation as tables
 from clickprint.streams.cli.reports import evaluation_plots as plots
+from clickprint.streams.cli.reports.evaluation_expectation import expectation
 from clickprint.streams.cli.reports.evaluation_summary import detections, headlines, warnings
 
 
@@ -18,15 +19,18 @@ def render_page(result: Evaluation, sources: Sequence[str]) -> str:
     curves = map(plots.takeover_plot, detections(result).values())
     sections = [
         *zip_longest(tables.takeover_tables(result), curves),
+        *((table, None) for table in (tables.age_table(result), *tables.incident_tables(result))),
         (tables.operation_table(result), plots.days_plot(result)),
-        (tables.sessions_table(result), plots.sessions_plot(result)),
-        (tables.pooled_table(result), plots.pooled_plot(result)),
     ]
+    if result.naming:
+        sections.append((tables.sessions_table(result), plots.sessions_plot(result)))
+        sections.append((tables.pooled_table(result), plots.pooled_plot(result)))
     return Template(files("clickprint.streams.cli.reports").joinpath("evaluation.html").read_text("utf-8")).substitute(
         sources=escape(", ".join(sources)),
         overview=escape(tables.overview(result)),
         warnings="".join(f"<aside><b>{escape(short)}</b> {escape(why)}</aside>" for short, why in warnings(result)),
         headlines="".join(f"<li><b>{figure}</b> {escape(words)}</li>" for figure, words in headlines(result)),
+        expectation=escape(expectation(result)),
         sections="\n".join(_section(table, plot) for table, plot in sections),
     )
 

@@ -1,5 +1,6 @@
 """What an evaluation comes to: its headline figures, and warnings where they would mislead."""
 
+from collections.abc import Sequence
 from math import sqrt
 
 from clickprint.models.evaluation.report import Evaluation
@@ -15,6 +16,14 @@ def percent(share: float | None, digits: int = 1) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
 
 
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """
+    >>> listed(["2", "5", "7"], most=2)
+    '2, 5 and 1 more'
+    """
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def detections(result: Evaluation) -> dict[str, Detection]:
     """The takeover measurements that could be made, by their titles."""
     named = {"by behaviour alone": result.takeovers, "with the intruder's device": result.takeovers_with_devices}
@@ -23,12 +32,14 @@ def detections(result: Evaluation) -> dict[str, Detection]:
 
 def headlines(result: Evaluation) -> list[tuple[str, str]]:
     """Figures, each with the words that follow it. One that luck would match is left out."""
-    operation, noise, found = result.operation, _is_noise(result), []
+    operation, noise, found = result.operation, is_noise(result), []
     for name, detection in detections(result).items():
         if _catches(detection, _PACE_GAIN if noise else _LEAST_GAIN):
             point = detection.configured
             words = f"of takeovers caught within three sessions {name}, at {percent(point.false_alerts)} false alerts"
             found.append((percent(point.caught_in_3, 0), words))
+    if known := [one.caught for one in result.incidents if one.sessions]:
+        found.append((percent(sum(known) / len(known), 0), f"of the {len(known):,} known incidents caught"))
     found += [
         (f"{operation.alerts_per_day:,.2f}", "alerts per day to expect"),
         (percent(operation.judged_later, 0), "of sessions have enough history to judge"),
@@ -41,7 +52,17 @@ def headlines(result: Evaluation) -> list[tuple[str, str]]:
 def warnings(result: Evaluation) -> list[tuple[str, str]]:
     """What the reader must know before the figures, each as a short sentence and its explanation."""
     found = []
-    if _is_noise(result):
+    if result.polling:
+        explanation = (
+            f"It was found on {listed(result.polling)}. Its requests count until it has been noticed, which takes "
+            "about a day: name its hosts in --ignore-hosts to leave them out from the start."
+        )
+        found.append(("Background polling was left out of the sessions.", explanation))
+    if absent := [str(one.line) for one in result.incidents if not one.sessions]:
+        explanation = f"Check the names and times, and --timezone. Their lines: {listed(absent)}."
+        title = f"The log has no session for {len(absent):,} of the {len(result.incidents):,} known incidents."
+        found.append((title, explanation))
+    if is_noise(result):
         explanation = (
             "No method names users clearly better than a guess, so alerts on behaviour would say little. Check that "
             "each event has its true user and its own URL. If so, these users browse too much alike, or too little."
@@ -68,9 +89,10 @@ def warnings(result: Evaluation) -> list[tuple[str, str]]:
     return found
 
 
-def _is_noise(result: Evaluation) -> bool:
-    """Naming is judged on pooled halves: with one probe for each user, always guessing the busiest gains nothing.
+def is_noise(result: Evaluation) -> bool:
+    """Whether browsing was measured, and tells the log's users apart no better than luck would.
 
+    Naming is judged on pooled halves: with one probe for each user, always guessing the busiest gains nothing.
     The paper's methods give luck four more tries, so they must do twice as well.
     """
     names = any(
@@ -78,7 +100,7 @@ def _is_noise(result: Evaluation) -> bool:
         for one in result.naming
         if one.sessions is None
     )
-    return not (names or (result.takeovers and _catches(result.takeovers, _PACE_GAIN)))
+    return bool(result.naming) and not (names or (result.takeovers and _catches(result.takeovers, _PACE_GAIN)))
 
 
 def _catches(detection: Detection, gain: float = _LEAST_GAIN) -> bool:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.errors import ClickprintError
+from clickprint.models.evaluation.incidents import KnownIncident
 from clickprint.models.evaluation.report import evaluate
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.interests.tagging.genres import GENRES
@@ -23,8 +24,8 @@ def new_scorer():
     return RiskScorer(Ensemble(Calendar()), Policy(), Tagger(), Calendar())
 
 
-def run(pageviews):
-    return evaluate([sorted(pageviews, key=lambda view: view.time)], PipelineConfig(), new_scorer)
+def run(pageviews, **more):
+    return evaluate([sorted(pageviews, key=lambda view: view.time)], PipelineConfig(), new_scorer, **more)
 
 
 def daily(users, days, taste=lambda user, day: user):
@@ -78,6 +79,40 @@ def test_the_days_are_those_of_a_replay_and_a_second_run_agrees():
     assert result.anonymous_sessions == sum(visit.user is None for visit in traffic.visits())
     assert result.claimed_sessions + result.anonymous_sessions == verdicts.total()
     assert run(traffic.pageviews()) == result
+
+
+def test_the_ages_and_the_rule_are_counted_where_the_answer_is_known():
+    """Each user is on a new client on their fourth and their thirteenth day."""
+    views = [replace(one, time=one.time + int(one.user[1]) * 2 * HOUR) for one in daily(6, 20)]
+    result = run([replace(one, client=f"{one.user}-{((one.time - START) // DAY + 6) // 9}") for one in views])
+    assert [(band.fewest, band.most, band.sessions, band.rule_false_alerts) for band in result.ages] == [
+        (0, 0, 6, 0),
+        (1, 1, 6, 0),
+        (2, 4, 18, pytest.approx(1 / 3)),
+        (5, 9, 30, 0),
+        (10, None, 60, pytest.approx(1 / 10)),
+    ]
+    assert result.ages[0].takeovers == 0 and all(band.takeovers and band.rule_caught == 1 for band in result.ages[1:])
+    assert {band.rule_caught for band in run(views).ages} == {None}
+
+
+def test_a_known_incident_is_scored_and_is_no_false_alert():
+    views, when = daily(6, 40), START + 35 * DAY + 15 * HOUR
+    intruder = [Pageview(when + n * MINUTE, f"{n}.strange.example", "u2", "other") for n in range(12)]
+    incidents = [
+        KnownIncident(2, "u2", when, when + MINUTE),
+        KnownIncident(3, "u3", START + 30 * DAY, START + 32 * DAY),
+        KnownIncident(4, "u4", when, when + HOUR),
+    ]
+    unaware, aware = run(views + intruder), run(views + intruder, incidents=incidents)
+    assert [(one.line, one.sessions, one.earlier, one.caught, one.rule_caught) for one in aware.incidents] == [
+        (2, 1, 36, True, True),
+        (3, 2, 30, False, None),
+        (4, 0, 0, False, None),
+    ]
+    alerts = [sum(day.alerts for day in result.operation.days) for result in (unaware, aware)]
+    assert alerts[0] - alerts[1] == 1
+    assert sum(band.sessions for band in aware.ages) == aware.claimed_sessions - 3 == unaware.claimed_sessions - 3
 
 
 def test_the_least_that_is_asked_for_is_enough():

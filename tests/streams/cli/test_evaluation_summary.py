@@ -6,10 +6,12 @@ from io import StringIO
 import pytest
 from rich.console import Console
 
+from clickprint.models.evaluation.ages import AgeBand
 from clickprint.models.evaluation.identification import IdentificationAccuracy
 from clickprint.models.evaluation.report import Day, Evaluation, Operation
 from clickprint.models.evaluation.takeovers import Detection, Point
 from clickprint.streams.cli.reports.evaluation import print_tables
+from clickprint.streams.cli.reports.evaluation_expectation import expectation
 from clickprint.streams.cli.reports.evaluation_page import render_page
 from clickprint.streams.cli.reports.evaluation_summary import headlines, warnings
 
@@ -83,3 +85,16 @@ def test_the_terminal_and_the_page_say_the_same():
     assert len(warnings(result)) == 3
     for first, rest in warnings(result) + headlines(result):
         assert f"{first} {rest}" in printed and f"<b>{first}</b> {rest}" in page
+
+
+def test_the_last_sentence_claims_only_what_was_shown():
+    result = evaluation(0.8, detection(0.6), detection(0.97))
+    result.ages = [AgeBand(1, 1, 90, 0.01, 0.2, 10, 0.1, 1), AgeBand(2, 4, 90, 0.01, 0.2, 30, 0.5, 1)]
+    assert expectation(result) == (
+        "On traffic like this, expect about 2 false alerts a day, and to catch over 9 in 10 takeovers from another "
+        "device within three sessions, about 6 in 10 from the owner's own device, and about 4 in 10 in their first "
+        "session on accounts with under 5 sessions."
+    )
+    noise = evaluation(0.02, detection(0.03))
+    noise.operation.alerts_per_day = 0.25
+    assert "a false alert about every 4 days, and do not count on catching takeovers" in expectation(noise)
