@@ -6,5 +6,5 @@ from clickprint.streams.stores.base import Store
 
 def polled_pages(store: Store, partitions: int) -> list[str]:
     """Those that any partition has found and that may be named, in sorted order."""
-    stored = (store.fetch(partition, "head", [BACKGROUND])[0] for partition in range(partitions))
-    return sorted({page for value in stored for page in decode_polling(value).pages})
+    stored = store.fetch_each("head", {partition: [BACKGROUND] for partition in range(partitions)})
+    return sorted({page for [value] in stored.values() for page in decode_polling(value).pages})

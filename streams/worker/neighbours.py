@@ -19,10 +19,12 @@ class Neighbours(NamedTuple):
         return partition_of(key, self.partitions) == self.number
 
     def fetch_logins(self, keys: list[str]) -> list[bytes | None]:
+        if not keys:
+            return []
         wanted = defaultdict(list)
         for key in keys:
             wanted[partition_of(key, self.partitions)].append(key)
-        rows = {number: iter(self.store.fetch(number, "logins", some)) for number, some in wanted.items()}
+        rows = {number: iter(values) for number, values in self.store.fetch_each("logins", wanted).items()}
         return [next(rows[partition_of(key, self.partitions)]) for key in keys]
 
     def reached(self) -> int:

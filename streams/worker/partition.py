@@ -167,8 +167,8 @@ class Partition:
             self.checkpoint.last_event = self.pipeline.step.wall
             self._rejected += [rejected for _, rejected in batch.rejected]
             self.pipeline.step.out.counts["skipped:input"] += len(batch.skipped)
-        if batch.pageviews:
-            self.pipeline.add(batch.pageviews)
+        if batch.pageviews or batch.claims:
+            self.pipeline.add(batch.pageviews, batch.claims)
         for _, reason, count in batch.unlisted:
             self.pipeline.step.out.counts["rejected:" + reason] += count
         for _, command in batch.commands:

@@ -45,7 +45,7 @@ class Stage:
 
     def commit(self):
         self.out, writes = self.pipeline.drain()
-        self.token, _ = self.store.commit(0, self.token, writes, {})
+        self.token = self.store.commit(0, self.token, writes)
 
     def preview(self, pageview):
         return preview(pageview, lambda key: self.state, self.config, TAGGER)
