@@ -52,12 +52,9 @@ class Account(Struct, omit_defaults=True):
     finding: str | None = None  # The id of the latest one.
     interests: Interests = field(default_factory=Interests)
     risk_state: AccountRiskState = field(default_factory=AccountRiskState, name="dossier")
-<<<<<<< ours
     polled: dict[tuple[str | None, str, int], int] = {}  # When a client last polled a page and item steadily.
-=======
     devices: str = ""  # Short hashes of the cookies, networks and browsers that it knows, the latest last.
     listed: dict[str, str] = {}  # For its latest sessions that a campaign lists, the campaign's finding.
->>>>>>> theirs
 
     def take_summary(self, session_id: str) -> SessionSummary | None:
         """Remove a session's summary and return it, if it is still kept."""
