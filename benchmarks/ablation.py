@@ -20,7 +20,7 @@ PARTS = {
     "Hosts": ("host",),
     "Sections": ("section",),
     "Items": ("item",),
-    "Devices": ("client", "address", "network", "agent", "system", "browser"),
+    "Devices": ("client", "address", "network", "provider", "country", "agent", "system", "browser"),
     "Leads and order": ("leads", "order"),
     "Pace and length": ("pace", "longer", "same_length"),
     "The dense memories": ("dense",),
@@ -32,7 +32,7 @@ PARTS = {
 
 
 def loss_without(names, examples):
-    hidden, half = examples._replace(signals=examples.signals * mask_without(*names)), len(examples.genuine) // 2
+    hidden, half = examples._replace(signals=examples.signals * (mask_without(*names) > 0)), len(examples.genuine) // 2
     return loss_of(
         fit(untrained(), [hidden.at(slice(half))], Schedule(500, 64, 0.01, 0.004)), hidden.at(slice(half, None))
     )

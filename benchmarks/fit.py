@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from clickprint.models.alerting import Policy, RiskScorer
 from clickprint.models.identification.ensemble.examples import Examples
-from clickprint.models.identification.ensemble.fitting import Schedule, fit
+from clickprint.models.identification.ensemble.fitting import TASKS, Schedule, fit
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.ensemble.network import Network
 from clickprint.models.identification.ensemble.signals import NAMES
@@ -29,6 +29,7 @@ from clickprint.models.interests import Tagger
 from clickprint.models.pipeline import PipelineConfig, Replay
 from clickprint.models.records import Pageview
 from clickprint.models.simulation import Traffic
+from clickprint.models.simulation.shop import Shop
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import DAY, HOUR, SECOND, Calendar
 from clickprint.streams.config import Settings
@@ -56,6 +57,8 @@ def generated() -> Iterator[list[Pageview]]:
         yield list(
             Traffic(users=users, days=days, seed=1000 + seed, session_pageviews=pageviews, clients=clients).pageviews()
         )
+    for seed, customers in (1005, 300), (1006, 1500):
+        yield list(Shop(customers=customers, days=30, seed=seed, attacks=0, campaigns=0).pageviews())
     yield from map(creatures_of_habit, range(3))
 
 
@@ -94,7 +97,9 @@ def untrained() -> Weights:
 
 
 def fit_on(sets: Sequence[Examples]) -> Weights:
-    return fit(untrained(), sets, _SCHEDULE)
+    """Signals that no example shows, such as those of --geoip, count for nothing until a deployment fits them."""
+    start, shown = untrained(), np.any([one.signals.any(axis=(0, 1)) for one in sets], axis=0)
+    return fit(replace(start, **{name: getattr(start, name).reading(shown) for name in TASKS}), sets, _SCHEDULE)
 
 
 def main() -> None:

@@ -18,7 +18,8 @@ from benchmarks.sessions import claimed_sessions
 from clickprint.models.identification.base import Probe
 from clickprint.models.identification.ensemble import history
 from clickprint.models.identification.ensemble.model import Ensemble
-from clickprint.models.identification.ensemble.views import WEIGHT_BITS, unpack
+from clickprint.models.identification.ensemble.views import WEIGHT_BITS, features_of
+from clickprint.models.identification.ensemble.warm_up import warm_up
 from clickprint.models.time import Calendar
 
 SESSIONS = 50
@@ -28,9 +29,9 @@ _WEEK = 7 * 1440
 class Crowd:
     def __init__(self, log, users):
         sessions, features = claimed_sessions(log), defaultdict(list)
-        for session, one in zip(sessions, Ensemble(Calendar()).features(sessions), strict=True):
-            features[session.user].append(one)
-        keys = [np.unique(unpack(own)[1] >> WEIGHT_BITS) for own in features.values()]
+        for session in sessions:
+            features[session.user].append(features_of(session, Calendar()))
+        keys = [np.unique(history.unpack(b"".join(own))[1] >> WEIGHT_BITS) for own in features.values()]
         self._keys, holders = np.unique(np.concatenate(keys), return_counts=True)
         self._variants = ((users / len(features)) ** np.maximum(1 - 0.3 * np.log(holders), 0) + 1 / 2).astype(np.uint64)
         self._models = [self._model(own[: SESSIONS + 1]) for own in features.values() if len(own) > SESSIONS]
@@ -38,9 +39,9 @@ class Crowd:
     @staticmethod
     def _model(features):
         """A real user's history and their next session, moved to a common week."""
-        known, following = history.EMPTY, unpack(features[-1:])
+        known, following = history.unpack(b""), history.unpack(features[-1])
         for one in features[:-1]:
-            known = history.add(*known, *unpack([one]))
+            known = history.add(*known, *history.unpack(one))[0]
         shift = following[0]["start"].item() // _WEEK * _WEEK - 2000 * _WEEK
         for records, _ in known, following:
             records["start"] -= shift
@@ -59,7 +60,7 @@ class Crowd:
         return history.encode(self._vary(user, *self._models[user % len(self._models)][0]))
 
     def next_features(self, user):
-        return history.as_features(self._vary(user, *self._models[user % len(self._models)][1]))[0]
+        return history.pack(*self._vary(user, *self._models[user % len(self._models)][1])).tobytes()
 
 
 def _resident():
@@ -69,9 +70,7 @@ def _resident():
 def measure_crowd(log, users, probes, exhaustive):
     """Times are CPU times. The first `exhaustive` of the probes are also scored against every user."""
     crowd, model, loading, stored = Crowd(log, users), Ensemble(Calendar()), 0, 0
-    warm = Ensemble(Calendar(), scored_whole=1)  # Compiles the index.
-    for user in range(2):
-        warm.load(str(user), crowd.blob(user))
+    warm_up()
     before = _resident()
     for user in range(users):
         blob, began = crowd.blob(user), thread_time()
@@ -83,14 +82,14 @@ def measure_crowd(log, users, probes, exhaustive):
 
     def identify(probe):
         began = thread_time()
-        best = model.score([probe])[0].candidates
+        best = model.score(probe).candidates
         spent = 1000 * (thread_time() - began)
         tied = len(best) > 1 and best[0].probability < 1.0001 * best[1].probability  # Variations can be identical.
         return spent, bool(best) and best[0].user == probe.claimed and not tied
 
     identify(claims[0])
     milliseconds, right = np.array(list(map(identify, claims))).T
-    model.index.scored_whole = users
+    model.shortlist = users
     right_of_all = [identify(probe)[1] for probe in claims[:exhaustive]]
     began = thread_time()
     for probe in claims:

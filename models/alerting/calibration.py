@@ -7,7 +7,9 @@ from msgspec import Struct, field
 from clickprint.models.alerting.naming_gate import NamingGate
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Severity
+from clickprint.models.alerting.routes import Routes
 from clickprint.models.alerting.threshold import Threshold
+from clickprint.models.identification.base import PRIOR_LOGIT
 from clickprint.models.time import DAY
 
 # The share of genuine sessions that reach each severity.
@@ -16,6 +18,9 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
+_CHALLENGE_AIM = 0.85  # Of the budget, which is a ceiling.
+# Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
+_LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
 
 
@@ -24,29 +29,49 @@ def _severities(margin: float = 0.0) -> list[Threshold]:
 
 
 class Calibration(Struct):
+    """Young accounts have a threshold of their own, so that neither they nor the others spend the other's budget.
+
+    So have requests at guarded pages, apart from other requests.
+    """
+
     alert: Threshold
-    policy: Policy  # The one that `alert` was last settled for.
+    policy: Policy  # The one that the thresholds were last settled for.
     severities: list[Threshold] = field(default_factory=_severities)
     naming: NamingGate = field(default_factory=NamingGate)
     sessions: float = 0.0  # Judged in the last `days`, both fading.
     days: float = 0.0
     latest: int | None = None
     fitted: bool = False  # Whether the thresholds are for weights that were fitted on this deployment.
+    young_alert: Threshold = field(default_factory=lambda: Threshold.at(Policy().budget))
+    challenges: list[Threshold] = field(default_factory=lambda: _challenges(Policy()))  # Unguarded, and guarded.
+    routes: Routes = field(default_factory=Routes)
 
     @classmethod
     def start(cls, policy: Policy) -> "Calibration":
-        return cls(Threshold.at(_bounded(policy.budget)), policy)
+        alert, young_alert = (Threshold.at(_bounded(policy.budget)) for _ in range(2))
+        return cls(alert, policy, young_alert=young_alert, challenges=_challenges(policy))
 
     def adopt(self, policy: Policy) -> None:
         """A new budget takes effect at once."""
         if policy != self.policy:
             self.policy = policy
-            self.alert.settle(self.rate(policy))
+            for threshold in self.alert, self.young_alert:
+                threshold.settle(self.rate(policy))
+            for threshold in self.challenges:
+                threshold.settle(_challenge_rate(policy))
 
     def reset_thresholds(self, margin: float = 0.0) -> None:
         """Start again from the prior, raised by a margin, for scores that are not on the scale of the earlier ones."""
-        self.alert = Threshold.at(self.rate(self.policy), margin)
-        self.severities = _severities(margin)
+        self.alert, self.young_alert = (Threshold.at(self.rate(self.policy), margin) for _ in range(2))
+        self.severities, self.challenges = _severities(margin), _challenges(self.policy, margin)
+
+    def alert_level(self, young: bool) -> float:
+        """The score above which a session raises an alert."""
+        return max(self.young_alert.level, _LEAST_YOUNG_LEVEL) if young else self.alert.level
+
+    def challenge_level(self, guarded: bool) -> float:
+        """The score above which a request is challenged."""
+        return max(self.challenges[guarded].level, _LEAST_CHALLENGE_LEVEL)
 
     @property
     def daily(self) -> float:
@@ -58,10 +83,6 @@ class Calibration(Struct):
             return _bounded(policy.budget)
         return _bounded(policy.findings_per_day / (self.daily + 20 * policy.findings_per_day / (1 + self.days) + 1))
 
-    def risk(self, score: float) -> float:
-        """From 0 to 1, where a half is the threshold for an alert."""
-        return 1 / (1 + math.exp(min(self.alert.level - score, 1000) / 2))
-
     def severity(self, score: float) -> Severity:
         reached: Severity = "low"
         for severity, threshold in zip(RARITY, self.severities, strict=True):
@@ -70,7 +91,7 @@ class Calibration(Struct):
             reached = severity
         return reached
 
-    def observe(self, time: int, score: float, policy: Policy, in_incident: bool) -> None:
+    def observe(self, time: int, score: float, policy: Policy, young: bool, in_incident: bool) -> None:
         """A session `in_incident` could only update a finding, so it spends less of the budget."""
         if self.latest is None or time > self.latest:
             passed = min((time - (self.latest or time)) / DAY, 3)
@@ -79,9 +100,26 @@ class Calibration(Struct):
         self.sessions += 1
         daily = self.daily
         weight = 1 if not in_incident else _FURTHER_ALERT if policy.findings_per_day is None else 0
-        self.alert.observe(score, self.rate(policy), daily, weight)
+        (self.young_alert if young else self.alert).observe(score, self.rate(policy), daily, weight)
         for rarity, threshold in zip(RARITY.values(), self.severities, strict=True):
             threshold.observe(score, rarity, daily)
+
+    def observe_request(self, score: float, policy: Policy, guarded: bool) -> None:
+        """Take the score of a session at its first guarded page, or of a closed one that had none."""
+        self.challenges[guarded].observe(score, _challenge_rate(policy), self.daily)
+
+
+def risk(score: float, level: float) -> float:
+    """From 0 to 1, where a half is the level."""
+    return 1 / (1 + math.exp(min(level - score, 1000) / 2))
+
+
+def _challenges(policy: Policy, margin: float = 0.0) -> list[Threshold]:
+    return [Threshold.at(_challenge_rate(policy), margin) for _ in range(2)]
+
+
+def _challenge_rate(policy: Policy) -> float:
+    return _bounded(_CHALLENGE_AIM * policy.challenge_budget)
 
 
 def _bounded(rate: float) -> float:

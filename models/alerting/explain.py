@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from clickprint.models.alerting.records import Evidence
+from clickprint.models.alerting.routes import seconds_to_guarded
 from clickprint.models.identification.base import Scores
 from clickprint.models.interests.profile import Interests
 from clickprint.models.interests.tagging.tagger import Tagger
@@ -12,7 +13,11 @@ from clickprint.models.records import Session
 from clickprint.models.time import Calendar
 
 _LEAST_WEIGHT = 0.05
-_TELLING = ("resembles", "habits")  # When these have something to name, they are given whatever their weight.
+_TELLING = (
+    "resembles",
+    "habits",
+    "guarded",
+)  # When these have something to name, they are given whatever their weight.
 _NAMED = 5
 _CLAUSES = 3
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -21,6 +26,10 @@ _PLAIN = {
     "dormant": "the account has been quieter than usual for someone who is browsing",
     "client": "the client is new to this user",
     "network": "the network is new to this user",
+    "provider": "the network provider is new to this user",
+    "country": "the country is new to this user",
+    "travel": "the account was in use too far away to have got here since",
+    "device_change": "the network or browser changed in the middle of the session",
     "user_agent": "the browser is new to this user",
     "concurrent": "another of the user's clients was active at the same time",
 }
@@ -29,12 +38,16 @@ _Wording = tuple[str, tuple[object, ...]] | None
 
 
 class Explanation(Struct):
-    """`unfamiliar` lists the session's pages that the user's history lacks, and `new_devices` the kinds of device."""
+    """`unfamiliar` lists the session's pages that the user's history lacks, and `new_devices` the kinds of device.
+
+    `route` is what the route to a guarded page added to the score.
+    """
 
     session: Session
     scores: Scores
     unfamiliar: list[str]
     new_devices: set[str]
+    route: float
     interests: Interests
     tagger: Tagger
     calendar: Calendar
@@ -47,8 +60,9 @@ class Explanation(Struct):
             "hour": self._hour,
             "resembles": self._resembles,
             "earlier": self._earlier,
+            "guarded": self._guarded,
         }
-        causes, found = self.scores.causes(), list[Evidence]()
+        causes, found = self.scores.causes() | {"guarded": self.route}, list[Evidence]()
         for kind, weight in sorted(causes.items(), key=lambda cause: -cause[1]):
             wording = wordings[kind]() if kind in wordings else self._plain(kind)
             telling = kind in self.new_devices or (kind in _TELLING and wording and wording[1])
@@ -58,7 +72,14 @@ class Explanation(Struct):
 
     def _plain(self, kind: str) -> _Wording:
         """A device that the user has had before is not called new, however much it counted."""
-        shown = {"order", "dormant", *self.new_devices, *(["concurrent"] if self.session.alongside else [])}
+        shown = {
+            "order",
+            "dormant",
+            "travel",
+            "device_change",
+            *self.new_devices,
+            *(["concurrent"] if self.session.alongside else []),
+        }
         return (_PLAIN[kind], ()) if kind in shown else None
 
     def _sites(self) -> _Wording:
@@ -87,6 +108,16 @@ class Explanation(Struct):
         if not best or best[0].user == self.session.user or best[0].probability < 0.3:
             return None
         return f"it resembles {best[0].user} ({best[0].probability:.0%})", (best[0].user,)
+
+    def _guarded(self) -> _Wording:
+        session = self.session
+        if not session.guarded:
+            return None
+        pages = (session.pages[at] for at in session.guarded)
+        named = tuple(page for page in pages if self.tagger.may_name_site(page, session.tags.get(page, ())))[:_NAMED]
+        count, examples = len(session.guarded), f" ({', '.join(named[:3])})" if named else ""
+        pages_reached = f"{count} guarded pages{examples}, the first" if count > 1 else f"a guarded page{examples}"
+        return f"it reached {pages_reached} after {seconds_to_guarded(session)} seconds", named
 
     def _earlier(self) -> _Wording:
         count = len(self.scores.follows)

@@ -12,7 +12,7 @@ _MEMORY = 500
 
 
 class NamingGate(Struct, array_like=True):
-    """Claimed sessions show how often a first candidate is right, and so how sure one must be to be named.
+    """A sample of claimed sessions shows how often a first candidate is right, and so how sure one must be to be named.
 
     Every other one also stands for a stranger's, in which whoever would have come first without its user is wrong.
 

@@ -33,3 +33,11 @@ class Assessment(Struct, frozen=True):
     severity: Severity | None = None
     summary: str = ""
     new_devices: list[Device] = []
+
+
+class Decision(Struct, frozen=True):
+    """What to do about a request. `risk` is above a half unless it is allowed, and None if nothing can be judged."""
+
+    decision: Literal["allow", "challenge", "deny"]
+    risk: float | None
+    evidence: list[Evidence] = []

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from clickprint.models.alerting.travel import Sighting
 from clickprint.models.identification.base import Suspect
 from clickprint.models.time import DAY
 
@@ -42,6 +43,7 @@ class AccountRiskState(Struct, omit_defaults=True):
     early: dict[str, float] = {}  # Open sessions that have raised an alert, with the score that it stood for.
     intruder_seen: int | None = None  # When an intruder was confirmed, until the owner is seen after that.
     latest: int = 0  # The end of the latest session that was judged.
+    place: Sighting | None = None  # Where the latest session that matched ended, if that is known.
 
     @property
     def held_count(self) -> int:

@@ -100,8 +100,8 @@ def _ranker(scorer: RiskScorer, users: Sequence[str]) -> Callable[[Sequence[Sess
         totals: dict[int, float] = defaultdict(float)
         for session in sessions:
             if session.id not in evidence:
-                [features] = scorer.model.features([without_device(session)])
-                candidates = scorer.model.score([Probe(features)])[0].candidates
+                features = scorer.model.features(without_device(session))
+                candidates = scorer.model.score(Probe(features)).candidates
                 evidence[session.id] = {numbers[one.user]: log1p(one.probability / _UNLISTED) for one in candidates}
             for user, weight in evidence[session.id].items():
                 totals[user] += weight

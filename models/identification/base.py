@@ -32,14 +32,19 @@ class Suspect(Struct, array_like=True):
 class Probe(Struct, gc=False):
     """A session to score. With a claim, `suspects` are the account's, oldest first.
 
-    `concurrent` says that another of the claimed user's clients was active. `example` asks for what `observe` needs.
+    `concurrent` says that another of the claimed user's clients was active, and `travelled` that the user was lately
+    too far off to have come here. `example` asks for what `observe` needs. `history` is the claimed user's, as `drain`
+    gave it, for a model that does not hold it. A `rough` score is cheaper, and may have no candidates.
     """
 
     features: bytes
     claimed: str | None = None
     suspects: Sequence[Suspect] = ()
     concurrent: bool = False
+    travelled: bool = False
     example: bool = False
+    history: bytes | None = None
+    rough: bool = False
 
 
 class Scores(Struct):
@@ -47,6 +52,8 @@ class Scores(Struct):
 
     With a claim, `logit` is the log-odds of an intruder, and `ratio` and `follows` are as for a suspect.
     For some, `stranger` is the probability of whoever would have come first if the claimed user had never enrolled.
+    A session is `mixed` if it seems to be several people's. It is on the `own_device` if it shows a device, and
+    nothing of that is new to the claimed user.
     """
 
     candidates: list[Candidate]
@@ -55,6 +62,8 @@ class Scores(Struct):
     ratio: float = 0.0
     follows: tuple[str, ...] = ()
     stranger: float | None = None
+    mixed: bool = False
+    own_device: bool = False
 
     def causes(self) -> dict[str, float]:
         """How much each kind of evidence added to the logit."""
@@ -62,15 +71,30 @@ class Scores(Struct):
 
 
 class UserModel(Protocol):
-    """Every user's habits. Subclass it, to inherit the methods that have a default."""
+    """Every user's habits. Subclass it, to inherit the methods that have a default.
 
-    status: ModelStatus = ModelStatus()
+    One thread changes a model. Others may score with it meanwhile.
+    """
 
-    def features(self, sessions: Sequence[Session]) -> list[bytes]:
-        """All that `score` and `learn` need of each session, in a few kB at most. It may be stored."""
+    @property
+    def status(self) -> ModelStatus:
+        return ModelStatus()
 
-    def score(self, probes: Sequence[Probe]) -> Sequence[Scores]:
-        """Score sessions and change nothing. The candidates depend on a probe's features alone."""
+    def features(self, session: Session) -> bytes:
+        """All that `score` and `learn` need of a session, in a few kB at most. It may be stored."""
+
+    def score(self, probe: Probe) -> Scores:
+        """Score a session and change nothing. The candidates depend on the probe's features alone."""
+
+    def similar(self, user: str, history: bytes | None = None) -> list[Candidate]:
+        """The other accounts that are likeliest to be the same person's, best first. `history` is as in a probe."""
+
+    def likeness(self, features: bytes, others: Sequence[bytes]) -> float:
+        """The log-ratio of a session's chances if it is by the person behind some others, and if it is by anybody.
+
+        It goes by behaviour, and not by devices.
+        """
+        return 0.0
 
     def learn(self, user: str, session_id: str, features: bytes) -> None:
         """Add a session to a user's history, which stays bounded, in place of any with the same id."""
@@ -92,26 +116,22 @@ class UserModel(Protocol):
         """Take up what `drain_weights` gave, here or elsewhere."""
         return
 
-    def familiar(self, user: str, pages: Sequence[str]) -> list[bool] | None:
+    def familiar(self, user: str, pages: Sequence[str], history: bytes | None = None) -> list[bool] | None:
         """Whether the user's history has each page, or None if pages are not what it keeps."""
         return None
 
-    def new_devices(self, user: str, session: Session) -> set[str]:
-        """Which of `client`, `network` and `user_agent` the session shows, and the user's history has others of."""
+    def new_devices(self, user: str, session: Session, history: bytes | None = None) -> set[str]:
+        """Of `client`, `network`, `provider`, `country` and `user_agent`, those in which it is new to the user."""
         return set()
 
     def wants_example(self, session: Session, daily: float) -> bool:
-        """Whether the model would fit itself on this claimed session, one of about `daily` in a day."""
-        return False
+        """Whether to measure and fit the model on this claimed session, one of about `daily` in a day."""
+        return True
 
     def observe(self, session: Session, scores: Scores, trusted: bool) -> None:
-        """Keep a scored session as an example. One that is not `trusted` waits for its `label`."""
+        """Keep a scored session as an example, and fit if that is due. One not `trusted` waits for its `label`."""
         return
 
     def label(self, session_id: str, ruling: Ruling) -> None:
         """Say whose an observed session was."""
-        return
-
-    def refit(self) -> None:
-        """Called between batches. Fit on the examples, if enough are new."""
         return

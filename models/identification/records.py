@@ -1,6 +1,20 @@
-"""What identification says of a session."""
+"""What identification is told of a session, and says of it."""
+
+from collections.abc import Callable
 
 from msgspec import Struct
+from xxhash import xxh32_intdigest
+
+
+class Place(Struct, frozen=True):
+    """What is known of an address. `position` is a latitude, a longitude, and how many kilometres they may be off."""
+
+    provider: str | None = None
+    country: str | None = None
+    position: tuple[float, float, float] | None = None
+
+
+Locate = Callable[[str], Place | None]
 
 
 class Candidate(Struct, frozen=True):
@@ -22,3 +36,8 @@ class ModelStatus(Struct, frozen=True):
     tested: int = 0
     top1: float | None = None
     caught: float | None = None
+
+
+def client_hash(client: str | None) -> int:
+    """The number that stands for a client in histories and risk states. 0 is no client."""
+    return xxh32_intdigest(client.encode(errors="replace")) or 1 if client else 0

@@ -15,6 +15,7 @@ from clickprint.streams.inputs.values import Values
 if TYPE_CHECKING:
     from clickprint.models.alerting.risk_scorer import RiskScorer
     from clickprint.models.identification.base import UserModel
+    from clickprint.models.identification.records import Locate
     from clickprint.models.pipeline.config import PipelineConfig
 
 
@@ -43,7 +44,13 @@ def make_config(settings: Settings) -> "PipelineConfig":
 
     watchlist = frozenset(user_named(listed, settings) for listed in settings.watchlist)
     return PipelineConfig(
-        settings.gap, settings.grace, settings.retention, watchlist, settings.shadow, settings.guarded_pages
+        settings.gap,
+        settings.grace,
+        settings.retention,
+        watchlist,
+        settings.shadow,
+        settings.guarded_pages,
+        settings.keep_background,
     )
 
 
@@ -51,19 +58,20 @@ def make_scorer(settings: Settings, tagger: Tagger) -> "RiskScorer":
     """A risk scorer around an empty model of the kind in --method."""
     from clickprint.models.alerting.policy import Policy
     from clickprint.models.alerting.risk_scorer import RiskScorer
+    from clickprint.streams.config.geoip import open_geoip
 
-    calendar = Calendar(settings.timezone)
-    policy = Policy(budget=settings.budget, findings_per_day=settings.findings_per_day, hold=settings.hold)
-    return RiskScorer(_model(settings, calendar), policy, tagger, calendar)
+    calendar, locate = Calendar(settings.timezone), open_geoip(settings.geoip)
+    policy = Policy(settings.budget, settings.findings_per_day, settings.hold, settings.challenge_budget)
+    return RiskScorer(_model(settings, calendar, locate), policy, tagger, calendar, locate)
 
 
-def _model(settings: Settings, calendar: Calendar) -> "UserModel":
+def _model(settings: Settings, calendar: Calendar, locate: "Locate | None") -> "UserModel":
     if settings.method == "ensemble":
         from clickprint.models.identification.ensemble.model import Ensemble
         from clickprint.models.identification.ensemble.weights import decode_weights
 
         weights = decode_weights(settings.weights.read_bytes()) if settings.weights else None
-        return Ensemble(calendar, settings.gap, weights)
+        return Ensemble(calendar, settings.gap, weights, locate)
     from clickprint.models.identification.paper.model import PaperModel
 
     return PaperModel(settings.method, calendar)

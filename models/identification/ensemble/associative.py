@@ -9,10 +9,11 @@ import math
 
 import numpy as np
 
+from clickprint.models.identification.ensemble.background import Background
 from clickprint.models.identification.ensemble.compiled import Records, compiled, f32, i64, u64
 from clickprint.models.identification.ensemble.history import History
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.scan import LATEST, SLOW, Matches, Query, apart, holding
+from clickprint.models.identification.ensemble.scan import LATEST, SLOW, Matches, Query, apart
 from clickprint.models.identification.ensemble.views import HOST, ITEM, SECTION, VIEW_COUNT, WEIGHT_BITS
 
 _ITEM = np.dtype([("key", np.uint32), ("history", np.int32), ("holders", f32), ("recalled", f32, 2)])
@@ -21,30 +22,31 @@ _SMOOTHING = 0.3  # In average users' worth of evidence.
 
 
 @compiled
-def read_associative(query: Query, histories: list[History], matches: Matches, cohort: int, sums: Records) -> None:
-    """The first `cohort` histories are the stored patterns."""
-    readers, ever, together = _readers(query, matches, len(histories), cohort), 0.0, 0.0
-    for history in range(cohort):
+def read_associative(
+    query: Query, histories: list[History], matches: Matches, background: Background, listed: int, sums: Records
+) -> None:
+    """The first `listed` histories are the stored patterns."""
+    readers, ever, together = _readers(query, matches, background, listed), 0.0, 0.0
+    for history in range(listed):
         ever, together = ever + readers[history, _EVER], together + readers[history, _TOGETHER]
     if not ever:
         return
 
     table, cells, ends = _items(query.blind, histories)
-    for history in range(cohort):
+    for history in range(listed):
         for kind in range(2):
-            readers[history, kind] /= (
-                ends[history + 1] - ends[history] + 2
-            )  # Somebody who reads everything says little.
+            # Somebody who reads everything says little.
+            readers[history, kind] /= ends[history + 1] - ends[history] + 2
         for at in range(ends[history], ends[history + 1]):
             item = table[cells[at]]
             item.holders += 1
             for kind in range(2):
                 item.recalled[kind] += readers[history, kind]
 
-    # What each history recalls from the others, and how much it shares with them at all. The last row is the cohort's.
+    # What each history recalls from the others, and how much it shares with them. The last row is the shortlist's.
     found = np.zeros((len(histories) + 1, 3), f32)
     for history in range(len(histories)):
-        itself = f32(history < cohort)
+        itself = f32(history < listed)
         for at in range(ends[history], ends[history + 1]):
             item = table[cells[at]]
             rarity = f32(1) / (item.holders + f32(1))
@@ -55,28 +57,28 @@ def read_associative(query: Query, histories: list[History], matches: Matches, c
             found[-1, kind] += itself * found[history, kind]
     for history in range(len(histories)):
         out, share = sums[history], found[history, _SHARED] / (found[-1, _SHARED] + 1e-9)
-        out.associated = _log_ratio(found[history, _EVER], found[-1, _EVER], share, cohort)
-        out.together = _log_ratio(found[history, _TOGETHER], found[-1, _TOGETHER], share, cohort)
+        out.associated = _log_ratio(found[history, _EVER], found[-1, _EVER], share, listed)
+        out.together = _log_ratio(found[history, _TOGETHER], found[-1, _TOGETHER], share, listed)
         out.readers, out.readers_together = ever, together
 
 
 @compiled
-def _log_ratio(recalled: float, total: float, share: float, cohort: int) -> float:
-    """What a history recalls, against its expected share of what the whole cohort does."""
-    smoothing = _SMOOTHING * total / cohort + 1e-7
+def _log_ratio(recalled: float, total: float, share: float, listed: int) -> float:
+    """What a history recalls, against its expected share of what the whole shortlist does."""
+    smoothing = _SMOOTHING * total / listed + 1e-7
     return math.log((recalled + smoothing) / (share * total + smoothing))
 
 
 @compiled
-def _readers(query: Query, matches: Matches, histories: int, cohort: int) -> Records:
+def _readers(query: Query, matches: Matches, background: Background, listed: int) -> Records:
     """How much of the session's items each history has: at any time, and at about the same time."""
-    readers, counts = np.zeros((histories, 2), f32), matches.counts
+    readers, counts = np.zeros((len(matches.counts), 2), f32), matches.counts
     for feature, view in enumerate(query.views):
-        if view == ITEM and matches.sessions[feature]:
-            share = 1 / (holding(counts, feature, cohort) + 2)
-            for history in range(cohort):
-                if counts[feature, history, SLOW]:
-                    hours = 24 * (PARAMS.longest_absence_days - counts[feature, history, LATEST])
+        if view == ITEM and background.holders[feature]:
+            share = 1 / (background.holders[feature] + 2)
+            for history in range(listed):
+                if counts[history, feature, SLOW]:
+                    hours = 24 * (PARAMS.longest_absence_days - counts[history, feature, LATEST])
                     readers[history, _EVER] += share
                     readers[history, _TOGETHER] += share / (1 + hours / PARAMS.together_hours)
     return readers

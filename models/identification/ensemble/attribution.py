@@ -3,37 +3,44 @@
 import numpy as np
 
 from clickprint.models.identification.base import Scores
-from clickprint.models.identification.ensemble.compiled import Floats
+from clickprint.models.identification.ensemble import changes
 from clickprint.models.identification.ensemble.examples import Example
-from clickprint.models.identification.ensemble.hypotheses import Verifier, over_access
+from clickprint.models.identification.ensemble.hypotheses import Verifier, claim_ratios, summed
+from clickprint.models.identification.ensemble.reading import Reading
 from clickprint.models.identification.ensemble.signals import NAMES, SIGNALS
+from clickprint.models.identification.ensemble.views import SESSION
 
 _KINDS = tuple(dict.fromkeys(signal.kind for signal in SIGNALS if signal.kind))
-_OF_KIND = np.array([[signal.kind == kind for kind in _KINDS] for signal in SIGNALS])
+_OF_KIND = {kind: np.array([signal.kind == kind for signal in SIGNALS]) for kind in _KINDS}
 _SIZE_OF_VIEW = [NAMES.index(f"{signal.view}.size" if signal.view else signal.name) for signal in SIGNALS]
+_FACTORS = {"client": changes.OF_CLIENT, "user_agent": changes.OF_BROWSER, "network": changes.OF_NETWORK}
+_DISTANCES = {changes.CHANGED: "provider", changes.NEW_COUNTRY: "country", changes.IMPOSSIBLE: "travel"}
 
 
 class EnsembleScores(Scores, kw_only=True):
-    """With a claim, `signals` has a column for the claimed user and then two for each chain of suspects."""
-
     verifier: Verifier
-    signals: Floats | None = None
+    reading: Reading
     log_priors: list[float] = []
     example: Example | None = None
 
     def causes(self) -> dict[str, float]:
         """How far the logit falls when one kind of evidence is made an owner's usual, all else the same."""
-        if self.signals is None:
+        if not self.reading.claim:
             return {}
-        owner, chains = self.signals[:, :1], self.signals[:, 1:]
-        shown = (owner[_SIZE_OF_VIEW] != 0) & _OF_KIND
-        hypotheses = []
-        for replaced in shown.T:
-            usual = self.signals.copy()
-            usual[replaced, ::2] = self.verifier.weights.typical[replaced, None]  # The owner's columns.
-            hypotheses.append(over_access(self.verifier.ratios(usual[:, :1], usual[:, 1:])) + self.log_priors)
-        causes = {
-            kind: self.logit - float(np.logaddexp.reduce(one)) for kind, one in zip(_KINDS, hypotheses, strict=True)
-        }
-        alone = float(over_access(self.verifier.ratios(owner, chains))[0]) + self.log_priors[0]
+        change, factors = np.frombuffer(self.features, SESSION, 1)["change"][0], _FACTORS.copy()
+        if distance := _DISTANCES.get(change[changes.DISTANCE]):
+            factors[distance] = changes.DISTANCE
+        if change[changes.SWITCH] == changes.CHANGED:
+            factors["device_change"] = changes.SWITCH
+        causes = {kind: self.logit - self._logit_without(kind, factors.get(kind)) for kind in (*_KINDS, *factors)}
+        alone = self.reading.ratios[1] + self.log_priors[0]
         return causes | {"earlier": self.logit - alone, "resembles": 0.0}
+
+    def _logit_without(self, kind: str, factor: int | None) -> float:
+        reading, first = self.reading, len(self.reading.rows)
+        signals, changed = reading.signals[first : first + reading.claim].copy(), reading.changes.copy()
+        replaced = (signals[0, _SIZE_OF_VIEW] != 0) & _OF_KIND.get(kind, False)
+        signals[::2, replaced] = self.verifier.weights.typical[replaced]  # The owner's rows.
+        if factor is not None:
+            changed[:, factor] = changed[:, factor].clip(max=0)
+        return summed(claim_ratios(self.verifier.networks, signals, changed), self.log_priors)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -29,3 +30,8 @@ def compiled(function: _Function) -> _Function:
         return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:
         return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def compilable(function: _Function) -> _Function:
+    """A plain Python function that compiled code can call too."""
+    return register_jitable(fastmath=True, error_model="numpy")(function)

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from clickprint.models.identification.ensemble.background import Background
 from clickprint.models.identification.ensemble.compiled import Records, compiled, f32, u64
 from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.models.identification.ensemble.scan import Matches, Query
@@ -18,15 +19,11 @@ _NEGLIGIBLE = 0.05
 
 
 @compiled
-def read_dense(query: Query, matches: Matches, stored: int, cohort: int, by_view: Records, sums: Records) -> None:
-    """The first `cohort` histories say how rare each feature is."""
-    sessions = 0.0
-    for history in range(cohort):
-        sessions += sums[history].sessions
+def read_dense(query: Query, matches: Matches, background: Background, stored: int, by_view: Records) -> None:
     pulls, norms = np.zeros(len(query.views), f32), np.zeros(CLIENT, f32)
     for feature, view in enumerate(query.views):
         if view < CLIENT:
-            rarity = max(1 - math.log(matches.sessions[feature] + 1) / math.log(sessions + 2), 0)
+            rarity = max(1 - math.log(background.sessions[feature] + 1) / math.log(background.everybody[view] + 1), 0)
             pulls[feature] = rarity**1.5 * query.weights[feature]
             norms[view] += pulls[feature] * query.weights[feature]
     overlaps, patterns, places, views = np.zeros(CLIENT, f32), matches.stored, matches.places, query.views

@@ -1,24 +1,24 @@
 """Examples to fit on. A claimed session is a right answer for its user, and a false claim for any other."""
 
-import math
 from collections.abc import Sequence
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from clickprint.models.identification.ensemble.compiled import Floats, Integers, Records, f32
+from clickprint.models.identification.ensemble.compiled import Floats, Records, f32
 from clickprint.models.records import Ruling
 
-_RIVALS, _DECOYS = 5, 7  # The other users who scored highest, and some more at random.
-_OTHERS = _RIVALS + _DECOYS
+# The other users that are kept: those who scored highest, more of the shortlist, and some from outside it.
+RIVALS, _LISTED, DECOYS = 4, 3, 5
+OTHER_USERS = RIVALS + _LISTED + DECOYS
 LINKS = 4  # The user's own latest sessions, and then other users'.
 
 # An example's columns: its user, the others, the others again as if its user had never enrolled, and the links.
-OWNER, OTHERS, OUTSIDE = 0, slice(1, 1 + _OTHERS), slice(1 + _OTHERS, 1 + 2 * _OTHERS)
+OWNER, OTHERS, OUTSIDE = 0, slice(1, 1 + OTHER_USERS), slice(1 + OTHER_USERS, 1 + 2 * OTHER_USERS)
 USERS, LINKED = slice(0, OUTSIDE.stop), slice(OUTSIDE.stop, OUTSIDE.stop + LINKS)
 NOBODY = f32(-30)  # The log of the weight of an empty place.
+STEP = f32(1 / 512)  # Signals are kept as whole numbers of this, in 16 bits.
 
 
 class Example(Struct, gc=False):
@@ -49,26 +49,3 @@ class Examples(NamedTuple):
 
     def at(self, rows: slice | Records) -> "Examples":
         return Examples(*(part[rows] for part in self))
-
-
-class Cohort(NamedTuple):
-    """The users that a session was scored against: their columns of signals, their logits and their weights."""
-
-    columns: Integers
-    logits: Floats
-    weights: Floats
-
-
-def make_example(signals: Floats, owner: int, cohorts: Sequence[Cohort], links: Sequence[int], seed: int) -> Example:
-    """Pick the columns to keep. `cohorts` are the session's own and, if it has one, the stranger's."""
-    columns, kept, rng = np.full(LINKED.stop, owner), np.full(LINKED.stop, NOBODY), Random(seed)
-    for first, cohort in zip((OTHERS.start, OUTSIDE.start), cohorts, strict=False):
-        others = np.flatnonzero((cohort.weights > NOBODY) & (cohort.columns != owner))
-        ranked = others[np.argsort(-cohort.logits[others])].tolist()
-        rest = ranked[_RIVALS:]
-        picked = ranked[:_RIVALS] + rng.sample(rest, min(len(rest), _DECOYS))
-        columns[first : first + len(picked)] = cohort.columns[picked]
-        kept[first : first + len(picked)] = cohort.weights[picked]
-        kept[first + _RIVALS : first + len(picked)] += math.log(max(len(rest) / _DECOYS, 1))
-    columns[LINKED][: len(links)], kept[LINKED][: len(links)], kept[OWNER] = links, 0, 0
-    return Example(0, signals[:, columns].T.astype(np.float16, order="C"), kept)

@@ -10,16 +10,31 @@ from autograd.misc.optimizers import adam
 from msgspec.structs import replace
 
 from clickprint.models.identification.base import STRANGERS
-from clickprint.models.identification.ensemble.compiled import Floats, f32
-from clickprint.models.identification.ensemble.examples import LINKED, NOBODY, OTHERS, OUTSIDE, OWNER, USERS, Examples
+from clickprint.models.identification.ensemble.compiled import Floats, Records, f32
+from clickprint.models.identification.ensemble.examples import (
+    LINKED,
+    NOBODY,
+    OTHERS,
+    OUTSIDE,
+    OWNER,
+    STEP,
+    USERS,
+    Examples,
+)
 from clickprint.models.identification.ensemble.hypotheses import ACCESS
-from clickprint.models.identification.ensemble.network import Network, logits_of
+from clickprint.models.identification.ensemble.network import Network, log_odds
+from clickprint.models.identification.ensemble.params import TRAINING
 from clickprint.models.identification.ensemble.signals import mask_without
 from clickprint.models.identification.ensemble.weights import Weights
 
-_INSIDERS = 0.25  # The share of intruders that we suppose have an account of their own.
 _STAGES = 4  # The step size falls from one to the next.
-_MASKS, _MASK_SHARES = np.array([access.mask for access in ACCESS]), (0.7, 0.1, 0.2)
+_MASKS = np.array(ACCESS)
+_MASK_DRAWS = np.repeat(range(len(ACCESS)), (7, 1, 2))  # How often an example is seen as by each way of access.
+
+
+def logits_of(network: Network, signals: Records) -> Floats:
+    """A logit for each example and each of its columns."""
+    return log_odds(network, signals.reshape(-1, signals.shape[-1]) * STEP).reshape(signals.shape[:2])
 
 
 def _log_sum_exp(logits: Any) -> Any:
@@ -54,7 +69,8 @@ def _verifier_loss(logits: Any, examples: Examples) -> Any:
     """An analyst's intruder is a false claim like any other user's session, but a real one."""
     insiders, outsiders = (_shares(examples.weights[:, columns]) for columns in (OTHERS, OUTSIDE))
     others = (
-        np.c_[_INSIDERS * insiders, 2 * (1 - _INSIDERS) * outsiders] * (examples.genuine | examples.intruder)[:, None]
+        np.c_[TRAINING.insiders * insiders, 2 * (1 - TRAINING.insiders) * outsiders]
+        * (examples.genuine | examples.intruder)[:, None]
     )
     return _same_person_loss(logits, examples.genuine.astype(f32), others)
 
@@ -94,7 +110,7 @@ class Schedule(NamedTuple):
 def fit(start: Weights, sets: Sequence[Examples], schedule: Schedule) -> Weights:
     """Go on from some weights. The random draws are seeded."""
     networks = {name: _fit_network(getattr(start, name), task, sets, schedule) for name, task in TASKS.items()}
-    typical = np.mean([one.signals[one.genuine, 0].mean(axis=0, dtype=f32) for one in sets], axis=0)
+    typical = np.mean([one.signals[one.genuine, 0].mean(axis=0, dtype=f32) for one in sets], axis=0) * STEP
     return replace(start, **networks, typical=typical)
 
 
@@ -107,25 +123,30 @@ def loss_of(weights: Weights, examples: Examples) -> float:
 
 
 def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule: Schedule) -> Network:
-    """It is fitted on standardised signals, on which all weights move alike, and then made to read the raw ones."""
+    """It is fitted on standardised signals, on which all weights move alike, and then made to read the raw ones.
+
+    Signals that no example shows keep their weights.
+    """
     steps, _, step_size, pull = schedule
-    sets = [one._replace(signals=one.signals[:, task.columns].astype(f32)) for one in sets]
-    sample = np.concatenate([one.signals[:: len(one.genuine) // 200 + 1] for one in sets]) * task.mask
+    used = np.flatnonzero(np.any([one.signals.any(axis=(0, 1)) for one in sets], axis=0) * task.mask)
+    sets = [one._replace(signals=one.signals[:, task.columns].take(used, axis=2)) for one in sets]
+    sample = np.concatenate([one.signals[:: len(one.genuine) // 200 + 1] for one in sets]) * STEP
     mean, scale = sample.mean(axis=(0, 1)), sample[:, 0].std(axis=0) + f32(0.2)
-    start = start.reading(task.mask).rescaled(scale, mean)
-    rng, masks = np.random.default_rng(len(sets[0].genuine)), _MASKS * task.mask
+    whole, masks = start.reading(task.mask), _MASKS[:, used]
+    start = whole._replace(hidden=whole.hidden[used], direct=whole.direct[used]).rescaled(scale, mean)
+    rng = np.random.default_rng(len(sets[0].genuine))
 
     def gradient(parts: list[Floats], _: int) -> list[Floats]:
         draws = [one.at(rng.integers(len(one.genuine), size=schedule.batch)) for one in sets]
-        batch = Examples(*map(np.concatenate, zip(*draws, strict=True)))
+        batch = Examples(*map(np.concatenate, zip(*draws, strict=True))) if len(draws) > 1 else draws[0]
         # Devices are hidden at times, so that the networks also work without them.
-        shown = masks[rng.choice(len(masks), len(batch.genuine), p=_MASK_SHARES), None]
+        shown = masks[_MASK_DRAWS[rng.integers(len(_MASK_DRAWS), size=len(batch.genuine))], None]
         kept = (rng.random(shown.shape, f32) > task.dropout) / (scale * f32(1 - task.dropout))
-        signals = batch.signals
-        signals *= shown * kept
+        signals = batch.signals.astype(f32)
+        signals *= shown * kept * STEP
         signals -= mean * kept
-        parts = [part.astype(f32) for part in parts]
-        slopes = grad(lambda parts: task.loss(logits_of(Network(*parts), signals, anp), batch))(parts)
+        flat, parts = signals.reshape(-1, len(used)), [part.astype(f32) for part in parts]
+        slopes = grad(lambda parts: task.loss(log_odds(Network(*parts), flat).reshape(signals.shape[:2]), batch))(parts)
         return [
             slope + pull * (part - first) * (part.size > 1)
             for slope, part, first in zip(slopes, parts, start, strict=True)
@@ -134,4 +155,6 @@ def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule:
     parts = list(start)
     for stage in range(_STAGES):
         parts = adam(gradient, parts, num_iters=steps // _STAGES, step_size=step_size / 2.2**stage, b2=0.99, eps=1e-6)
-    return Network(*(part.astype(f32) for part in parts)).rescaled(1 / scale, -mean / scale)
+    fitted = Network(*(part.astype(f32) for part in parts)).rescaled(1 / scale, -mean / scale)
+    whole.hidden[used], whole.direct[used] = fitted.hidden, fitted.direct
+    return fitted._replace(hidden=whole.hidden, direct=whole.direct)

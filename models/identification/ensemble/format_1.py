@@ -13,7 +13,6 @@ import numpy as np
 from clickprint.models.errors import ClickprintError
 from clickprint.models.identification.ensemble import history
 from clickprint.models.identification.ensemble.compiled import Keys
-from clickprint.models.identification.ensemble.devices import device_hashes
 from clickprint.models.identification.ensemble.views import (
     DEVICE_SALT,
     SECTION,
@@ -21,8 +20,8 @@ from clickprint.models.identification.ensemble.views import (
     VIEWS,
     hash_of,
     key_of,
-    unpack,
 )
+from clickprint.models.identification.records import client_hash
 from clickprint.models.time import MINUTE
 
 # A key's low three bits were its view.
@@ -46,7 +45,7 @@ def convert_history(blob: bytes, known: Mapping[str, Known]) -> bytes:
     """A history in today's form. `known` is by session id. Raises ClickprintError if the blob is damaged."""
     if blob.startswith(history.MAGIC):
         return blob
-    by_hash, converted = {hash_of(session_id): one for session_id, one in known.items()}, history.EMPTY
+    by_hash, converted = {hash_of(session_id): one for session_id, one in known.items()}, history.unpack(b"")
     try:
         words = np.frombuffer(blob, np.uint32)
         entries, starts = words[_ENTRIES:-_PADDING], words[_DIRECTORY:_ENTRIES].view(np.uint16)[:1025].astype(int)
@@ -58,7 +57,7 @@ def convert_history(blob: bytes, known: Mapping[str, Known]) -> bytes:
         for number in range(words.item(0)):
             id_hash, minute = words.item(_IDS + number), words.item(_MINUTES + number)
             features = _features(keys[entries % 1024 == number], id_hash, minute, by_hash.get(id_hash, Known()))
-            converted = history.add(*converted, *unpack([features]))
+            converted = history.add(*converted, *history.unpack(features))[0]
     except (ValueError, IndexError, OverflowError):
         raise ClickprintError("A stored history is damaged. Restore the store.") from None
     # Sections were often collapsed to `*` then, so a history's never being new to them says nothing of today's.
@@ -78,7 +77,7 @@ def _features(keys: Keys, id_hash: int, minute: int, known: Known) -> bytes:
     places, pages = keys[views == _PLACES], np.count_nonzero(views == _STEPS)
     # With as many places as pages, each page was a bare host. Otherwise they are taken to be on one site.
     hosts = len(places) if len(places) <= pages or pages == _MOST_STEPS else 1
-    client = [key_of(device_hashes(known.client, None, None)[0], DEVICE_SALT)] if known.client else []
+    client = [key_of(client_hash(known.client), DEVICE_SALT)] if known.client else []
     parts = {
         "host": places[:hosts],
         "section": places[hosts:],

@@ -8,76 +8,56 @@ import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Floats, Records, compiled, f32
+from clickprint.models.identification.ensemble.background import Background
+from clickprint.models.identification.ensemble.compiled import Records, compiled, f32
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.scan import FAST, LATEST, SLOW, STREAK, Matches, Query
-from clickprint.models.identification.ensemble.views import CLIENT, LEADS, VIEW_COUNT
+from clickprint.models.identification.ensemble.scan import FAST, LATEST, SESSIONS, SLOW, STREAK, Matches, Query
+from clickprint.models.identification.ensemble.views import CLIENT, HOST, LEADS, VIEW_COUNT
 
 _ZERO, _ONE = f32(0), f32(1)
 
 
 @compiled
-def read_hebbian(
-    query: Query, matches: Matches, holders: Floats, cohort: int, users: int, by_view: Records, sums: Records
-) -> None:
-    """The first `cohort` histories stand for all `users`. Any after them are scored, but change nobody else's sums.
-
-    `holders` says how many users have each feature; those outside the cohort are taken to be like those in it.
-    """
-    counts, oldest, views, weights = matches.counts, matches.oldest, query.views, query.weights
-    scale, active, all_slow, all_fast = f32(users / cohort), _ZERO, _ONE, _ONE
-    size, known, stored = np.zeros(VIEW_COUNT, f32), np.zeros(VIEW_COUNT, f32), np.zeros(VIEW_COUNT, f32)
-    for history in range(cohort):
-        active += scale * f32(sums[history].sessions > 0)
-        all_slow += scale * sums[history].slow
-        all_fast += scale * sums[history].fast
-        for view in range(VIEW_COUNT):
-            stored[view] += scale * by_view[history, view].stored
-
+def read_hebbian(query: Query, matches: Matches, background: Background, by_view: Records, sums: Records) -> None:
+    counts, views, weights, everybody = matches.counts, query.views, query.weights, background.everybody
+    size, known, common = np.zeros(VIEW_COUNT, f32), np.zeros(VIEW_COUNT, f32), np.ones(VIEW_COUNT, f32)
     for feature in range(len(views)):
-        view, weight = views[feature], weights[feature]
-        slow_mass = fast_mass = streak_mass = holding = _ZERO
-        for history in range(cohort):
-            slow_mass += _damped(counts[feature, history, SLOW])
-            fast_mass += _damped(counts[feature, history, FAST])
-            streak_mass += counts[feature, history, STREAK]
-            holding += f32(counts[feature, history, SLOW] > 0)
-        if view < LEADS:
-            spread = max(holders[feature] / max(holding, _ONE), _ONE)
-        else:  # These views are not indexed. A feature that many of the cohort have is taken to be common.
-            spread = _ONE + (scale - _ONE) * holding / (holding + f32(8))
-        slow_mass, fast_mass, streak_mass = slow_mass * spread, fast_mass * spread, streak_mass * spread
+        view, weight, mass = views[feature], weights[feature], background.mass[feature]
+        usual_streak = background.sessions[feature] / everybody[view] * f32(1 / (1 - PARAMS.streak_decay))
         size[view] += weight
-        known[view] += weight * f32(holding > 0)
+        known[view] += weight * f32(mass > 0)
+        common[view] = min(common[view], (background.holders[feature] - _ONE) / f32(background.users + 1))
 
         for history in range(len(sums)):
-            out, own, count = by_view[history, view], sums[history], counts[feature, history, SLOW]
-            if count:
-                slow, fast = _damped(count), _damped(counts[feature, history, FAST])
-                slow_share, fast_share = (
-                    slow / (max(slow_mass, slow) + f32(0.3)),
-                    fast / (max(fast_mass, fast) + f32(0.3)),
+            out, own, count = by_view[history, view], sums[history], counts[history, feature]
+            if count[SLOW]:
+                # The counts may leave a history out, so its own share of the mass is a floor.
+                whole = _damped(count[SESSIONS])
+                rarity = everybody[view] / (max(mass, whole) + f32(0.3))
+                days = f32(PARAMS.longest_absence_days) - count[LATEST]
+                out.slow_odds += weight * math.log(
+                    _ONE + _damped(count[SLOW]) * rarity * f32(1 / PARAMS.slow_smoothing)
                 )
-                streak = counts[feature, history, STREAK] / (streak_mass / (active + _ONE) + f32(0.003))
-                days = f32(PARAMS.longest_absence_days) - counts[feature, history, LATEST]
-                out.slow_odds += weight * math.log(_ONE + slow_share * all_slow * f32(1 / PARAMS.slow_smoothing))
-                out.fast_odds += weight * math.log(_ONE + fast_share * all_fast * f32(1 / PARAMS.fast_smoothing))
-                out.streak_odds += weight * math.log(_ONE + streak)
-                out.personal = max(out.personal, slow / (max(slow_mass, slow) + f32(0.5)))
+                out.streak_odds += weight * math.log(_ONE + count[STREAK] / (usual_streak + f32(0.003)))
+                out.usual += weight * math.log(_ONE + f32(20) * count[SLOW] / (own.slow + _ONE))
+                out.personal = max(out.personal, whole / (max(mass, whole) + f32(0.5)))
                 out.seen += weight
-                out.usual += weight * math.log(_ONE + f32(20) * count / (own.slow + _ONE))
                 out.recent += weight / (_ONE + f32(2) * days)
-            elif holding and view < LEADS:  # Each of these rises from 0 towards 1.
-                expected = own.slow * slow_mass / all_slow
-                chances = min(max(oldest[feature] - own.idle, _ZERO), f32(7)) * own.fast
+                if view < CLIENT:
+                    fast = _damped(count[FAST]) * rarity
+                    out.fast_odds += weight * math.log(_ONE + fast * f32(1 / PARAMS.fast_smoothing))
+            elif mass and view < LEADS:  # Each of these rises from 0 towards 1.
+                expected = own.slow * mass / everybody[view]
+                chances = min(max(matches.oldest[feature] - own.idle, _ZERO), f32(7)) * own.fast
                 out.unexpected += weight * expected / (expected + _ONE)
                 out.missed += weight * chances / (chances + f32(10))
 
     for history in range(len(sums)):
-        sums[history].everybody, sums[history].users = all_slow, active
+        sums[history].everybody, sums[history].users = everybody[HOST], background.users
         for view in range(VIEW_COUNT):
             out = by_view[history, view]
-            out.size, out.known, out.mean_stored = size[view], known[view], stored[view] / all_slow
+            out.size, out.known, out.common = size[view], known[view], common[view]
+            out.mean_stored = background.mean_size[view]
             if view < CLIENT and out.seen < out.size / 2:
                 out.strays = _straying(out.size - out.seen, out.seen, (out.later_new + 0.25) / (out.later + 0.5))
 
@@ -99,5 +79,4 @@ def _log_beta(a: float, b: float) -> float:
 
 @compiled
 def _damped(count: float) -> float:
-    """The count to the power of 3/4, since repeats are not independent."""
-    return math.sqrt(count * math.sqrt(count))
+    return f32(count ** f32(PARAMS.damping))

@@ -13,47 +13,33 @@ three, each time with the views hidden that would be the owner's.
 
 Sessions that go only where a user of set habits never does are too rare for the networks to learn how unlikely they
 are. So the part of the ratio that is due to behaviour is at least what the `strays` signals give, less a discount.
+Likewise the part that is due to devices is at least what their `changes` give.
 """
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from numba.typed import List
 
 from clickprint.models.identification.base import PRIOR_LOGIT, Suspect
-from clickprint.models.identification.ensemble.compiled import Floats
+from clickprint.models.identification.ensemble.changes import on_other_device
+from clickprint.models.identification.ensemble.compiled import Floats, compiled, i64
+from clickprint.models.identification.ensemble.network import Network, log_odds
+from clickprint.models.identification.ensemble.params import CLAIMS
 from clickprint.models.identification.ensemble.signals import NAMES, STRAYS_SCALE, mask_without
 from clickprint.models.identification.ensemble.views import DEVICES, VIEWS
 from clickprint.models.identification.ensemble.weights import Weights
 
+# The signals that can tell each way of access: an intruder's own device, a stolen cookie, and the owner's machine.
+ACCESS = mask_without(), mask_without("client"), mask_without(*list(VIEWS)[DEVICES])
 
-class Access(NamedTuple):
-    """One way into an account: the share of intruders that we suppose take it, and the signals that can tell."""
-
-    share: float
-    mask: Floats
-
-
-ACCESS = (
-    Access(0.8, mask_without()),  # Their own device.
-    Access(0.1, mask_without("client")),  # A stolen cookie.
-    Access(0.1, mask_without(*list(VIEWS)[DEVICES])),  # The owner's machine.
-)
-
-# The log of a return's prior, less PRIOR_LOGIT, is a sum. Its terms hardly differ between the logs that we have tried.
-_RETURN = -1.7
-_PER_RATIO, _MOST_RATIO = 0.75, 5.0  # For the chain's summed ratios, which count up to a point.
-_SECOND_SUSPECT = 0.6
-_PER_LATER = -0.5  # For each of the account's sessions since, on the same client.
-_MOST_LATER = 6
-_LINK_WEIGHT = 0.5
-
-_MOST_CHAINS = 2
-_STRAYS = [at for at, name in enumerate(NAMES) if name.endswith(".strays")]
-_DEVICE_SIZES = [NAMES.index(f"{view}.size") for view in list(VIEWS)[DEVICES]]
-_STRAYING_DISCOUNT = 5.0  # Few intruders are such outsiders.
-_BY_BEHAVIOUR = -1  # The way of access that hides every device.
-_LOG_SHARES = np.log([[access.share] for access in ACCESS]).astype(np.float32)
+_STRAYS = np.array([at for at, name in enumerate(NAMES) if name.endswith(".strays")])
+_DEVICE_SIZES = np.array([NAMES.index(f"{view}.size") for view in list(VIEWS)[DEVICES]])
+_BY_BEHAVIOUR = len(ACCESS) - 1  # The way of access that hides every device.
+_NETWORK = numba.typeof(Network.untrained(2, np.random.default_rng(0)))
 
 
 def chains(suspects: Sequence[Suspect]) -> list[list[Suspect]]:
@@ -64,51 +50,122 @@ def chains(suspects: Sequence[Suspect]) -> list[list[Suspect]]:
         for last in suspects
         if not last.confirmed
     ]
-    if len(found) > _MOST_CHAINS:
-        found = sorted(found, key=_log_return)[-_MOST_CHAINS:]
+    if len(found) > CLAIMS.most_chains:
+        found = sorted(found, key=_log_return)[-CLAIMS.most_chains :]
     confirmed = [one for one in suspects if one.confirmed]
     return [*found, confirmed] if confirmed else found
 
 
-def log_priors(returning: Sequence[Sequence[Suspect]]) -> list[float]:
-    """For a new intruder, and then for the return of each chain's."""
-    return [PRIOR_LOGIT, *map(_log_return, returning)]
+def log_priors(returning: Sequence[Sequence[Suspect]], on_own_device: bytes | None) -> list[float]:
+    """For a new intruder, and then for the return of each chain's. A session on a known device gives its features.
+
+    Somebody who was suspected on a strange device, and is now on the owner's, was the owner.
+    """
+    priors = [PRIOR_LOGIT]
+    for chain in returning:
+        moved = on_own_device and not chain[-1].confirmed and on_other_device(chain[-1].features, on_own_device)
+        priors.append(_log_return(chain) - CLAIMS.moved * bool(moved))
+    return priors
 
 
-class Verifier:
-    """The verifier and the link network, as they read each way of access."""
+class Verifier(NamedTuple):
+    """`networks` is for compiled code: the fusion, then the verifier and the link as they read each way of access."""
 
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
-        self._networks = [(weights.owner.reading(one.mask), weights.link.reading(one.mask)) for one in ACCESS]
+    weights: Weights
+    networks: list[Network]
 
-    def ratios(self, owners: Floats, chains: Floats, claim_of_chain: Sequence[int] | None = None) -> Floats:
-        """The log-ratio against the owner of each claim's new intruder, and then of each chain's return.
-
-        There is a row for each way of access, or one row if no device is shown.
-
-        The arguments have a column of signals for each claim, and two for each chain. By default there is one claim.
-        """
-        claims, count = list(claim_of_chain or [0] * (chains.shape[1] // 2)), owners.shape[1]
-        owners = np.hstack((owners, chains[:, 1::2])) if claims else owners
-        networks = self._networks if owners[_DEVICE_SIZES].any() else self._networks[_BY_BEHAVIOUR:]  # Then all agree.
-        ratios = -np.array([verifier(owners) for verifier, _ in networks])
-        straying = owners[_STRAYS].max(axis=0) / STRAYS_SCALE - _STRAYING_DISCOUNT
-        ratios += np.maximum(straying - ratios[_BY_BEHAVIOUR], 0) * (straying > 0)
-        if claims:
-            links = np.array([link(chains[:, ::2]) for _, link in networks])
-            ratios[:, count:] = (ratios[:, count:] + ratios[:, claims]) / 2 + _LINK_WEIGHT * links
-        return np.asarray(ratios)
+    @classmethod
+    def of(cls, weights: Weights) -> "Verifier":
+        networks = _list_of(weights.fusion)
+        for mask in ACCESS:
+            for network in weights.owner, weights.link:
+                _append(networks, network.reading(mask))
+        return cls(weights, networks)
 
 
-def over_access(ratios: Floats) -> Floats:
-    """Sum `Verifier.ratios` over the ways of access."""
-    summed: Floats = ratios[0] if len(ratios) == 1 else np.logaddexp.reduce(_LOG_SHARES + ratios)
-    return summed
+@compiled
+def claim_ratios(networks: list[Network], signals: Floats, changes: Floats) -> list[float]:
+    """The log-ratios against the owner: of a new intruder by their likeliest way of access, then of one by any way,
+    and then of each chain's return. `signals` are the claim's rows of a `Reading`, and `changes` is the reading's too.
+    """
+    if not len(signals):
+        return [0.0 for _ in range(0)]
+    shown, hypotheses = False, 1 + len(signals) // 2
+    for column in _DEVICE_SIZES:
+        shown |= signals[0, column] != 0
+    behaviour, lifts = _ratios(networks, i64(_BY_BEHAVIOUR), signals), np.zeros(hypotheses)
+    for at in range(hypotheses):
+        straying = 0.0
+        for column in _STRAYS:
+            straying = max(straying, signals[2 * at, column] / STRAYS_SCALE - CLAIMS.straying_discount)
+        lifts[at] = max(straying - behaviour[2 * at], 0) if straying else 0
+
+    best, odds = -np.inf, np.zeros(hypotheses)
+    for access in range(len(CLAIMS.access)):
+        ratios = _ratios(networks, access, signals) if shown and access != _BY_BEHAVIOUR else behaviour
+        new = ratios[0] + lifts[0]
+        changed = changes[access].sum() if access != _BY_BEHAVIOUR else 0
+        lift = max(behaviour[0] + changed - ratios[0], 0) if changed > 0 else 0
+        best, odds[0] = max(best, new + lift), odds[0] + CLAIMS.access[access] * _exp(new + lift)
+        if hypotheses > 1:
+            links = log_odds(networks[2 + 2 * access if shown else -1], signals)
+            for at in range(1, hypotheses):
+                ratio = (new + ratios[2 * at] + lifts[at]) / 2 + CLAIMS.link_weight * links[2 * at - 1]
+                odds[at] += CLAIMS.access[access] * _exp(ratio + lift)
+    return [math.log(odds[at - 1]) if at else best for at in range(hypotheses + 1)]
+
+
+def summed(ratios: Sequence[float], priors: Sequence[float]) -> float:
+    """The log-odds of an intruder, from `claim_ratios` and `log_priors`."""
+    if len(priors) == 1:
+        return priors[0] + ratios[1]
+    return math.log(sum([math.exp(prior + ratio) for prior, ratio in zip(priors, ratios[1:], strict=True)]))
+
+
+def followed(
+    returning: Sequence[Sequence[Suspect]], ratios: Sequence[float], priors: Sequence[float]
+) -> tuple[str, ...]:
+    """The ids of the likeliest chain, among those whose person fits the session better than a new intruder does."""
+    fitting = [(priors[at] + ratios[at + 1], at - 1) for at in range(1, len(priors)) if ratios[at + 1] > ratios[1]]
+    return tuple([suspect.id for suspect in returning[max(fitting)[1]]]) if fitting else ()
+
+
+def linked(weights: Weights, signals: Floats) -> float:
+    """The link network's log-ratio for one row of signals, by behaviour."""
+    return log_odds(weights.link, signals * ACCESS[_BY_BEHAVIOUR]).item()
+
+
+@compiled
+def _ratios(networks: list[Network], access: int, signals: Floats) -> Floats:
+    ratios = log_odds(networks[1 + 2 * access], signals)
+    for at in range(len(ratios)):
+        ratios[at] = -ratios[at]
+    return ratios
+
+
+@compiled
+def _exp(ratio: float) -> float:
+    return math.exp(min(max(ratio, -200.0), 200.0))
+
+
+# Numba compiles a list's methods anew in each process that calls them from Python. These wrappers are cached.
+
+
+@compiled
+def _list_of(network: Network) -> Any:
+    networks = List.empty_list(_NETWORK)
+    networks.append(network)
+    return networks
+
+
+@compiled
+def _append(networks: list[Network], network: Network) -> None:
+    networks.append(network)
 
 
 def _log_return(chain: Sequence[Suspect]) -> float:
     last = chain[-1]
-    ratio = _MOST_RATIO if last.confirmed else min(sum([one.ratio for one in chain]), _MOST_RATIO)
-    second = _SECOND_SUSPECT * (len(chain) > 1 or last.confirmed)
-    return PRIOR_LOGIT + _RETURN + _PER_RATIO * ratio + second + _PER_LATER * min(last.later, _MOST_LATER)
+    ratio = CLAIMS.most_ratio if last.confirmed else min(sum([one.ratio for one in chain]), CLAIMS.most_ratio)
+    second = CLAIMS.second_suspect * (len(chain) > 1 or last.confirmed)
+    later = CLAIMS.per_later * min(last.later, CLAIMS.most_later)
+    return PRIOR_LOGIT + CLAIMS.returning + CLAIMS.per_ratio * ratio + second + later

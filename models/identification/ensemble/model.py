@@ -4,40 +4,45 @@ Theory of operation
 -------------------
 
     views       a session -> sets of hashed features: hosts, sections, items, devices, order and pace
-    index       -> the users to score: all, or a shortlist
-    memories    -> sums for each pair of the session and a history: Hebbian, dense and associative
-    signals     -> a matrix with a row for each signal and a column for each pair
-    fusion      -> each user's log-odds against "nobody", and so the candidates
+    background  -> how common each is, from the population's postings
+    shortlist   -> the users to score
+    memories    -> sums for the session and each history: Hebbian, dense and associative
+    signals     -> a matrix with a row for each history and a column for each signal
+    naming      -> the fusion gives each user's log-odds against "nobody", and so the candidates
     hypotheses  -> for a claim, the log-odds of an intruder
 
-Each step takes a batch of sessions. Claimed sessions are kept as examples, on which `trainer` fits new weights.
+`reading` does all but the first in one compiled call. Some claimed sessions are kept as examples, on which `trainer`
+fits new weights.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from heapq import heappop, heappush
+from threading import Lock
 
 import numpy as np
 
-from clickprint.models.identification.base import CANDIDATES, Probe, Scores, UserModel
-from clickprint.models.identification.ensemble import history, hypotheses
+from clickprint.models.identification.base import Probe, Scores, UserModel
+from clickprint.models.identification.ensemble import history as histories
+from clickprint.models.identification.ensemble import hypotheses, population, similar
 from clickprint.models.identification.ensemble.attribution import EnsembleScores
-from clickprint.models.identification.ensemble.batch import Batch
-from clickprint.models.identification.ensemble.compiled import Floats
-from clickprint.models.identification.ensemble.examples import NOBODY, Cohort, make_example
-from clickprint.models.identification.ensemble.index import SCORED_WHOLE, UserIndex
+from clickprint.models.identification.ensemble.changes import on_own_device
+from clickprint.models.identification.ensemble.examples import DECOYS, LINKS
+from clickprint.models.identification.ensemble.history import History
+from clickprint.models.identification.ensemble.params import CLAIMS, PARAMS
+from clickprint.models.identification.ensemble.reading import NO_ROW, USUAL_SIZE, Request, read
+from clickprint.models.identification.ensemble.sampling import example_of
 from clickprint.models.identification.ensemble.trainer import Job, Trainer
 from clickprint.models.identification.ensemble.views import (
     BROWSER,
-    CLIENT,
     DEVICE_SALT,
-    NETWORK,
+    VIEWS,
     device_features,
     features_of,
     hash_of,
     key_of,
+    offset_of,
     page_key,
-    unpack,
 )
 from clickprint.models.identification.ensemble.weights import (
     OtherSignals,
@@ -46,83 +51,135 @@ from clickprint.models.identification.ensemble.weights import (
     encode_weights,
     shipped_weights,
 )
-from clickprint.models.identification.records import Candidate
+from clickprint.models.identification.records import Candidate, Locate, ModelStatus
 from clickprint.models.records import Ruling, Session
 from clickprint.models.time import MINUTE, Calendar
 
-_DEVICE_KINDS = {CLIENT: "client", NETWORK: "network", BROWSER: "user_agent"}
+_DEVICE_KINDS = {
+    list(VIEWS).index(view): "user_agent" if view == "browser" else view
+    for view in ("client", "network", "provider", "country", "browser")
+}
+_BROWSERS = offset_of("sizes") + BROWSER
 
 
 class Ensemble(UserModel):
-    """`gap` is the session gap. `submit` is given each fit that is due: by default it runs it there and then."""
+    """`gap` is the session gap, and `shortlist` a fixed size for the shortlist.
+
+    `submit` is given each fit that is due: by default it runs it there and then.
+    """
 
     def __init__(
         self,
         calendar: Calendar,
         gap: int = 30 * MINUTE,
         weights: Weights | None = None,
-        scored_whole: int = SCORED_WHOLE,
+        locate: Locate | None = None,
+        shortlist: int = USUAL_SIZE,
     ) -> None:
-        self.index, self.trainer = UserIndex(scored_whole), Trainer()
+        self.trainer, self.shortlist = Trainer(), shortlist
         self.submit: Callable[[Job], object] = lambda job: self.adopt(job.run())
-        self._calendar, self._gap_minutes = calendar, -(-gap // MINUTE)
-        self._weights_changed = False
-        self._use(weights or shipped_weights())
+        self._calendar, self._gap, self._locate = calendar, -(-gap // MINUTE), locate
+        self._verifier, self._weights_changed = hypotheses.Verifier.of(weights or shipped_weights()), False
+        self._population, self._lock = population.empty_population(), Lock()
+        self._rows: dict[str, int] = {}
+        self._names: list[str] = []  # By row.
+        self._free_rows: list[int] = []
         self._changed: dict[str, None] = {}
 
     @property
     def weights(self) -> Weights:
         return self._verifier.weights
 
+    @property
+    def status(self) -> ModelStatus:
+        return self.weights.status
+
     def adopt(self, weights: Weights | None) -> None:
         """Score with a fit's weights from now on, if it gave any."""
         if weights:
-            self._use(weights, changed=True)
+            self._verifier, self._weights_changed = hypotheses.Verifier.of(weights), True
 
-    def features(self, sessions: Sequence[Session]) -> list[bytes]:
-        return features_of(sessions, self._calendar)
+    def features(self, session: Session) -> bytes:
+        return features_of(session, self._calendar, self._locate)
 
-    def score(self, probes: Sequence[Probe]) -> list[EnsembleScores]:
-        scores = [EnsembleScores([], probe.features, verifier=self._verifier) for probe in probes]
-        if not (self.index.names and probes):
-            return scores
-        batch = Batch(self.index, probes, self._gap_minutes)
-        records, size = batch.sessions.tobytes(), batch.sessions.itemsize
-        for at, one in enumerate(scores):
-            one.features = records[at * size : at * size + size] + one.features[size:]  # With its traits.
-        logits = self.weights.fusion(batch.signals)[batch.columns]
-        self._name(batch, logits, scores)
-        self._verify(batch, scores)
-        for claim in batch.claims:
-            if probes[claim.probe].example:
-                lines = [claim.probe] if claim.stranger is None else [claim.probe, claim.stranger]
-                cohorts = [Cohort(batch.columns[line], logits[line], batch.weights[line]) for line in lines]
-                links = [link for link in claim.links if batch.visible[link] and batch.visible[claim.links[0]]]
-                seed = batch.sessions["id"].item(claim.probe)
-                scores[claim.probe].example = make_example(batch.signals, claim.owner, cohorts, links, seed)
+    def score(self, probe: Probe) -> EnsembleScores:
+        verifier, names = self._verifier, self._names
+        chains = hypotheses.chains(probe.suspects) if probe.suspects else []
+        with self._lock:
+            row = NO_ROW if probe.claimed is None else self._rows.get(probe.claimed, NO_ROW)
+            request = Request(
+                probe.features,
+                self._gap,
+                0 if probe.rough else self.shortlist,
+                row,
+                histories.features_in(probe.history) if probe.history and row == NO_ROW else b"",
+                b"".join([suspect.features for chain in chains for suspect in chain]),
+                bytes(map(len, chains)),
+                probe.concurrent,
+                probe.travelled,
+                NO_ROW,
+                DECOYS * probe.example,
+                LINKS * probe.example,
+            )
+            reading = read(self._population, verifier.networks, request)
+            candidates = [Candidate(names[best], probability) for best, probability in reading.best]
+        scores = EnsembleScores(candidates, reading.features.tobytes(), verifier=verifier, reading=reading)
+        scores.mixed = probe.features[_BROWSERS] > 1 or reading.contested > CLAIMS.contested
+        if ratios := reading.ratios:
+            scores.own_device = on_own_device(scores.features)
+            scores.log_priors = hypotheses.log_priors(chains, scores.features if scores.own_device else None)
+            scores.logit, scores.ratio = hypotheses.summed(ratios, scores.log_priors), ratios[0]
+            scores.follows = hypotheses.followed(chains, ratios, scores.log_priors) if chains else ()
+            if probe.example:
+                self._add_example(scores, request)
         return scores
 
+    def similar(self, user: str, history: bytes | None = None) -> list[Candidate]:
+        own, namings = self._history(user, history), []
+        for features in similar.probes(own):
+            with self._lock:
+                absent = self._rows.get(user, NO_ROW)
+                request = Request(features, self._gap, similar.SHORTLIST, absent=absent, timeless=True)
+                reading = read(self._population, self._verifier.networks, request)
+                found = similar.named(reading, self.weights, len(self._rows))
+                namings.append({self._names[row]: probability for row, probability in found})
+        return [Candidate(*account) for account in similar.pooled(namings)]
+
+    def likeness(self, features: bytes, others: Sequence[bytes]) -> float:
+        given = b"".join(others[-PARAMS.most_sessions :])
+        with self._lock:
+            reading = read(self._population, self._verifier.networks, Request(features, self._gap, 0, given=given))
+        return hypotheses.linked(self.weights, reading.signals[-1:]) if reading.claim else 0.0
+
     def learn(self, user: str, session_id: str, features: bytes) -> None:
-        self.index.put(user, history.add(*self.index.get(user), *unpack([features])))
+        with self._lock:
+            population.add_session(self._population, self._row(user), features)
         self._changed[user] = None
 
     def unlearn(self, user: str, session_id: str) -> bytes | None:
-        before = self.index.get(user)
-        if not (at := np.flatnonzero(before[0]["id"] == hash_of(session_id))).size:
+        with self._lock:
+            removed = population.remove_session(self._population, self._rows.get(user, NO_ROW), hash_of(session_id))
+        if not len(removed[0]):
             return None
-        self.index.put(user, history.without(*before, hash_of(session_id)))
+        if not len(self._history(user)[0]):
+            self.load(user, None)
         self._changed[user] = None
-        return history.as_features(before)[at.item(0)]
+        return histories.pack(*removed).tobytes()
 
     def drain(self) -> dict[str, bytes | None]:
         changed, self._changed = self._changed, {}
-        return {
-            user: None if self.index.row(user) is None else history.encode(self.index.get(user)) for user in changed
-        }
+        return {user: histories.encode(self._history(user)) if user in self._rows else None for user in changed}
 
     def load(self, user: str, blob: bytes | None) -> None:
-        self.index.put(user, history.EMPTY if blob is None else history.decode(blob))
+        loaded = histories.unpack(b"") if blob is None else histories.decode(blob)
         self._changed.pop(user, None)
+        with self._lock:
+            if blob is not None:
+                population.replace_history(self._population, self._row(user), *loaded)
+            elif (row := self._rows.pop(user, None)) is not None:
+                population.replace_history(self._population, row, *loaded)
+                self._names[row] = ""
+                heappush(self._free_rows, row)
 
     def drain_weights(self) -> bytes | None:
         changed, self._weights_changed = self._weights_changed, False
@@ -131,79 +188,56 @@ class Ensemble(UserModel):
     def load_weights(self, blob: bytes) -> None:
         """Weights that a release with other signals fitted are left out, and the deployment fits new ones."""
         with suppress(OtherSignals):
-            self._use(decode_weights(blob))
+            self._verifier, self._weights_changed = hypotheses.Verifier.of(decode_weights(blob)), False
 
-    def familiar(self, user: str, pages: Sequence[str]) -> list[bool]:
+    def familiar(self, user: str, pages: Sequence[str], history: bytes | None = None) -> list[bool]:
         """The pages must be distinct."""
         keys = np.fromiter(map(page_key, pages), np.uint32, len(pages))
-        return [not new for new in history.first_seen(self.index.get(user)[1], keys).tolist()]
+        return [not new for new in histories.first_seen(self._history(user, history)[1], keys).tolist()]
 
-    def new_devices(self, user: str, session: Session) -> set[str]:
-        if not (shown := [feature for feature in device_features(session) if feature[0] in _DEVICE_KINDS]):
+    def new_devices(self, user: str, session: Session, history: bytes | None = None) -> set[str]:
+        if not (shown := [one for one in device_features(session, self._locate) if one[0] in _DEVICE_KINDS]):
             return set()
-        sessions, keys = self.index.get(user)
-        new = history.first_seen(keys, np.array([key_of(value, DEVICE_SALT) for _, value in shown], np.uint32))
+        sessions, keys = self._history(user, history)
+        new = histories.first_seen(keys, np.array([key_of(value, DEVICE_SALT) for _, value in shown], np.uint32))
         return {
             _DEVICE_KINDS[view]
-            for (view, _), is_new in zip(shown, new, strict=True)
+            for (view, _), is_new in zip(shown, new.tolist(), strict=True)
             if is_new and sessions["sizes"][:, view].any()
         }
 
     def wants_example(self, session: Session, daily: float) -> bool:
-        return len(self.index.names) > 1 and self.trainer.wants(session.id, daily)
+        return session.user in self._rows and self.trainer.wants(session.id, daily)
 
     def observe(self, session: Session, scores: Scores, trusted: bool) -> None:
-        if isinstance(scores, EnsembleScores) and (example := scores.example):
+        if isinstance(scores, EnsembleScores) and (example := scores.example) and len(self._rows) > 1:
             example.time, example.label = session.end, "user" if trusted else None
             self.trainer.add(session.id, example)
+            if job := self.trainer.take_job(self.weights):
+                self.submit(job)
 
     def label(self, session_id: str, ruling: Ruling) -> None:
         self.trainer.label(session_id, ruling)
 
-    def refit(self) -> None:
-        if job := self.trainer.take_job(self.weights):
-            self.submit(job)
+    def _row(self, user: str) -> int:
+        """A new user gets the lowest row that is free."""
+        if (row := self._rows.get(user)) is None:
+            row = self._rows[user] = heappop(self._free_rows) if self._free_rows else len(self._names)
+            self._names[row : row + 1] = [user]
+        return row
 
-    def _use(self, weights: Weights, changed: bool = False) -> None:
-        self._verifier, self.status, self._weights_changed = hypotheses.Verifier(weights), weights.status, changed
+    def _history(self, user: str, stored: bytes | None = None) -> History:
+        with self._lock:
+            if user in self._rows or not stored:
+                return population.history_at(self._population, self._rows.get(user, NO_ROW))
+        return histories.decode(stored)
 
-    def _name(self, batch: Batch, logits: Floats, scores: Sequence[EnsembleScores]) -> None:
-        """Give each session its candidates. Their probabilities leave room for nobody, and for the unscored users."""
-        users = np.exp(batch.weights)
-        odds = np.exp(np.minimum(logits, 60), dtype=float) * (batch.weights > NOBODY)
-        shares = odds / (1 + (users * (1 + odds)).sum(axis=1, keepdims=True))
-        best, lines = np.argsort(-shares, axis=1, kind="stable")[:, :CANDIDATES], np.arange(len(shares))[:, None]
-        names, best_shares = self.index.names, shares[lines, best].tolist()
-        for one, rows, its_shares in zip(scores, batch.rows[lines, best].tolist(), best_shares, strict=False):
-            one.candidates = [
-                Candidate(names[row], share) for row, share in zip(rows, its_shares, strict=True) if share
-            ]
-        for claim in batch.claims:
-            if claim.stranger is not None:
-                scores[claim.probe].stranger = best_shares[claim.stranger][0]
-
-    def _verify(self, batch: Batch, scores: Sequence[EnsembleScores]) -> None:
-        """Give each claim its logit: the summed odds of every hypothesis in which the session is not the owner's."""
-        claims, signals = batch.claims, batch.signals
-        chain_columns = [claim.first_chain + at for claim in claims for at in range(2 * len(claim.chains))]
-        claim_of_chain = [at for at, claim in enumerate(claims) for _ in claim.chains]
-        owners, chains = signals[:, [claim.owner for claim in claims]], signals[:, chain_columns]
-        by_access, chain = self._verifier.ratios(owners, chains, claim_of_chain), 0
-        # A chain pays for its way of access once, with its latest session, so a suspect keeps its best ratio.
-        ratios, best = hypotheses.over_access(by_access).tolist(), by_access.max(axis=0).tolist()
-        for at, claim in enumerate(claims):
-            one, following = scores[claim.probe], chain + len(claim.chains)
-            one.log_priors = hypotheses.log_priors(claim.chains)
-            one.signals = (
-                np.hstack((owners[:, at : at + 1], chains[:, 2 * chain : 2 * following]))
-                if claim.chains
-                else owners[:, at : at + 1]
-            )
-            its_ratios = [ratios[at], *ratios[len(claims) + chain : len(claims) + following]]
-            logits = [prior + ratio for prior, ratio in zip(one.log_priors, its_ratios, strict=True)]
-            top, chain = max(logits), following
-            one.logit = top + math.log(sum([math.exp(logit - top) for logit in logits]))
-            one.ratio = best[at]
-            linked = [(logits[nth], nth - 1) for nth in range(1, len(logits)) if its_ratios[nth] > its_ratios[0]]
-            if linked:
-                one.follows = tuple([suspect.id for suspect in claim.chains[max(linked)[1]]])
+    def _add_example(self, scores: EnsembleScores, request: Request) -> None:
+        """Every other one is scored again as if its user had never enrolled."""
+        alone = None
+        if request.features[0] % 2:
+            again = Request(request.features, request.gap, request.size, absent=request.owner, decoys=DECOYS)
+            with self._lock:
+                alone = read(self._population, scores.verifier.networks, again)
+            scores.stranger = alone.best[0][1] if alone.best else 0.0
+        scores.example = example_of(scores.reading, alone, request.owner, len(self._rows))

@@ -1,9 +1,11 @@
-"""Every constant that shapes a signal. Weights are fitted under one set of them, and are saved with it."""
+"""The ensemble's constants: those that shape a signal, those that judge a claim, and those of fitting."""
 
 from typing import NamedTuple
 
 
 class Params(NamedTuple):
+    """Weights are fitted under one set of these, and are saved with it."""
+
     # From a session to its features.
     burst_seconds: float = 3.0  # Pages that first load this close together are one choice, and share its weight.
     lead_seconds: float = 8.0  # A page after a longer pause was chosen by a person, not loaded by another page.
@@ -22,6 +24,14 @@ class Params(NamedTuple):
     # The Hebbian memories. A user's counts are smoothed as if they had also had so many average sessions.
     slow_smoothing: float = 10.0
     fast_smoothing: float = 3.3
+    damping: float = 0.75  # Counts are raised to this power, since repeats are not independent.
+
+    # The shortlist. Its histories have about `scanned_keys` in all, and its size times the users is at most
+    # `scanned_pairs`. A feature is too common to help pick it if it takes over an even share of `most_postings`.
+    shortest_shortlist: int = 10
+    scanned_keys: int = 30_000
+    scanned_pairs: int = 40_000
+    most_postings: int = 8192
 
     # Straying. An outsider's places are new to the owner at this rate. The owner's own rate varies from session to
     # session as if it had been estimated from this many places.
@@ -43,4 +53,43 @@ class Params(NamedTuple):
     same_week_hours: float = 2.9
 
 
-PARAMS = Params()
+class Claims(NamedTuple):
+    # The shares of intruders that we suppose bring their own device, have a stolen cookie, or use the owner's machine.
+    access: tuple[float, float, float] = 0.8, 0.1, 0.1
+
+    # The log of a return's prior, less that of a new intruder, is a sum. Its terms hardly differ between logs.
+    returning: float = -1.7
+    per_ratio: float = 0.75  # For the chain's summed ratios,
+    most_ratio: float = 5.0  # which count up to this.
+    second_suspect: float = 0.6
+    per_later: float = -0.5  # For each of the account's sessions since, on the same client,
+    most_later: int = 6  # up to this many.
+    moved: float = 6.0  # Taken off for a return on the owner's device, of somebody who was suspected on another.
+    link_weight: float = 0.5
+    most_chains: int = 2
+
+    contested: float = 1.5  # A session is several people's if it has this much of another's own places.
+
+    straying_discount: float = 5.0  # Few intruders are such outsiders as the `strays` signals suppose.
+
+    # Changes of device. The prior counts as so many of the population's sessions, and those as so many of the user's.
+    prior_changes: float = 30.0
+    shared_changes: float = 8.0
+    recent_changes: int = 32  # The user's sessions that count.
+
+
+class Training(NamedTuple):
+    first_examples: int = 4000  # Up to here every claimed session is an example.
+    most_examples: int = 5000
+    example_days: float = 7.0  # In the long run they are sampled so as to span this time,
+    settled_share: float = 0.2  # and are at most this share of the sessions.
+    fewest_examples: int = 300  # For a fit. The next is due when a share of the examples is new.
+    new_share: float = 0.3
+    new_share_when_full: float = 0.7
+    tested_share: float = 0.12  # The latest examples, on which new weights must do better than the old.
+    step_size: float = 0.008
+    pull: float = 0.003  # The penalty on moving from the old weights.
+    insiders: float = 0.25  # The share of intruders that we suppose have an account of their own.
+
+
+PARAMS, CLAIMS, TRAINING = Params(), Claims(), Training()

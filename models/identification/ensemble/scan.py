@@ -1,7 +1,7 @@
 """One pass over a history: the weight and timing of each stored session, and which of a session's features it has.
 
 Stored sessions that come within the session gap of the one being scored are passed over. So who is busy elsewhere
-says nothing, and sessions that close together can be scored together.
+does not count against them.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.models.identification.ensemble.views import CLIENT, VIEW_COUNT, WEIGHT_BITS
 
 MINUTES_PER_DAY = 1440
-SLOW, FAST, STREAK, LATEST = range(4)
+SLOW, FAST, STREAK, LATEST, SESSIONS, COUNTS = range(6)
 
 _LOGS = np.log(np.arange(1, 2049)).astype(f32)  # Of each number of pageviews, up to the most that a session keeps.
 
@@ -35,12 +35,12 @@ class Query(NamedTuple):
 class Matches(NamedTuple):
     """What the scans of some histories found. Stored sessions are numbered in the order that they were scanned.
 
-    `counts[feature, history]` has the feature's SLOW, FAST and STREAK weight, and how fresh its LATEST session is.
+    `counts[history, feature]` has the feature's SLOW, FAST and STREAK weight, how fresh its LATEST session is, and the
+    number of its SESSIONS.
     """
 
     counts: Floats
-    sessions: Floats  # For each feature: the stored sessions that have it,
-    oldest: Floats  # and the age in days of the oldest.
+    oldest: Floats  # For each feature, the age in days of the shortlist's oldest session with it.
     places: Records  # The places that each stored session shares with the query, one session after another.
     stored: Records  # A STORED record for each stored session that shares a place.
 
@@ -85,18 +85,18 @@ def scan(
     sessions: Records,
     keys: Keys,
     history: int,
-    counted: bool,
+    listed: bool,
     matches: Matches,
     stored: int,
     by_view: Records,
     sums: Records,
 ) -> int:
-    """Scan the history with this number, and write its sums. If `counted`, it is part of everybody.
+    """Scan the history with this number, and write its sums. It may be `listed`, on the shortlist.
 
     `stored` is the number of records in `matches.stored`, of which the first is a dummy. Return the new number.
     """
     start, end, blind, log_pageviews, wanted, views, _, table, multiplier = query
-    counts, holding, oldest, places, records = matches
+    counts, oldest, places, records = matches.counts[history], matches.oldest, matches.places, matches.stored
     totals, longest, weekend = np.zeros((3, VIEW_COUNT), f32), f32(PARAMS.longest_absence_days), _at_weekend(start)
     visible = slow_sum = fast_sum = today = length = same_length = concurrent = age = f32(0)
     same_minute = same_hour = same_week = same_days = same_days_hour = f32(0)
@@ -146,13 +146,13 @@ def scan(
             places[found] = feature
             found += u64(wanted[feature] == keys[key] >> WEIGHT_BITS)
         for match in range(first_place, found):
-            feature, row = places[match], u64(history)
-            counts[feature, row, SLOW] += slow
-            counts[feature, row, FAST] += fast
-            counts[feature, row, STREAK] += streak
-            counts[feature, row, LATEST] = max(counts[feature, row, LATEST], longest - pause)
-            holding[feature] += f32(counted)
-            oldest[feature] = max(oldest[feature], f32(counted) * days)
+            feature = places[match]
+            counts[feature, SLOW] += slow
+            counts[feature, FAST] += fast
+            counts[feature, STREAK] += streak
+            counts[feature, LATEST] = max(counts[feature, LATEST], longest - pause)
+            counts[feature, SESSIONS] += f32(1)
+            oldest[feature] = max(oldest[feature], f32(listed) * days)
             places[last_place] = feature
             last_place += u64(views[feature] < CLIENT)
         if last_place > first_place:
@@ -175,15 +175,6 @@ def scan(
     own.same_days, own.same_days_hour, own.concurrent = same_days, same_days_hour, concurrent
     own.length, own.same_length, own.pageviews = length, same_length, log_pageviews
     return stored
-
-
-@compiled
-def holding(counts: Floats, feature: int, cohort: int) -> int:
-    """How many of the first `cohort` histories have a feature."""
-    count = 0
-    for history in range(cohort):
-        count += counts[feature, history, SLOW] > 0
-    return count
 
 
 @compiled

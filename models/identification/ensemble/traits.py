@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Floats, Records, compiled, f32, i64, u64
+from clickprint.models.identification.ensemble.background import Background
+from clickprint.models.identification.ensemble.compiled import Integers, Records, compiled, f32, i64, u64
 from clickprint.models.identification.ensemble.history import History
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.scan import Matches, Query, apart, holding
+from clickprint.models.identification.ensemble.scan import Matches, Query, apart
 from clickprint.models.identification.ensemble.views import AGE, ITEM, POPULARITY
 
 _STEPS = 16  # A trait is a logarithm, kept in steps of 1 / this, counting from 1. A trait of 0 is unknown.
@@ -20,39 +21,36 @@ _LIKENESS = (1 / (1 + (np.arange(256) / _STEPS / PARAMS.same_trait) ** 2)).astyp
 
 
 @compiled
-def measure_traits(query: Query, matches: Matches, holders: Floats, cohort: int, traits: Records) -> None:
+def measure_traits(query: Query, matches: Matches, background: Background, traits: Records) -> None:
     """Write the mean log of the age of the session's items in hours, and of the number of users who have them."""
     items = age = popularity = 0.0
     for feature, view in enumerate(query.views):
         if view == ITEM:
-            users = max(holders[feature], holding(matches.counts, feature, cohort))
             items, age = items + 1, age + math.log(1.5 + 24 * matches.oldest[feature])
-            popularity += math.log(1 + users)
+            popularity += math.log(1 + background.holders[feature])
     for trait, total in (AGE, age), (POPULARITY, popularity):
         traits[trait] = min(1 + total / items * _STEPS, 255) if items else 0
 
 
 @compiled
 def compare_traits(
-    blind: tuple[int, int], traits: Records, histories: list[History], cohort: int, sums: Records
+    blind: tuple[int, int], traits: Records, usual: Integers, histories: list[History], sums: Records
 ) -> None:
-    """Write how much likelier each trait is for a history than for everybody."""
+    """Write how much likelier each trait is for a history than for everybody, whose counts are `usual`."""
     if not traits[AGE]:
         return
-    own = i64(traits[AGE]), i64(traits[POPULARITY])
-    known, all_known, all_age, all_popularity = np.zeros(len(histories), f32), 1.0, 0.1, 0.1
+    own, everybody, all_age, all_popularity = (i64(traits[AGE]), i64(traits[POPULARITY])), 1.0, 0.1, 0.1
+    for value in range(1, usual.shape[1]):
+        everybody += usual[AGE, value]
+        all_age += usual[AGE, value] * _LIKENESS[abs(value - own[AGE])]
+        all_popularity += usual[POPULARITY, value] * _LIKENESS[abs(value - own[POPULARITY])]
     for history in range(len(histories)):
-        sessions, age, popularity = histories[history][0], f32(0), f32(0)
+        sessions, known, age, popularity = histories[history][0], f32(0), f32(0), f32(0)
         for at in range(len(sessions)):
             session = sessions[u64(at)]
             counts = f32((session.traits[AGE] > 0) & apart(session, blind))
-            known[history] += counts
+            known += counts
             age += counts * _LIKENESS[u64(abs(i64(session.traits[AGE]) - own[AGE]))]
             popularity += counts * _LIKENESS[u64(abs(i64(session.traits[POPULARITY]) - own[POPULARITY]))]
-        sums[history].same_age, sums[history].same_popularity = age, popularity
-        if history < cohort:
-            all_known, all_age, all_popularity = all_known + known[history], all_age + age, all_popularity + popularity
-    for history in range(len(histories)):
-        out, count = sums[history], known[history]
-        out.same_age = (out.same_age * all_known / all_age - count) / (count + _SMOOTHING)
-        out.same_popularity = (out.same_popularity * all_known / all_popularity - count) / (count + _SMOOTHING)
+        sums[history].same_age = (age * everybody / all_age - known) / (known + _SMOOTHING)
+        sums[history].same_popularity = (popularity * everybody / all_popularity - known) / (known + _SMOOTHING)

@@ -4,16 +4,19 @@ A session's *features*, as bytes, are one SESSION record and then its keys, view
 in the high 29, and the feature's weight in the low 3. Hashes are stored, so changing one needs a migration.
 """
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate, chain, pairwise, repeat
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from xxhash import xxh32_intdigest
 
-from clickprint.models.identification.ensemble.compiled import Integers, Keys, Records, compiled, i64
+from clickprint.models.identification.ensemble.compiled import Integers, Keys, compiled, i64
 from clickprint.models.identification.ensemble.devices import device_hashes
 from clickprint.models.identification.ensemble.params import PARAMS
+from clickprint.models.identification.records import Locate
 from clickprint.models.records import Session
 from clickprint.models.time import MINUTE, SECOND, Calendar
 
@@ -25,18 +28,20 @@ VIEWS = {
     "client": 1,
     "address": 4,
     "network": 4,
+    "provider": 4,  # These two need a `Locate`.
+    "country": 4,
     "agent": 4,  # The user agent, to the letter.
-    "system": 4,  # The system that it names, with its version.
-    "browser": 4,  # The user agent without its version numbers.
+    "system": 4,  # The system that it names, with its release and the device's model.
+    "browser": 4,  # The browser and the system, without their versions.
     "leads": 48,  # Pages that follow a pause: what a person chose, apart from what it loaded.
     "order": 40,  # The first moves, the pages that follow a long pause, and the last pages.
     "pace": 12,  # The lengths of the pauses.
 }
-HOST, SECTION, ITEM, CLIENT, ADDRESS, NETWORK, AGENT, SYSTEM, BROWSER, LEADS, ORDER, PACE, VIEW_COUNT = range(
-    len(VIEWS) + 1
-)
+HOST, SECTION, ITEM, CLIENT, ADDRESS, NETWORK, PROVIDER, COUNTRY, AGENT, SYSTEM, BROWSER, LEADS, ORDER, PACE = range(14)
+VIEW_COUNT = len(VIEWS)
 PLACES, DEVICES, MANNER = slice(HOST, CLIENT), slice(CLIENT, LEADS), slice(LEADS, VIEW_COUNT)
 AGE, POPULARITY, TRAIT_COUNT = range(3)
+FACTOR_COUNT = 5
 
 SESSION = np.dtype(
     [
@@ -44,59 +49,58 @@ SESSION = np.dtype(
         ("start", "<i4"),  # In local minutes.
         ("end", "<i4"),
         ("pageviews", "<u2"),
-        ("traits", "u1", TRAIT_COUNT),  # Measured in scoring.
+        ("traits", "u1", TRAIT_COUNT),  # These three are measured in scoring. See `traits` and `changes`.
+        ("change", "u1", FACTOR_COUNT),
+        ("earlier", "u1"),  # The sessions in the history that it was compared with.
         ("sizes", "u1", VIEW_COUNT),  # The number of features in each view,
         ("new", "u1", VIEW_COUNT),  # and how many of them were new to the user when the session was learned.
-    ]
+    ],
+    align=True,
 )
+RECORD_WORDS = SESSION.itemsize // 4
 WEIGHT_BITS = 3
 
 # What each kind of feature is hashed with, so that no two kinds share keys. The three levels of a place share one.
 PLACE_SALT, LEAD_SALT, OPENING_SALT, CLOSING_SALT, RETURN_SALT, _PACE_SALT, DEVICE_SALT = 0, 2, 3, 4, 5, 6, 7
 
 _CAPS = np.array(list(VIEWS.values()))
-_MOST_KEYS = sum(VIEWS.values())
 _OPENING, _CLOSING = 12, 4  # Pageviews at each end of a session that count for its order.
 _CELLS = 1024  # Over twice the features that a session can have.
 
 
-def features_of(sessions: Sequence[Session], calendar: Calendar) -> list[bytes]:
-    """Each session's features."""
-    records = np.zeros(len(sessions), SESSION)
-    records["id"] = [hash_of(session.id) for session in sessions]
-    starts = [calendar.hour(session.start) * 60 + session.start // MINUTE % 60 for session in sessions]
-    records["start"] = starts
-    records["end"] = [at + one.end // MINUTE - one.start // MINUTE for at, one in zip(starts, sessions, strict=True)]
-    records["pageviews"] = [min(session.pageviews, 0xFFFF) for session in sessions]
-
-    bounds = np.array([0, *accumulate(len(session.times) for session in sessions)])
-    pages = np.frombuffer(b"".join([_hashes(page) for one in sessions for page in one.pages]), np.uint32)
-    times = np.fromiter(chain.from_iterable([session.times for session in sessions]), np.int64)
-    items = chain.from_iterable([session.items or repeat(0, len(session.times)) for session in sessions])
-    devices = [(at, view, value) for at, one in enumerate(sessions) for view, value in device_features(one)]
-    pageviews = pages.reshape(-1, 3), np.fromiter(items, np.uint64), times
-    keys, ends = _extract(records, bounds, *pageviews, np.array(devices, np.int64).reshape(-1, 3))
-
-    heads, tails, size = records.tobytes(), keys.tobytes(), SESSION.itemsize
-    return [
-        heads[at * size : at * size + size] + tails[4 * a : 4 * b] for at, (a, b) in enumerate(pairwise(ends.tolist()))
-    ]
+def features_of(session: Session, calendar: Calendar, locate: Locate | None = None) -> bytes:
+    start = calendar.hour(session.start) * 60 + session.start // MINUTE % 60
+    end = start + session.end // MINUTE - session.start // MINUTE
+    head = hash_of(session.id), start, end, min(session.pageviews, 0xFFFF)
+    pages, items = b"".join(map(_hashes, session.pages)), array("Q", session.items or ())
+    devices = array("q", chain.from_iterable(device_features(session, locate)))
+    return _extract(head, pages, items, array("q", session.times), devices).tobytes()
 
 
-def unpack(features: Sequence[bytes]) -> tuple[Records, Keys]:
-    """The records of some sessions, and all their keys in a row."""
-    size, join = SESSION.itemsize, bytearray().join
-    records, keys = join([one[:size] for one in features]), join([one[size:] for one in features])
-    return np.frombuffer(records, SESSION), np.frombuffer(keys, np.uint32)
-
-
-def device_features(session: Session) -> list[tuple[int, int]]:
-    """The view and hash of each thing that the session shows of its devices."""
+def device_features(session: Session, locate: Locate | None) -> Iterable[tuple[int, int]]:
+    """The view and hash of each thing that the session shows of its devices, the latest device's first."""
     if not (session.client or session.ip or session.user_agent):
-        return []
+        return ()
     devices = [(one.ip, one.user_agent) for one in reversed(session.devices)] or [(session.ip, session.user_agent)]
-    shown = (feature for device in devices for feature in enumerate(device_hashes(session.client, *device), CLIENT))
-    return [feature for feature in dict.fromkeys(shown) if feature[1]]
+    return {
+        feature: None
+        for device in devices
+        for feature in enumerate(device_hashes(session.client, *device, locate), CLIENT)
+        if feature[1]
+    }
+
+
+def keys_in(features: bytes, view: int) -> bytes:
+    """One view's keys in a session's features."""
+    sizes = features[offset_of("sizes") :]
+    first = SESSION.itemsize + 4 * sum(sizes[:view])
+    return features[first : first + 4 * sizes[view]]
+
+
+def offset_of(field: str) -> int:
+    """Where a field of the record begins in a session's features."""
+    assert SESSION.fields is not None
+    return SESSION.fields[field][1]
 
 
 def hash_of(name: str) -> int:
@@ -112,7 +116,7 @@ def page_key(page: str) -> int:
 def _hashes(page: str) -> bytes:
     """Those of a page's host, its section and itself."""
     parts = page.split("/", 2)
-    return np.array([hash_of(parts[0]), hash_of("/".join(parts[:2])), hash_of(page)], np.uint32).tobytes()
+    return array("I", (hash_of(parts[0]), hash_of("/".join(parts[:2])), hash_of(page))).tobytes()
 
 
 @compiled
@@ -129,28 +133,25 @@ def _pair(first: int, second: int) -> int:
 
 
 @compiled
-def _extract(
-    records: Records, bounds: Integers, pages: Keys, items: Records, times: Integers, devices: Integers
-) -> tuple[Keys, Integers]:
-    """Fill in each record's sizes. Return all keys, and where each session's end."""
-    keys, ends = np.empty(len(records) * _MOST_KEYS, np.uint32), np.zeros(len(records) + 1, np.int64)
+def _extract(head: tuple[int, ...], hashes: bytes, its_items: Any, its_times: Any, devices: Any) -> Keys:
+    """A session's features. `head` has its record's first fields, and `devices` a view and a hash in turn."""
+    pages = np.frombuffer(hashes, np.uint32).reshape(-1, 3)
+    items, times = np.frombuffer(its_items, np.int64), np.frombuffer(its_times, np.int64)
     found, sizes = np.empty((VIEW_COUNT, _CAPS[HOST]), np.uint32), np.zeros(VIEW_COUNT, np.int64)
-    seen, size, device = np.zeros(_CELLS, np.uint32), 0, 0
-    for number in range(len(records)):
-        first, last = bounds[number], bounds[number + 1]
-        seen.fill(0)
-        sizes.fill(0)
-        _places(pages[first:last], items[first:last], times[first:last], (found, sizes, seen))
-        _manner(pages[first:last], times[first:last], (found, sizes, seen))
-        while device < len(devices) and devices[device, 0] == number:
-            _put((found, sizes, seen), devices[device, 1], key_of(devices[device, 2], DEVICE_SALT))
-            device += 1
-        for view in range(VIEW_COUNT):
-            records[number].sizes[view] = sizes[view]
-            for key in found[view, : sizes[view]]:
-                keys[size], size = key, size + 1
-        ends[number + 1] = size
-    return keys[:size], ends
+    into = found, sizes, np.zeros(_CELLS, np.uint32)
+    _places(pages, items, times, into)
+    _manner(pages, times, into)
+    for at in range(0, len(devices), 2):
+        _put(into, devices[at], key_of(devices[at + 1], DEVICE_SALT))
+
+    words, size = np.zeros(RECORD_WORDS + sizes.sum(), np.uint32), RECORD_WORDS
+    record = np.frombuffer(words[:RECORD_WORDS], SESSION)[0]
+    record.id, record.start, record.end, record.pageviews = head
+    for view in range(VIEW_COUNT):
+        record.sizes[view] = sizes[view]
+        for key in found[view, : sizes[view]]:
+            words[size], size = key, size + 1
+    return words
 
 
 _Found = tuple[Keys, Integers, Keys]  # Each view's keys, their numbers, and a set of them all.
@@ -178,10 +179,11 @@ def _insert(seen: Keys, value: int) -> bool:
 
 
 @compiled
-def _places(pages: Keys, items: Records, times: Integers, into: _Found) -> None:
+def _places(pages: Keys, items: Integers, times: Integers, into: _Found) -> None:
     firsts, count, seen = np.empty(_CAPS[HOST], np.int64), 0, np.zeros(_CELLS, np.uint32)
     for at in range(len(times)):
-        if count < len(firsts) and _insert(seen, key_of(i64(items[at]) ^ pages[at, 2], PLACE_SALT) >> WEIGHT_BITS):
+        item = items[at] if len(items) else 0
+        if count < len(firsts) and _insert(seen, key_of(item ^ pages[at, 2], PLACE_SALT) >> WEIGHT_BITS):
             firsts[count], count = at, count + 1
     low, high, burst = 0, 0, PARAMS.burst_seconds * SECOND
     for rank in range(count):
@@ -192,7 +194,7 @@ def _places(pages: Keys, items: Records, times: Integers, into: _Found) -> None:
             high += 1
         weight = 1 / np.sqrt((high - low) * (1 + rank / PARAMS.early_pages))
         power = min(int(np.log(weight) / np.log(PARAMS.weight_step) + 0.5), (1 << WEIGHT_BITS) - 1)
-        item, folder = i64(items[at]) & 0xFFFFFFFF, i64(items[at]) >> 32 & 0xFFFFFFFF
+        item, folder = (items[at] & 0xFFFFFFFF, items[at] >> 32 & 0xFFFFFFFF) if len(items) else (0, 0)
         host, section, page = i64(pages[at, 0]), i64(pages[at, 1]), i64(pages[at, 2])
         levels = (HOST, host), (SECTION, section), (SECTION if item else ITEM, page), (SECTION, folder), (ITEM, item)
         for view, value in levels:

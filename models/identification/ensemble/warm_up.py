@@ -11,11 +11,13 @@ from clickprint.models.time import Calendar
 @cache
 def warm_up() -> None:
     """Take two made-up users through everything that is compiled. The first time on a machine takes half a minute."""
-    model, session = Ensemble(Calendar(), scored_whole=1), Session("", None, "client", 0, 0, 1, [0], ["a.example"], {})
-    [features] = model.features([session])
+    model, session = Ensemble(Calendar()), Session("", None, "client", 0, 0, 1, [0], ["a.example"], {})
+    features = model.features(session)
     for user in "ann", "bob":
         model.learn(user, session.id, features)
-    model.score([Probe(features, "ann")])
+    model.load("bob", model.drain()["ann"])
+    model.score(Probe(features, "ann"))
+    model.similar("ann")
     model.familiar("ann", session.pages)
     model.new_devices("ann", session)
     model.unlearn("ann", session.id)

@@ -13,7 +13,7 @@ from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.models.identification.ensemble.signals import NAMES
 from clickprint.models.identification.records import ModelStatus
 
-_SHAPES = (HIDDEN_UNITS, len(NAMES)), (HIDDEN_UNITS,), (HIDDEN_UNITS,), (len(NAMES),), (1,)
+_SHAPES = (len(NAMES), HIDDEN_UNITS), (HIDDEN_UNITS,), (HIDDEN_UNITS,), (len(NAMES),), (1,)
 
 
 class Weights(Struct, frozen=True):

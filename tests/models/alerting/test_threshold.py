@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clickprint.models.alerting.calibration import Calibration
+from clickprint.models.alerting.calibration import Calibration, risk
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.time import DAY
 
@@ -21,7 +21,7 @@ class Stream:
             elif doubt > self.calibration.alert.level:
                 alerts.append(self.calibration.severity(doubt))
             self.time += self.step
-            self.calibration.observe(self.time, doubt, self.policy, in_incident=False)
+            self.calibration.observe(self.time, doubt, self.policy, young=False, in_incident=False)
         return alerts, np.mean(caught or [0])
 
 
@@ -63,5 +63,5 @@ def test_a_lasting_change_is_followed():
 
 
 def test_risk_rises_with_doubt_without_ties():
-    risks = [Calibration.start(Policy()).risk(doubt) for doubt in np.linspace(-40, 40, 500)]
+    risks = [risk(doubt, -2) for doubt in np.linspace(-40, 40, 500)]
     assert risks == sorted(set(risks)) and risks[0] > 0 and risks[-1] < 1

@@ -5,7 +5,8 @@ import pytest
 from clickprint.models.errors import ClickprintError
 from clickprint.models.identification.ensemble import history
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.views import HOST, features_of, hash_of, unpack
+from clickprint.models.identification.ensemble.population import add_session, empty_population, history_at
+from clickprint.models.identification.ensemble.views import HOST, features_of, hash_of
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import HOUR, Calendar
 from tests.models.alerting.play import session
@@ -18,10 +19,10 @@ def some(count, pages, seed=0, hosts=30):
 
 
 def built(sessions):
-    known = history.EMPTY
-    for features in features_of(sessions, Calendar()):
-        known = history.add(*known, *unpack([features]))
-    return known
+    population = empty_population()
+    for one in sessions:
+        add_session(population, 0, features_of(one, Calendar()))
+    return history_at(population, 0)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -6,12 +6,15 @@ from random import Random
 
 import numpy as np
 import pytest
+from numba.typed import List
 
-from clickprint.models.identification.ensemble import sums
-from clickprint.models.identification.ensemble.memories import EXTRA, NO_ROW, read_memories
-from clickprint.models.identification.ensemble.model import Ensemble
+from clickprint.models.identification.ensemble.background import background_of
+from clickprint.models.identification.ensemble.history import unpack
+from clickprint.models.identification.ensemble.memories import read_memories
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.views import ITEM, unpack
+from clickprint.models.identification.ensemble.population import add_session, empty_population, history_at
+from clickprint.models.identification.ensemble.scan import query_of
+from clickprint.models.identification.ensemble.views import ITEM, features_of
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import DAY, HOUR, Calendar
 from tests.models.alerting.play import session
@@ -25,24 +28,15 @@ def reading(user, start, items):
 
 
 def read(histories, probe):
-    model = Ensemble(Calendar())
-    for sessions in histories:
-        for one, features in zip(sessions, model.features(sessions), strict=True):
-            model.learn(one.user, one.id, features)
-    records, keys = unpack(model.features([probe]))
-    cohorts, (by_view, totals) = model.index.cohorts(records, keys), sums.zeros(len(histories))
-    nothing = np.zeros(0, EXTRA), unpack([])
-    read_memories(
-        records,
-        keys,
-        30,
-        model.index.histories,
-        cohorts.rows,
-        np.array([NO_ROW]),
-        cohorts.holders,
-        *nothing,
-        by_view,
-        totals,
+    population = empty_population()
+    for row, sessions in enumerate(histories):
+        for one in sessions:
+            add_session(population, row, features_of(one, Calendar()))
+    record, keys = unpack(features_of(probe, Calendar()))
+    query, background = query_of(record, keys, 30), background_of(population, keys, -1)
+    listed = List([history_at(population, row) for row in range(len(histories))])
+    by_view, totals, _ = read_memories(
+        query, background, listed, len(listed), np.zeros(2, np.uint8), np.zeros((2, 256), int)
     )
     return by_view[:, ITEM], totals
 
@@ -64,11 +58,12 @@ def slow(one):
 
 def test_the_hebbian_memory(case):
     histories, probe, items, _ = case
-    everybody, expected = 1 + sum(slow(one) for own in histories for one in own), np.zeros(len(histories))
+    everybody, expected = 1 + sum(map(len, histories)), np.zeros(len(histories))
     for page in probe.pages:
         counts = np.array([sum(slow(one) for one in own if page in one.pages) for own in histories]) ** 0.75
-        expected += np.log1p(counts / (counts.sum() + 0.3) * everybody / PARAMS.slow_smoothing)
-    assert items["slow_odds"] == pytest.approx(expected, rel=1e-3)
+        mass = sum(sum(page in one.pages for one in own) ** 0.75 for own in histories)
+        expected += np.log1p(counts / (mass + 0.3) * everybody / PARAMS.slow_smoothing)
+    assert items["slow_odds"] == pytest.approx(expected, rel=5e-3)  # A mass is kept in whole 32nds.
 
 
 def test_the_dense_memory(case):
@@ -102,7 +97,9 @@ def test_a_session_within_the_gap_is_passed_over(case):
     histories, probe, items, totals = case
     busy = [[*histories[0], reading("u0", NOW - HOUR // 4, range(25))], *histories[1:]]
     busy_items, busy_totals = read(busy, probe)
-    assert busy_items.tolist() == items.tolist() and busy_totals.tolist() == totals.tolist()
+    own = ["seen", "stored", "usual", "recent"], ["sessions", "slow", "idle", "today", "same_hour", "concurrent"]
+    assert busy_items[own[0]].tolist() == items[own[0]].tolist()
+    assert busy_totals[own[1]].tolist() == totals[own[1]].tolist()
 
 
 def test_an_absence_ages_a_history_no_further_than_its_limit():

@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from clickprint.models.alerting import Policy, RiskScorer
 from clickprint.models.errors import ClickprintError
 from clickprint.models.identification.ensemble.examples import Examples
+from clickprint.models.identification.ensemble.fitting import logits_of
 from clickprint.models.identification.ensemble.model import Ensemble
-from clickprint.models.identification.ensemble.network import logits_of
-from clickprint.models.identification.ensemble.trainer import FEWEST_EXAMPLES, Job
+from clickprint.models.identification.ensemble.params import TRAINING
+from clickprint.models.identification.ensemble.trainer import Job
 from clickprint.models.identification.ensemble.weights import decode_weights, encode_weights, shipped_weights
 from clickprint.models.pipeline import PipelineConfig, Replay
 from clickprint.models.records import Pageview
@@ -52,12 +53,12 @@ def top1(identifications):
 def test_it_fits_unasked_and_then_names_better():
     model, identifications = fitted()
     assert top1(identifications) > top1(replayed(pupils(70), fitting=False)[1]) + 0.05
-    assert model.status.fitted > START and model.status.sessions > FEWEST_EXAMPLES
+    assert model.status.fitted > START and model.status.sessions > TRAINING.fewest_examples
     assert model.status.top1 == pytest.approx(top1(identifications), abs=0.1)
 
 
 def test_the_budget_holds_across_the_fits():
-    verdicts = [assessment.verdict for _, assessment in fitted()[1][FEWEST_EXAMPLES:]]
+    verdicts = [assessment.verdict for _, assessment in fitted()[1][TRAINING.fewest_examples :]]
     assert verdicts.count("mismatch") < 0.02 * len(verdicts)
 
 

@@ -1,8 +1,10 @@
+# ruff: noqa: E501
 import pytest
 from msgspec.structs import replace
 
+from clickprint.models.identification.ensemble.history import unpack
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.views import VIEWS, features_of, page_key, unpack
+from clickprint.models.identification.ensemble.views import VIEWS, features_of, page_key
 from clickprint.models.records import Device
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import HOUR, SECOND, Calendar
@@ -11,7 +13,7 @@ from tests.models.alerting.play import session
 
 def views(pages, **fields):
     """Each view's keys, with their weights."""
-    [record], keys = unpack(features_of([session("ann", START, pages, **fields)], Calendar()))
+    [record], keys = unpack(features_of(session("ann", START, pages, **fields), Calendar()))
     weighted = iter((key >> 3 << 3, PARAMS.weight_step ** (key % 8)) for key in keys.tolist())
     return {view: dict(next(weighted) for _ in range(size)) for view, size in zip(VIEWS, record["sizes"], strict=True)}
 
@@ -65,15 +67,24 @@ def test_a_crawler_gets_no_more_features_than_the_caps():
     assert all(len(found[view]) <= cap for view, cap in VIEWS.items())
 
 
-def test_a_batch_gives_what_its_sessions_give_alone():
-    sessions = [session("ann", START, [f"{n}.example/a"] * n, client="c" * (n % 2)) for n in range(1, 6)]
-    assert features_of(sessions, Calendar()) == [features_of([one], Calendar())[0] for one in sessions]
+@pytest.mark.parametrize(
+    ("other", "same"),
+    [
+        ("Mozilla/5.0 (iPhone; CPU iPhone OS 17_4 like Mac OS X) AppleWebKit/605.1.15 Version/17.4 Mobile/15E148 Safari/604.1", 2),
+        ("Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 Version/18.1 Mobile/15E148 Safari/604.1", 1),
+        ("Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:128.0) Gecko/20100101 Firefox/128.0", 0),
+    ],
+)  # fmt: skip
+def test_an_update_is_no_new_browser(other, same):
+    agent = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_1 like Mac OS X) AppleWebKit/605.1.15 Version/17.1 Mobile/15E148 Safari/604.1"
+    before, after = (views(["a.example"], user_agent=one) for one in (agent, other))
+    assert [before[view] == after[view] for view in ("browser", "system", "agent")] == [same > 0, same > 1, False]
 
 
 def test_times_are_local():
     one = session("ann", START, ["a.example"])
     later = replace(session("ann", START + HOUR, ["a.example"]), id=one.id)
-    assert features_of([one], Calendar("Europe/Paris")) == features_of([later], Calendar())
+    assert features_of(one, Calendar("Europe/Paris")) == features_of(later, Calendar())
 
 
 def test_keys_are_the_same_in_every_version():

@@ -37,7 +37,7 @@ def trace(*visits):
 
 
 def score(model, features, claimed=None):
-    return model.score([Probe(features, claimed)])[0]
+    return model.score(Probe(features, claimed))
 
 
 def names(model, probe):
