@@ -5,6 +5,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Evidence
+from clickprint.models.findings.flagged import with_sessions
 from clickprint.models.findings.records import Finding, FlaggedSession
 from clickprint.models.identification.records import Candidate
 from clickprint.models.ids import owner_key
@@ -13,7 +14,10 @@ _Described = TypeVar("_Described", Finding, FlaggedSession)
 
 
 def without_user(finding: Finding, key: str) -> Finding | None:
-    """The finding itself if it does not name the user with this key, and None if it is about that user."""
+    """The finding itself if it does not name the user with this key, and None if it is about that user alone."""
+    if finding.kind == "campaign":
+        others = [one for one in finding.flagged if owner_key(one.user) != key]
+        return finding if len(others) == len(finding.flagged) else with_sessions(finding, others) if others else None
     if owner_key(finding.user) == key:
         return None
     names = {candidate.user for session in finding.flagged for candidate in session.candidates}

@@ -53,7 +53,8 @@ def with_sessions(finding: Finding, sessions: list[FlaggedSession]) -> Finding:
     lead, *others = by_suspicion(sessions)
     if brief := {one.id: _brief(one) for one in others[MOST_DETAILED - 1 :] if one.summary}:
         sessions = [brief.get(one.id, one) for one in sessions]
-    if len(sessions) > MOST_SESSIONS:
+    of_campaign = finding.kind == "campaign"
+    if len(sessions) > MOST_SESSIONS and not of_campaign:
         sessions = sessions.copy()
         sessions.remove(next(one for one in sessions if one is not lead))
     counted = [one for one in sessions if one.ruling != "user"] or sessions
@@ -66,8 +67,8 @@ def with_sessions(finding: Finding, sessions: list[FlaggedSession]) -> Finding:
         end=max(one.end for one in sessions),
         severity=max({one.severity for one in counted}, key=SEVERITIES.index),
         risk=lead.risk,
-        summary=lead.summary or "The session is unusual for this user.",
-        evidence=lead.evidence,
+        summary=finding.summary if of_campaign else lead.summary or "The session is unusual for this user.",
+        evidence=finding.evidence if of_campaign else lead.evidence,
         candidates=lead.candidates,
         client=lead.client,
         ip=lead.devices[0].ip if lead.devices else None,
@@ -75,9 +76,17 @@ def with_sessions(finding: Finding, sessions: list[FlaggedSession]) -> Finding:
     )
 
 
+def part_about(finding: Finding, user: str) -> Finding | None:
+    """A campaign with one user's sessions alone, or None if it has none. Any other finding is returned as it is."""
+    if finding.kind != "campaign":
+        return finding
+    sessions = [one for one in finding.flagged if one.user == user]
+    return with_sessions(finding, sessions) if sessions else None
+
+
 def covered(finding: Finding, feedback: Feedback) -> list[FlaggedSession]:
     """The finding's sessions that the feedback speaks of: those it names, else those not yet ruled on, else all."""
-    if named := feedback.named:
+    if named := set(feedback.named):
         return [one for one in finding.flagged if one.id in named]
     if unruled := [one for one in finding.flagged if one.ruling is None]:
         return unruled

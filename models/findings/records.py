@@ -8,15 +8,18 @@ from clickprint.models.alerting.records import Evidence, Severity
 from clickprint.models.identification.records import Candidate
 from clickprint.models.records import Device, Ruling
 
-Status = Literal["open", "user", "intruder", "cleared", "expired"]
-Kind = Literal["takeover", "watchlist"]
+Status = Literal["open", "user", "intruder", "cleared", "expired", "merged"]
+Kind = Literal["takeover", "watchlist", "campaign"]
+
+COORDINATOR = "0" * 8
+"""A key that starts so is in partition 0, however many there are. That partition keeps the campaigns."""
 
 
 class FlaggedSession(Struct, frozen=True):
     """One session that counts against an account, with its own facts and its own ruling.
 
     `devices` has the most suspicious first, and the first `new_devices` of them are new to the user. `provisional`
-    holds while the session is open. `ruled_at` is on the wall clock.
+    holds while the session is open. `ruled_at` is on the wall clock. In a campaign, `user` is its account.
     """
 
     id: str
@@ -34,6 +37,7 @@ class FlaggedSession(Struct, frozen=True):
     ruling: Ruling | None = None
     ruled_by: str | None = None
     ruled_at: int | None = None
+    user: str | None = None
 
 
 class Finding(Struct):
@@ -43,6 +47,9 @@ class Finding(Struct):
     the order in which they were reported, and `sessions` their ids. The fields from `severity` to `user_agent` are
     those of the most suspicious. `provisional` holds while all of them are still open. `owner` is the key of the
     account or anonymous client that it is filed under, and `published` whether any revision was sent out.
+
+    A `campaign` is one incident on many `accounts`. Its `user` is empty, and its summary and evidence are about all its
+    sessions. A finding that was `merged` into one names it in `campaign`.
     """
 
     id: str
@@ -67,6 +74,13 @@ class Finding(Struct):
     owner: str = ""
     published: bool = False
     flagged: list[FlaggedSession] = []
+    campaign: str | None = None
+    publish_at: int = 0  # On the wall clock, while its first alert waits to see whether a campaign claims it.
+
+    @property
+    def accounts(self) -> list[str]:
+        """The users whom it is about, in the order in which they were reported."""
+        return list(dict.fromkeys(one.user or self.user for one in self.flagged))
 
     def __post_init__(self) -> None:
         if not self.flagged:

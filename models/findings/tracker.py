@@ -6,21 +6,19 @@ from itertools import chain
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from clickprint.models.alerting.records import Assessment
+from clickprint.models.findings.change_log import last_change, log_change
 from clickprint.models.findings.erasure import without_user
 from clickprint.models.findings.flagged import (
     MOST_SESSIONS,
     changes,
     covered,
-    flag,
     new_finding,
     outcome,
     with_sessions,
 )
 from clickprint.models.findings.lifecycle import TRANSITIONS, Event
-from clickprint.models.findings.records import Feedback, Finding, Kind
+from clickprint.models.findings.records import Feedback, Finding, FlaggedSession, Kind
 from clickprint.models.ids import finding_id
-from clickprint.models.records import Session
 from clickprint.models.state import Entry, StateReader, Table, Writes
 from clickprint.models.time import DAY
 
@@ -39,52 +37,71 @@ class FindingTracker:
         self.state, self.hold, self.shadow = state, hold, shadow
         stored = sorted((decode_finding(value) for _, value in state.scan("findings")), key=lambda one: one.updated)
         self.open = {finding.owner: finding for finding in stored}  # The longest untouched comes first.
+        self._waiting = {finding.owner for finding in stored if finding.publish_at}
+        self._last_change = last_change(state)
         self._published: dict[tuple[str, int], Finding] = {}
         self._changed: defaultdict[Table, dict[str, Finding | None]] = defaultdict(dict)  # None deletes.
 
     def report(
-        self, owner: str, session: Session, assessment: Assessment, now: int, *, early: bool, muted: bool
+        self, owner: str, kind: Kind, user: str, flagged: FlaggedSession, now: int, *, muted: bool, publish_at: int = 0
     ) -> str:
-        """Count a session against its claimed user, or else its first candidate. Return the finding's id.
+        """Put a session in the owner's open finding, or in a new one. Return the finding's id.
 
-        `early` says that the session is still open. With `muted`, this revision is stored but not published.
+        With `muted`, this revision is stored but not published. A new finding waits for `publish_at`, if that is set.
         """
-        user = assessment.candidates[0].user if session.user is None else session.user
-        kind: Kind = "watchlist" if session.user is None else "takeover"
-        new_id, flagged = finding_id(kind, session.id), flag(session, assessment, early=early)
+        new_id = finding_id(kind, flagged.id)
         self.expire(now)
         if (before := self.open.get(owner)) and before.user != user:
             self._transition(before, "expired", now)
             before = None
-        if before:
-            del self.open[owner]
-        elif before := self._resolved(new_id):  # It expired while its first session was still open.
+        if not before and (before := self._resolved(new_id)):  # It expired while its first session was still open.
             self._changed["resolved"][new_id] = None
         if before:
             status = TRANSITIONS[before.status]["mismatch"]
-            finding = replace(before, user=user, status=status, revision=before.revision + 1, updated=now)
-            finding = with_sessions(finding, [*(one for one in before.flagged if one.id != session.id), flagged])
+            finding = replace(before, user=user, status=status, revision=_next_revision(before), updated=now)
+            finding = with_sessions(finding, [*(one for one in before.flagged if one.id != flagged.id), flagged])
         else:
             finding = new_finding(new_id, kind, user, owner, flagged, now)
-        self.open[owner] = finding
-        self._store("findings", finding, publish=not muted)
+            if publish_at and not muted:
+                finding.publish_at = publish_at
+                self._waiting.add(owner)
+        self.put(finding, publish=not muted)
         return finding.id
+
+    def put(self, finding: Finding, *, publish: bool) -> None:
+        """Store an open finding, as the one that was added to last."""
+        self.open.pop(finding.owner, None)
+        self.open[finding.owner] = finding
+        self._store("findings", finding, publish=publish)
+
+    def publish_waiting(self, wall: int) -> None:
+        """Publish the open findings whose `publish_at` has come."""
+        for owner in sorted(self._waiting):
+            if (finding := self.open.get(owner)) and finding.publish_at > wall:
+                continue
+            self._waiting.remove(owner)
+            if finding and finding.publish_at:
+                self.open[owner] = replace(finding, publish_at=0)
+                self._store("findings", self.open[owner], publish=True)
+
+    def merge(self, owner: str, session_id: str, campaign: str, now: int) -> None:
+        """A campaign lists this session, so it leaves the owner's open finding, unless an analyst has ruled on it."""
+        finding = self.open.get(owner)
+        if finding and any(one.id == session_id and one.ruling is None for one in finding.flagged):
+            alone = len(finding.flagged) == 1
+            self._withdraw(replace(finding, campaign=campaign) if alone else finding, session_id, "merged", now)
 
     def settle(self, owner: str, early_alert_id: str, session_id: str | None, now: int) -> None:
         """A session that raised an early alert has closed: under this id if it still counts, else None."""
         if (finding := self.open.get(owner)) is None or early_alert_id not in finding.sessions:
             return
-        others = [one for one in finding.flagged if one.id != early_alert_id]
         if session_id:
+            others = [one for one in finding.flagged if one.id != early_alert_id]
             closed = replace(finding.flagged[finding.sessions.index(early_alert_id)], id=session_id, provisional=False)
             self.open[owner] = with_sessions(finding, [*others, closed])
             self._store("findings", self.open[owner], publish=False)
-        elif not others:
-            self._transition(finding, "cleared", now)
-        elif ruling := outcome(others):
-            self._transition(with_sessions(finding, others), ruling, max(now, finding.updated))
         else:
-            self._transition(with_sessions(finding, others), "withdrawn", finding.updated)
+            self._withdraw(finding, early_alert_id, "cleared", now)
 
     def find(self, wanted: str) -> Finding | None:
         """The open or resolved finding with this id, if this partition has it."""
@@ -100,6 +117,8 @@ class FindingTracker:
             for one in covered(finding, feedback)
             if changes(one.ruling, feedback)
         }
+        if finding.status == "merged":  # The campaign is the one to rule on.
+            return []
         if ruled:
             finding = with_sessions(finding, [ruled.get(one.id, one) for one in finding.flagged])
             event: Event = outcome(finding.flagged) or "ruled"
@@ -135,6 +154,9 @@ class FindingTracker:
             table: {name: Entry(msgpack.encode(one), one.updated) if one else None for name, one in changed.items()}
             for table, changed in self._changed.items()
         }
+        if written := sorted({*self._changed["findings"], *self._changed["resolved"]}):
+            self._last_change += 1
+            writes["finding_log"] = log_change(self._last_change, written)
         self._published.clear()
         self._changed.clear()
         return published, writes
@@ -145,11 +167,20 @@ class FindingTracker:
         [value] = self.state.fetch("resolved", [wanted])
         return decode_finding(value) if value else None
 
+    def _withdraw(self, finding: Finding, session_id: str, if_last: Event, now: int) -> None:
+        if not (others := [one for one in finding.flagged if one.id != session_id]):
+            self._transition(finding, if_last, now)
+        elif ruling := outcome(others):
+            self._transition(with_sessions(finding, others), ruling, max(now, finding.updated))
+        else:
+            self._transition(with_sessions(finding, others), "withdrawn", finding.updated)
+
     def _transition(self, finding: Finding, event: Event, now: int) -> None:
         """Make the revision that follows any event but a mismatch. It is published if an earlier one was."""
         if (status := TRANSITIONS[finding.status].get(event)) is None:
             return
-        revised = replace(finding, status=status, revision=finding.revision + 1, updated=now)
+        revised = replace(finding, status=status, revision=_next_revision(finding), updated=now)
+        revised.publish_at *= status == "open"
         if status == "open":
             self.open[finding.owner] = revised
         elif finding.status == "open":
@@ -158,8 +189,13 @@ class FindingTracker:
         self._store("findings" if status == "open" else "resolved", revised, publish=finding.published)
 
     def _store(self, table: Table, finding: Finding, *, publish: bool) -> None:
-        if publish and not self.shadow:
+        if publish and not (self.shadow or finding.publish_at):
             finding.published = True
             # In a flood of sessions, a step's last revision stands for the others.
             self._published[finding.id, min(finding.revision, MOST_SESSIONS)] = finding
         self._changed[table][finding.id] = finding
+
+
+def _next_revision(finding: Finding) -> int:
+    """One that waits to be published stays the first, so that its first alert creates it."""
+    return finding.revision + (not finding.publish_at)

@@ -1,14 +1,15 @@
 """Joins findings to accounts: verdicts open and update them, and analysts rule on them or mute them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Assessment
-from clickprint.models.alerting.risk_scorer import RiskScorer
-from clickprint.models.findings.flagged import changes
-from clickprint.models.findings.records import Feedback
+from clickprint.models.alerting.risk_scorer import RiskScorer, ScoredSession
+from clickprint.models.findings.flagged import changes, flag
+from clickprint.models.findings.records import Feedback, Finding, Kind
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.account import Account
@@ -16,12 +17,19 @@ from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.commands import Audit, Mute
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.interest_tracker import InterestTracker
+from clickprint.models.pipeline.letters import Post, RuledOnAccount, RuledOnCampaign
+from clickprint.models.pipeline.newcomers import remember_devices, visit_of
+from clickprint.models.pipeline.recognition import Recognition, confirmed_on
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Ruling
 from clickprint.models.sessions.sessionizer import Sessionizer
+from clickprint.models.time import SECOND
+
+_WAIT_FOR_CAMPAIGN = 2 * SECOND  # Long enough for letters to go to the coordinator and back.
 
 
-class Incidents(Struct):
+@dataclass
+class Incidents:
     """Applies verdicts, feedback and mutes to one partition's findings and accounts."""
 
     findings: FindingTracker
@@ -31,6 +39,14 @@ class Incidents(Struct):
     accounts: AccountCache
     watchlist: frozenset[str]
     step: Step
+
+    def __post_init__(self) -> None:
+        self.post = Post()
+        self.recognition = Recognition(self.findings, self.scorer, self.post)
+
+    def assess(self, due: Due, scored: ScoredSession) -> Assessment:
+        """The verdict on a scored session, given what is known from other accounts. It may raise the score."""
+        return self.recognition.assess(due, scored)
 
     def alert_early(self, due: Due, assessment: Assessment) -> None:
         """Report a mismatch in a session that is still open."""
@@ -47,6 +63,8 @@ class Incidents(Struct):
             self._report(
                 due, Assessment("identified", None, assessment.candidates, assessment.evidence, "high", summary)
             )
+        if due.summary and not mismatch and source.ruling != "intruder":
+            remember_devices(due.account, due.session)
         if source.early_alert_id:
             counts = mismatch or source.ruling
             self.findings.settle(due.key, source.early_alert_id, due.session.id if counts else None, due.moment)
@@ -76,22 +94,40 @@ class Incidents(Struct):
             return
         if ruled := self.findings.rule(finding, feedback, self.step.wall):
             if finding.kind == "takeover":
-                self._tell_account(finding.user, ruled, feedback.ruling)
-            self._count(feedback, finding.user, finding.id, ruled)
+                self.tell_account(finding.user, ruled, feedback.ruling)
+            if finding.kind == "campaign":
+                self._campaign_ruled(finding, ruled, feedback)
+            else:
+                self._count(feedback, finding.user, finding.id, ruled)
+
+    def _campaign_ruled(self, finding: Finding, session_ids: list[str], feedback: Feedback) -> None:
+        """Each account is told, wherever it is, and gets its own line in the audit stream."""
+        by_user, ruled = defaultdict[str, list[str]](list), set(session_ids)
+        for session in finding.flagged:
+            if session.user is not None and session.id in ruled:
+                by_user[session.user].append(session.id)
+        for user, sessions in by_user.items():
+            self.post.send(RuledOnCampaign(user, sessions, feedback.ruling))
+            self._audit(feedback, user, finding.id, sessions)
+        self.step.out.counts["feedback:" + feedback.ruling] += 1
+        self.recognition.campaign_ruled(finding.id)
 
     def _rule_on_sessions(self, user: str, feedback: Feedback) -> None:
-        """They may be in the account's latest finding, or have raised none."""
+        """They may be in the account's latest finding or in a campaign, or have raised none."""
         account = self.accounts.get(owner_key(user))
-        finding = self.findings.find(account.finding) if account.finding else None
+        finding = self._own_finding(account)
+        for campaign in {account.listed[one] for one in feedback.named if one in account.listed}:
+            self.post.send(RuledOnAccount(user, replace(feedback, finding_id=campaign)))
         in_finding = self.findings.rule(finding, feedback, self.step.wall) if finding else []
         earlier = {one.session_id: one.ruling for one in self.sessions.of(user)}
         earlier |= {summary.id: summary.ruling for summary in account.visits}
         others = [one for one in feedback.named if one in earlier and changes(earlier[one], feedback)]
         if ruled := list(dict.fromkeys(in_finding + others)):
-            self._tell_account(user, ruled, feedback.ruling)
+            self.tell_account(user, ruled, feedback.ruling)
             self._count(feedback, user, account.finding if in_finding else None, ruled)
 
-    def _tell_account(self, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
+    def tell_account(self, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
+        """Apply a ruling to an account's sessions, open or closed. It does nothing to an erased account."""
         if (account := self.accounts.get(key := owner_key(user))).user is None:
             return
         for session in self.sessions.of(user):
@@ -103,10 +139,18 @@ class Incidents(Struct):
 
     def _count(self, feedback: Feedback, user: str, finding_id: str | None, session_ids: list[str]) -> None:
         """Count and audit a ruling that changed something."""
-        out, ruling = self.step.out, feedback.ruling
-        out.counts["feedback:" + ruling] += 1
-        who = feedback.actor, self.step.wall, owner_key(user), user
-        out.audit.append(Audit("rule", *who, ruling=ruling, finding_id=finding_id, session_ids=tuple(session_ids)))
+        self.step.out.counts["feedback:" + feedback.ruling] += 1
+        self._audit(feedback, user, finding_id, session_ids)
+
+    def _audit(self, feedback: Feedback, user: str, finding_id: str | None, session_ids: list[str]) -> None:
+        who, sessions = (feedback.actor, self.step.wall, owner_key(user), user), tuple(session_ids)
+        self.step.out.audit.append(
+            Audit("rule", *who, ruling=feedback.ruling, finding_id=finding_id, session_ids=sessions)
+        )
+
+    def _own_finding(self, account: Account) -> Finding | None:
+        finding = self.findings.find(account.finding) if account.finding else None
+        return finding if finding and finding.kind != "campaign" else None
 
     def _apply_ruling(self, account: Account, user: str, session_ids: Sequence[str], ruling: Ruling) -> None:
         """Learn closed sessions as the user's, or take them out of the user's history and interests.
@@ -118,7 +162,7 @@ class Incidents(Struct):
             gone = {summary.id for summary in account.visits if summary.ruling == "intruder"}
             self.scorer.mark_owner(user, account.risk_state, [one for one in session_ids if one not in gone])
         else:
-            finding = self.findings.find(account.finding) if account.finding else None
+            finding = self._own_finding(account)
             spared = {one.id for one in finding.flagged if one.ruling != "intruder"} if finding else set()
             known = [replace(one, ruling="user") if one.id in spared else one for one in account.visits]
             session_ids = self.scorer.mark_intruder(user, account.risk_state, session_ids, known)
@@ -127,12 +171,21 @@ class Incidents(Struct):
             summary.ruling = ruling
         if ruling == "intruder":
             self.interests.retract(account, ruled, self.sessions.of(user))
+            if confirmed := confirmed_on(account, user, self.sessions.of(user)):
+                self.post.send(confirmed)
 
     def _report(self, due: Due, assessment: Assessment) -> None:
-        account, findings = due.account, self.findings
-        before, muted = account.finding, account.muted_until > self.step.wall
+        """Count a session against its claimed user, or else its first candidate, unless it is a campaign's."""
+        account, session, findings, wall = due.account, due.session, self.findings, self.step.wall
+        visit = visit_of(account, due.source, session.ip, session.user_agent, wall)
+        if session.id in account.listed or (visit and self.recognition.leave_to_campaign(visit)):
+            return
+        kind: Kind = "watchlist" if session.user is None else "takeover"
+        user = assessment.candidates[0].user if session.user is None else session.user
+        before, flagged = account.finding, flag(session, assessment, early=not due.closed)
+        publish_at = wall + _WAIT_FOR_CAMPAIGN if visit and visit.suspect and self.post.partitions > 1 else 0
         account.finding = findings.report(
-            due.key, due.session, assessment, due.moment, early=not due.closed, muted=muted
+            due.key, kind, user, flagged, due.moment, muted=account.muted_until > wall, publish_at=publish_at
         )
         if account.finding != before:
             self.step.out.counts["finding:" + findings.open[due.key].severity] += 1

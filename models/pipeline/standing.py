@@ -2,9 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+from msgspec import Struct, msgpack
+
 from clickprint.models.alerting.risk_scorer import ENROLMENT
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.account import Account
+from clickprint.models.state import Entry
+from clickprint.models.time import SECOND
 
 State = Literal["unknown", "enrolling", "normal", "alerted", "compromised"]
 
@@ -42,3 +46,35 @@ class Standing(NamedTuple):
     def risk(self, alerted: bool) -> float | None:
         """That of the recent sessions, and at least the finding's while the account is alerted or compromised."""
         return max(self.own_risk or 0, self.finding_risk) if alerted or self.compromised else self.own_risk
+
+
+class StandingRow(Struct, array_like=True, omit_defaults=True, gc=False):
+    """A user's row in the table `standings`: the little that lists of users are filtered and sorted by.
+
+    Times are in seconds, and `risk` in millionths or else -1. Only a compromised account names its `finding`.
+    """
+
+    user: str
+    enrolled: bool
+    risk: int
+    last_session: int
+    muted_until: int = 0
+    compromised: bool = False
+    finding: str | None = None
+
+
+RISK_UNITS = 1_000_000
+decode_standing = msgpack.Decoder(StandingRow).decode
+
+
+def standing_entry(account: Account) -> Entry | None:
+    """The account's row in `standings`. An anonymous client has none, and nor has an erased user."""
+    if account.user is None:
+        return None
+    state = account.risk_state
+    risk = -1 if state.risk is None else int(state.risk * RISK_UNITS)
+    last = account.visits[-1].end // SECOND if account.visits else 0
+    row = StandingRow(account.user, state.learned >= ENROLMENT, risk, last, -(-account.muted_until // SECOND))
+    if state.compromised:
+        row.compromised, row.finding = True, account.finding
+    return Entry(msgpack.encode(row))

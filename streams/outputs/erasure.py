@@ -1,7 +1,7 @@
 """Taking erased users out of output records that were already written, in any alert format.
 
-A record about such a user is dropped. Any other loses the candidates and the evidence that name them. A rejected record
-loses its excerpt, and an audit record its `user`.
+A record about such a user is dropped. Any other loses the candidates and the evidence that name them, and a campaign
+their place among its accounts. A rejected record loses its excerpt, and an audit record its `user`.
 """
 
 import re
@@ -21,6 +21,7 @@ STREAMS_IN_ORDER = "identifications", "interests", "audit", "alerts", "rejected"
 _IN_PROSE = "an erased user"
 _USER_FIELD = re.compile(rb'"user":("[^"\\]*+(?:\\.[^"\\]*+)*+")')
 _CHAT_FIELD = re.compile(rb'"User: ([^"\\]*+(?:\\.[^"\\]*+)*+)"')
+_CHAT_ACCOUNT = "Account: "
 _WORD, _FIELD = re.compile(r'[^\s",;=|]+'), re.compile(r'[^",;=|\t]+')
 
 
@@ -58,11 +59,20 @@ class Eraser:
         else:
             for raw in _USER_FIELD.findall(line):
                 self._is_erased(_text(raw))
+            cleaned = self._without_accounts(record)
             named = [name for name in self._names if json.encode(name)[1:-1] in line]
-            cleaned = _without(record, named) if named else record
+            cleaned = _without(cleaned, named) if named else cleaned
             if record.get("verdict") == "identified" and record["candidates"][0]["user"] in named:
                 cleaned["verdict"] = "unknown"  # Or it would seem to name the next candidate.
         return line if cleaned == record else json.encode(cleaned) + b"\n" * line.endswith(b"\n")
+
+    def _without_accounts(self, value: Any, field: str = "") -> Any:
+        """A part of an alert without the erased users in the lists of a campaign's accounts."""
+        if isinstance(value, dict):
+            return {name: self._without_accounts(part, name) for name, part in value.items()}
+        if isinstance(value, list):
+            return [self._without_accounts(item) for item in value if not self._is_erased(_account(field, item))]
+        return value
 
     def _quotes_a_user(self, excerpt: str) -> bool:
         return any(map(self._is_spelling, _WORD.findall(excerpt) + _FIELD.findall(excerpt)))
@@ -93,6 +103,15 @@ def _subject(record: dict[str, Any], line: bytes) -> str | None:
         return unescape(_text(b'"%b"' % field[1]) or "")
     user = (record.get("unmapped") or record.get("clickprint") or record).get("user")
     return user if isinstance(user, str) else None
+
+
+def _account(field: str, item: Any) -> str | None:
+    """The user whom an item names, if it is in a list of accounts."""
+    if field in ("accounts", "user"):
+        return item if isinstance(item, str) else None
+    if field == "fields" and item["text"].startswith(_CHAT_ACCOUNT):
+        return unescape(str(item["text"]).removeprefix(_CHAT_ACCOUNT))
+    return item["name"] if field == "resources" else None
 
 
 def _without(value: Any, names: list[str]) -> Any:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
+from itertools import islice
+from math import ceil
 from typing import Literal
 
-from clickprint.models.findings.records import Finding
+from clickprint.models.findings.flagged import part_about
+from clickprint.models.findings.records import COORDINATOR, Finding
 from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.pipeline.account import Account
@@ -28,10 +31,27 @@ class StateQueries:
         [value] = self.store.fetch(partition_of(key, len(self.partitions)), "users", [key])
         return account if value and (account := decode_account(value)).user is not None else None
 
-    def accounts(self) -> Iterator[Account]:
-        """Every user's, in no order."""
+    def accounts_at(self, keys: list[str]) -> list[Account]:
+        """The accounts with these keys, in their order, but for those that are unknown or erased."""
+        by_partition: dict[int, list[str]] = {}
+        for key in keys:
+            by_partition.setdefault(partition_of(key, len(self.partitions)), []).append(key)
+        found: dict[str, bytes | None] = {}
+        for partition, values in self.store.fetch_each("users", by_partition).items():
+            found.update(zip(by_partition[partition], values, strict=True))
+        return [
+            account for key in keys if (value := found[key]) and (account := decode_account(value)).user is not None
+        ]
+
+    def count_users(self) -> int:
+        """The number of users who have an account."""
+        return sum(self.store.count(partition, "standings") for partition in self.partitions)
+
+    def accounts(self, share: float = 1) -> Iterator[Account]:
+        """Every user's, in no order, or about a `share` of them. Keys are hashes, so any part is a fair sample."""
         for partition in self.partitions:
-            for _, value in self.store.scan(partition, "users"):
+            most = None if share >= 1 else ceil(share * self.store.count(partition, "users"))
+            for _, value in islice(self.store.scan(partition, "users"), most):
                 if (account := decode_account(value)).user is not None:
                     yield account
 
@@ -52,9 +72,13 @@ class StateQueries:
         return None
 
     def latest_finding(self, account: Account) -> Finding | None:
-        """The account's latest finding, if it is still kept."""
-        partition = partition_of(owner_key(account.user), len(self.partitions))
-        return self.finding(account.finding, [partition]) if account.finding else None
+        """The account's latest finding, if it is still kept. Of a campaign, it gives this account's part alone."""
+        if account.finding is None or account.user is None:
+            return None
+        listed = account.finding in account.listed.values()
+        key = COORDINATOR if listed else owner_key(account.user)
+        finding = self.finding(account.finding, [partition_of(key, len(self.partitions))])
+        return part_about(finding, account.user) if finding else None
 
     def session(self, session_id: str) -> LoggedSession | None:
         """The closed session with this id, if it is still kept."""

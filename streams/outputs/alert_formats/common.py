@@ -8,16 +8,24 @@ from clickprint.models.findings.records import Finding, FlaggedSession
 from clickprint.models.time import rfc3339
 
 PRODUCT = "clickprint"
-TACTIC = ("TA0001", "Initial Access")
-TECHNIQUE = ("T1078", "Valid Accounts")
+ATTACKS = {
+    "takeover": (("TA0001", "Initial Access"), ("T1078", "Valid Accounts")),
+    "campaign": (("TA0006", "Credential Access"), ("T1110", "Brute Force")),
+}
+"""The MITRE ATT&CK tactic and technique of each kind that has them. Credential stuffing is a kind of brute force."""
 
-RULES = {"takeover": "Possible account takeover", "watchlist": "Watchlisted account seen anonymously"}
+RULES = {
+    "takeover": "Possible account takeover",
+    "watchlist": "Watchlisted account seen anonymously",
+    "campaign": "Campaign across accounts",
+}
 STATUSES = {
     "open": "The finding is open.",
     "user": "An analyst ruled that it was the user.",
     "intruder": "An analyst ruled that it was an intruder.",
     "cleared": "The session that raised the early alert ended up matching the user.",
     "expired": "The finding expired without a ruling.",
+    "merged": "The session is part of a campaign, whose finding takes the place of this one.",
 }
 
 Change = Literal["created", "updated", "closed"]
@@ -36,8 +44,14 @@ def revision_id(finding: Finding) -> str:
 
 
 def title(finding: Finding) -> str:
-    """The rule's name and the user's."""
-    return f"{RULES[finding.kind]}: {finding.user}"
+    """The rule's name and the user's, or the number of a campaign's accounts."""
+    return f"{RULES[finding.kind]}: {subject(finding)}"
+
+
+def subject(finding: Finding) -> str:
+    """The user's name, or the number of a campaign's accounts."""
+    count = len(finding.accounts)
+    return finding.user or f"{count:,} account{'s' * (count != 1)}"
 
 
 def link(finding: Finding, console_url: str | None) -> str | None:
@@ -66,7 +80,9 @@ def particulars(finding: Finding) -> dict[str, Any]:
         "revision": finding.revision,
         "provisional": finding.provisional,
         "risk": finding.risk,
-        "user": finding.user,
+        "user": finding.user or None,
+        **({"accounts": finding.accounts} if finding.kind == "campaign" else {}),
+        **({"campaign": finding.campaign} if finding.status == "merged" else {}),
         "client": finding.client,
         "ip": finding.ip,
         "user_agent": finding.user_agent,
@@ -83,6 +99,7 @@ def particulars(finding: Finding) -> dict[str, Any]:
 def _session(session: FlaggedSession) -> dict[str, Any]:
     return {
         "session_id": session.id,
+        **({"user": session.user} if session.user else {}),
         "client": session.client,
         "start": rfc3339(session.start),
         "end": rfc3339(session.end),

@@ -10,10 +10,13 @@ from clickprint.streams.outputs.alert_formats.common import present
 VERSION = "8.17.0"
 
 _SEVERITIES = {"low": 21, "medium": 47, "high": 73, "critical": 99}  # Elastic Security's own scale.
-_THREAT = {
-    "framework": "MITRE ATT&CK",
-    "tactic": {"id": [facts.TACTIC[0]], "name": [facts.TACTIC[1]]},
-    "technique": {"id": [facts.TECHNIQUE[0]], "name": [facts.TECHNIQUE[1]]},
+_THREATS = {
+    kind: {
+        "framework": "MITRE ATT&CK",
+        "tactic": {"id": [tactic[0]], "name": [tactic[1]]},
+        "technique": {"id": [technique[0]], "name": [technique[1]]},
+    }
+    for kind, (tactic, technique) in facts.ATTACKS.items()
 }
 
 
@@ -42,12 +45,12 @@ def alert_document(finding: Finding, console_url: str | None) -> dict[str, Any] 
             url=facts.link(finding, console_url),
         ),
         rule={"id": finding.kind, "name": facts.RULES[finding.kind]},
-        threat=_THREAT if finding.kind == "takeover" else None,
+        threat=_THREATS.get(finding.kind),
         observer={"product": facts.PRODUCT, "vendor": facts.PRODUCT},
-        user={"name": finding.user, "id": finding.user},
+        user={"name": finding.user, "id": finding.user} if finding.user else None,
         device=present(id=finding.client),
         source=present(address=finding.ip, ip=ip),
         user_agent=present(original=finding.user_agent),
-        related=present(user=[finding.user], ip=[ip] if ip else None),
+        related=present(user=finding.accounts, ip=[ip] if ip else None),
         clickprint={"finding_id": finding.id, "severity": finding.severity, **facts.particulars(finding)},
     )

@@ -18,6 +18,7 @@ _STATUSES = {
     "intruder": (4, "Resolved"),
     "cleared": (4, "Resolved"),
     "expired": (5, "Archived"),
+    "merged": (3, "Suppressed"),
 }
 _VERDICTS = {
     "open": (4, "Suspicious"),
@@ -25,17 +26,18 @@ _VERDICTS = {
     "intruder": (2, "True Positive"),
     "cleared": (1, "False Positive"),
     "expired": (0, "Unknown"),
+    "merged": (10, "Duplicate"),
 }
-_ATTACK = {
-    "tactic": {"uid": facts.TACTIC[0], "name": facts.TACTIC[1]},
-    "technique": {"uid": facts.TECHNIQUE[0], "name": facts.TECHNIQUE[1]},
+_ATTACKS = {
+    kind: [{"tactic": {"uid": tactic[0], "name": tactic[1]}, "technique": {"uid": technique[0], "name": technique[1]}}]
+    for kind, (tactic, technique) in facts.ATTACKS.items()
 }
 
 
 def detection_finding(finding: Finding, console_url: str | None) -> dict[str, Any]:
     """The finding as an OCSF event, with a link to the console if its URL is given."""
     activity, activity_name = _ACTIVITIES[facts.change(finding)]
-    user, ip = {"name": finding.user, "uid": finding.user}, facts.address(finding)
+    user, ip = _user(finding.user) if finding.user else None, facts.address(finding)
     device = present(uid=finding.client, ip=ip)
     return {
         "category_uid": 2,
@@ -66,12 +68,14 @@ def detection_finding(finding: Finding, console_url: str | None) -> dict[str, An
             "sequence": finding.revision,
         },
         "finding_info": _finding_info(finding, console_url),
-        "resources": [{"type": "User Account", **user, "owner": user}],
+        "resources": [
+            {"type": "User Account", **_user(name), **({"owner": user} if user else {})} for name in finding.accounts
+        ],
         **({"device": {"type_id": 0, **device}} if device else {}),
         "evidences": [
             present(
                 user=user,
-                actor={"user": user, "session": {"uid": facts.detailed(finding)[0].id}},
+                actor=present(user=user, session={"uid": facts.detailed(finding)[0].id}),
                 src_endpoint=device,
                 http_request=present(user_agent=finding.user_agent),
                 **_enum("verdict", _VERDICTS[finding.status]),
@@ -80,7 +84,7 @@ def detection_finding(finding: Finding, console_url: str | None) -> dict[str, An
         "observables": [
             {"name": name, "type_id": type_id, "type": caption, "value": value}
             for name, type_id, caption, value in (
-                ("evidences[0].user.name", 4, "User Name", finding.user),
+                ("evidences[0].user.name", 4, "User Name", finding.user or None),
                 ("device.uid", 47, "Device Object: uid", finding.client),
                 ("device.ip", 2, "IP Address", ip),
                 ("evidences[0].http_request.user_agent", 16, "HTTP User-Agent", finding.user_agent),
@@ -102,11 +106,15 @@ def _finding_info(finding: Finding, console_url: str | None) -> dict[str, Any] |
         first_seen_time=_milliseconds(finding.start),
         last_seen_time=_milliseconds(finding.end),
         analytic={"uid": finding.kind, "name": facts.RULES[finding.kind], **_enum("type", (2, "Behavioral"))},
-        attacks=[_ATTACK] if finding.kind == "takeover" else None,
+        attacks=_ATTACKS.get(finding.kind),
         related_events=[{"uid": session} for session in finding.sessions],
         related_events_count=len(finding.sessions),
         src_url=facts.link(finding, console_url),
     )
+
+
+def _user(name: str) -> dict[str, str]:
+    return {"name": name, "uid": name}
 
 
 def _confidence(finding: Finding) -> tuple[int, str]:

@@ -12,7 +12,8 @@ from clickprint.models.findings.records import Finding
 from clickprint.models.time import SECOND, rfc3339
 from clickprint.streams.outputs.alert_formats import common as facts
 
-_LONGEST = 1900  # Slack refuses a field of over 2,000 characters.
+_LONGEST = 1900  # Slack refuses a field of over 2,000 characters,
+_MOST_FIELDS = 10  # and a section with more fields than this.
 
 
 def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
@@ -23,6 +24,7 @@ def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
     story = facts.STATUSES[finding.status] if change == "closed" else finding.summary
     fields = {
         "User": finding.user,
+        "Accounts": f"{len(finding.accounts):,}" if finding.kind == "campaign" else None,
         "Risk": f"{finding.risk:.1%}",
         "Client": finding.client,
         "Address": finding.ip,
@@ -34,7 +36,7 @@ def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
     url = facts.link(finding, console_url)
     footer = f"<{escape(url, quote=False)}|Open in the console>" if url else f"Finding {finding.id}"
     return {
-        "text": f"{heading}: {_code(finding.user)}\n{_code(story)}\n{footer}",
+        "text": f"{heading}: {_code(facts.subject(finding))}\n{_code(story)}\n{footer}",
         "blocks": [
             {"type": "header", "text": _plain(heading)},
             {
@@ -42,11 +44,18 @@ def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
                 "text": _plain(story or heading),
                 "fields": [_plain(f"{name}: {value}") for name, value in fields.items() if value],
             },
+            *([_first_accounts(finding)] if finding.kind == "campaign" else []),
             {"type": "context", "elements": [{"type": "mrkdwn", "text": footer, "verbatim": True}]},
         ],
         "unfurl_links": False,
         "unfurl_media": False,
     }
+
+
+def _first_accounts(finding: Finding) -> dict[str, Any]:
+    named = finding.accounts[:_MOST_FIELDS]
+    heading = _plain("The accounts" if len(named) == len(finding.accounts) else "The first accounts")
+    return {"type": "section", "text": heading, "fields": [_plain(f"Account: {name}") for name in named]}
 
 
 def _other_clients(finding: Finding) -> list[str]:

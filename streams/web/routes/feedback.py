@@ -114,6 +114,8 @@ def _present_rulings(queries: StateQueries, feedback: Feedback) -> tuple[Finding
     """The finding that the feedback names, if any, and the ruling of each known session that it covers."""
     if feedback.finding_id or feedback.user is None:
         finding = known_finding(queries, feedback.finding_id or "")
+        if finding.status == "merged":
+            raise HttpError(409, f"The finding was merged into the campaign {finding.campaign}: rule on that.")
         return finding, {session.id: session.ruling for session in covered(finding, feedback)}
     if (account := queries.account(feedback.user)) is None:
         raise unknown_user()

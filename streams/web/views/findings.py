@@ -15,6 +15,7 @@ class FlaggedSessionView(Struct):
     """One session of a finding, with its own facts and ruling. `devices` has the most suspicious first."""
 
     session_id: str
+    user: str
     client: str | None
     start: Time
     end: Time
@@ -30,8 +31,9 @@ class FlaggedSessionView(Struct):
     ruled_at: Time | None
 
     @classmethod
-    def of(cls, session: FlaggedSession) -> "FlaggedSessionView":
+    def of(cls, session: FlaggedSession, finding: Finding) -> "FlaggedSessionView":
         fields = structs.asdict(session)
+        fields["user"] = session.user or finding.user
         fields["session_id"], new = fields.pop("id"), fields.pop("new_devices")
         fields["devices"] = [DeviceView.of(device, at < new) for at, device in enumerate(session.devices)]
         fields |= {name: time_or_none(fields[name]) for name in ("start", "end", "ruled_at")}
@@ -42,11 +44,14 @@ class FindingView(Struct):
     """One incident on one account. `flagged` has its sessions, the most suspicious first.
 
     The fields from `risk` to `user_agent` are those of that session, and of its most suspicious device.
+    A `campaign` has many `accounts` and no `user`. A finding that was `merged` into one names it in `campaign`.
     """
 
     id: str
     kind: Kind
-    user: str
+    user: str | None
+    accounts: list[str]
+    campaign: str | None
     status: Status
     revision: int
     provisional: bool
@@ -67,9 +72,11 @@ class FindingView(Struct):
     flagged: list[FlaggedSessionView]
 
     @classmethod
-    def of(cls, finding: Finding) -> "FindingView":
+    def of(cls, finding: Finding, most: int | None = None) -> "FindingView":
+        """With `most`, `flagged` stops at that many sessions."""
         fields = structs.asdict(finding)
-        del fields["owner"]
-        fields["flagged"] = [FlaggedSessionView.of(session) for session in by_suspicion(finding.flagged)]
+        fields["user"], fields["accounts"] = finding.user or None, finding.accounts
+        del fields["owner"], fields["publish_at"]
+        fields["flagged"] = [FlaggedSessionView.of(one, finding) for one in by_suspicion(finding.flagged)[:most]]
         fields |= {name: rfc3339(fields[name]) for name in ("created", "updated", "start", "end")}
         return cls(**fields)

@@ -4,7 +4,7 @@ from msgspec import msgpack, structs
 
 from clickprint.models.alerting.records import Assessment, Evidence
 from clickprint.models.findings import Feedback, FindingTracker
-from clickprint.models.findings.flagged import MOST_DETAILED, MOST_SESSIONS
+from clickprint.models.findings.flagged import MOST_DETAILED, MOST_SESSIONS, flag
 from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.identification.records import Candidate
 from clickprint.models.ids import owner_key
@@ -23,7 +23,9 @@ def report(tracker, name, risk, severity="medium", early=False, like="eve"):
     session = Session(name, "ann", name, 0, 0, 1, [0], ["a.example"], {}, devices=(Device(name, None, 0, 0),))
     evidence = [Evidence("resembles", 1, f"it resembles {like}", (like,))]
     assessment = Assessment("mismatch", risk, [Candidate(like, 0.9)], evidence, severity, name)
-    return tracker.find(tracker.report("key", session, assessment, 0, early=early, muted=False))
+    return tracker.find(
+        tracker.report("key", "takeover", "ann", flag(session, assessment, early=early), 0, muted=False)
+    )
 
 
 def leads_with(finding):

@@ -4,6 +4,7 @@ from itertools import product
 
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.findings import TRANSITIONS, Feedback, FindingTracker
+from clickprint.models.findings.flagged import flag
 from clickprint.models.records import Session
 from clickprint.models.state import EmptyState
 
@@ -13,7 +14,7 @@ MISMATCH = Assessment("mismatch", 0.99, [])
 
 def report(tracker, session_id):
     session = Session(session_id, "ann", None, 0, 0, 1, [0], ["a.example"], {})
-    return tracker.report("key", session, MISMATCH, 0, early=True, muted=False)
+    return tracker.report("key", "takeover", "ann", flag(session, MISMATCH, early=True), 0, muted=False)
 
 
 def test_any_three_events_follow_the_table_with_one_revision_each():

@@ -4,6 +4,7 @@ from contextlib import closing
 
 from clickprint.models.alerting.records import Assessment, Evidence
 from clickprint.models.findings import FindingTracker
+from clickprint.models.findings.flagged import flag
 from clickprint.models.ids import owner_key
 from clickprint.models.records import Device, Session
 from clickprint.models.state import EmptyState
@@ -25,8 +26,8 @@ def plant_findings(folder, how_many):
         devices = (Device(f"203.0.113.{number % 200}", "Agent/1", time, time),)
         session = Session(f"s{number}", user, client, time, time, 1, [time], ["a.example"], {}, devices=devices)
         assessment = Assessment("mismatch", risk, [], evidence, "critical" if risk > 0.9 else "low", "The hour is odd.")
-        tracker.report(owner_key(user), session, assessment, time, early=False, muted=False)
+        tracker.report(owner_key(user), "takeover", user, flag(session, assessment, early=False), time, muted=False)
     with closing(open_store(settings := Settings(state=folder))) as store:
         settle_layout(store, settings)
         with store.held(1) as [token]:
-            store.commit(0, token, tracker.drain()[1], {})
+            store.commit(0, token, tracker.drain()[1])
