@@ -6,10 +6,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Alert", "ClickprintError", "Detector", "Identification", "Interest", "Rejected", "Results"]
+__all__ = ["Alert", "ClickprintError", "Decision", "Detector", "Identification", "Interest", "Rejected", "Results"]
 
 if TYPE_CHECKING:
-    from clickprint.streams.api import Alert, ClickprintError, Detector, Identification, Interest, Rejected, Results
+    from clickprint.streams.api import (
+        Alert,
+        ClickprintError,
+        Decision,
+        Detector,
+        Identification,
+        Interest,
+        Rejected,
+        Results,
+    )
 else:
 
     def __getattr__(name: str) -> object:

@@ -4,6 +4,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Rejected
 from clickprint.streams.api.detector import Detector
 from clickprint.streams.api.results import Alert, Results
+from clickprint.streams.assess import Decision
 from clickprint.streams.outputs.records import Identification, Interest
 
-__all__ = ["Alert", "ClickprintError", "Detector", "Identification", "Interest", "Rejected", "Results"]
+__all__ = ["Alert", "ClickprintError", "Decision", "Detector", "Identification", "Interest", "Rejected", "Results"]

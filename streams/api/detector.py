@@ -1,20 +1,23 @@
 """The detector: pageviews in, and identifications, alerts and interests out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 from warnings import warn
 
+from clickprint.models.errors import ClickprintError
 from clickprint.models.pipeline.feed import feed
 from clickprint.models.records import Pageview, Rejected
 from clickprint.streams.api.keywords import Keywords, StrPath, settings_from
 from clickprint.streams.api.results import Results
-from clickprint.streams.api.rows import Rows, parse_rows
+from clickprint.streams.api.rows import Rows, encode_row, parse_rows
 from clickprint.streams.api.state import State, stored_settings
+from clickprint.streams.assess import SKIPPED, Decision, QuestionParser, decide
 from clickprint.streams.clock import wall_clock
-from clickprint.streams.config.build import make_parser, make_scorer, make_tagger
+from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
 from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.limits import InvalidRecord
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.tally import InputStats
 from clickprint.streams.process import collecting_rarely
@@ -75,6 +78,23 @@ class Detector:
         pipeline.step.out.counts["skipped:input"] += skipped
         return self._results(sorted(rejected, key=lambda one: one.offset))
 
+    def assess(self, pageview: Mapping[str, Any] | None = None, /, **fields: Any) -> Decision:
+        """Decide on the session under way, with this pageview added. Nothing is counted or learned.
+
+        Give a dict or keywords: `url`, `user`, `client`, `ip`, `user_agent` and `timestamp`, which defaults to now.
+        Raises ClickprintError for a pageview that `process` would reject.
+
+        >>> Detector().assess(user="u17", url="https://shop.example/checkout").decision
+        'allow'
+        """
+        try:
+            data = encode_row({**(pageview or {}), **fields})
+        except InvalidRecord as error:
+            raise ClickprintError(error.detail) from None
+        if (asked := self._questions.read(data, wall_clock())) is None:
+            return SKIPPED
+        return decide(asked, lambda key: self._state.reader, self._config, self._state.pipeline.scorer)
+
     def flush(self) -> Results:
         """Close every open session, and return the results. Later pageviews start new sessions."""
         self._state.pipeline.step.wall = wall_clock()
@@ -92,6 +112,7 @@ class Detector:
     def _start(self, settings: Settings) -> None:
         tagger = make_tagger(settings)
         self._settings, self._parser = settings, make_parser(settings, tagger)
+        self._config, self._questions = make_config(settings), QuestionParser(settings.input_options(), tagger)
         self._stats = InputStats(warn)
         self._state = State(settings, make_scorer(settings, tagger))
 

@@ -13,15 +13,12 @@ import numpy as np
 from msgspec import json
 
 from clickprint.models.records import Rejected
+from clickprint.streams.inputs.limits import InvalidRecord
 from clickprint.streams.inputs.parser import Parsed, Parser
 from clickprint.streams.inputs.syntax.tables import find_columns
 
 SOURCE = "python"
 _BLOCK = 4096
-_DETAILS = {
-    "bad_encoding": "A value of the row is not UTF-8 text.",
-    "wrong_type": "The row is not a dict of values that JSON can hold.",
-}
 
 
 class DataFrame(Protocol):
@@ -41,13 +38,22 @@ def parse_rows(pageviews: Rows, parser: Parser, now: int) -> Iterator[Parsed]:
         records, unwritable = {}, []
         for offset, row in block:
             try:
-                records[offset] = _encode(_with_text(row))
-            except (TypeError, ValueError, RecursionError) as error:
-                reason = "bad_encoding" if isinstance(error, UnicodeError) else "wrong_type"
-                unwritable.append(Rejected(reason, _DETAILS[reason], SOURCE, offset, ""))
+                records[offset] = encode_row(row)
+            except InvalidRecord as error:
+                unwritable.append(Rejected(error.reason, error.detail, SOURCE, offset, ""))
         parsed = parser.records(list(records.values()), list(records), SOURCE, now)
         parsed.rejected += unwritable
         yield parsed
+
+
+def encode_row(row: object) -> bytes:
+    """A row as JSON. Raises InvalidRecord if it is no dict, or holds what JSON cannot."""
+    try:
+        return _encode(_with_text(row))
+    except UnicodeError:
+        raise InvalidRecord("bad_encoding", "A value of the row is not UTF-8 text.") from None
+    except (TypeError, ValueError, RecursionError):
+        raise InvalidRecord("wrong_type", "The row is not a dict of values that JSON can hold.") from None
 
 
 def _rows(pageviews: Any, parser: Parser) -> Iterable[object]:

@@ -50,8 +50,8 @@ class State:
         self._replica.own(_PARTITION, 0)
         if calibration := read_calibration(self._store, 1):
             scorer.restore(calibration)
-        reader = PartitionReader(self._store, _PARTITION)
-        self.pipeline = Pipeline(make_config(settings), scorer, reader, self._checkpoint.clock.now)
+        self.reader = PartitionReader(self._store, _PARTITION)
+        self.pipeline = Pipeline(make_config(settings), scorer, self.reader, self._checkpoint.clock.now)
 
     def end_step(self) -> Outputs:
         """Keep the pipeline's changes, and return its outputs."""

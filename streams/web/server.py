@@ -13,6 +13,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.assess.assessor import Assessor
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.config.tokens import Scope, read_tokens
 from clickprint.streams.monitoring.logs import log
@@ -24,7 +25,7 @@ from clickprint.streams.web.auth import HEADERS, TOKENS, admit, is_loopback
 from clickprint.streams.web.bodies import BODY_BUDGET, BodyBudget
 from clickprint.streams.web.exchange import FINDINGS, SERVICE, SURVEY, USERS, HttpError, answer
 from clickprint.streams.web.refusals import REFUSALS, Refusals
-from clickprint.streams.web.routes import console, health, openapi, pageviews
+from clickprint.streams.web.routes import assess, console, health, openapi, pageviews
 from clickprint.streams.web.routes.table import ENDPOINTS
 from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
@@ -67,6 +68,7 @@ async def listening(service: Service) -> AsyncIterator[str]:
     finally:
         sharing.cancel()
         await runner.cleanup()
+        app[assess.ASSESSOR].close()
 
 
 def _application(service: Service) -> web.Application:
@@ -74,6 +76,7 @@ def _application(service: Service) -> web.Application:
     app[SERVICE], app[TOKENS], app[BODY_BUDGET] = service, read_tokens(service.settings), BodyBudget()
     app[pageviews.PARSER], app[SURVEY] = pageviews.BodyParser(service), asyncio.Lock()
     app[REFUSALS], app[AUDITOR] = Refusals(service.store), Auditor(service)
+    app[assess.ASSESSOR] = Assessor(service)
     app[FINDINGS], app[USERS] = FindingIndex(service.queries), UserIndex(service.queries)
     for part in (console, health, openapi):
         app.add_routes(part.routes)

@@ -61,8 +61,7 @@ def _operation(endpoint: Endpoint, schemas: dict[Any, dict[str, Any]]) -> dict[s
     def content(kind: Any) -> dict[str, Any]:
         return {"content": {"application/json": {"schema": schemas[kind]}}}
 
-    raw = endpoint.query is None
-    body = _EVENTS if raw else endpoint.body and {"required": True, **content(endpoint.body)}
+    body = _EVENTS if _takes_events(endpoint) else endpoint.body and {"required": True, **content(endpoint.body)}
     errors = sorted({*_ANY_REQUEST, *endpoint.errors, *(_WITH_A_BODY if body else ())})
     answers = {endpoint.status: endpoint.gives} | dict.fromkeys(errors, Error)
     return {
@@ -77,12 +76,16 @@ def _operation(endpoint: Endpoint, schemas: dict[Any, dict[str, Any]]) -> dict[s
     }
 
 
+def _takes_events(endpoint: Endpoint) -> bool:
+    return endpoint.query is None and endpoint.body is None
+
+
 def _parameters(endpoint: Endpoint) -> list[dict[str, Any]]:
     in_path = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
         for name in re.findall(r"{(\w+)}", endpoint.path)
     ]
     if endpoint.query is None:
-        return [*in_path, _FORMAT]
+        return [*in_path, _FORMAT] if _takes_events(endpoint) else in_path
     [query] = json.schema_components([endpoint.query])[1].values()
     return in_path + [{"name": name, "in": "query", "schema": schema} for name, schema in query["properties"].items()]

@@ -3,7 +3,17 @@
 from msgspec import Struct
 
 from clickprint.streams.web.endpoints import Endpoint
-from clickprint.streams.web.routes import feedback, findings, interests, pageviews, sessions, status, user_search, users
+from clickprint.streams.web.routes import (
+    assess,
+    feedback,
+    findings,
+    interests,
+    pageviews,
+    sessions,
+    status,
+    user_search,
+    users,
+)
 
 
 class Cause(Struct):
@@ -27,5 +37,6 @@ class Intake(Struct):
 
 ENDPOINTS = [
     Endpoint("POST", "/v1/pageviews", "ingest", pageviews.post_pageviews, Intake, 202),
+    *assess.routes,
     *(one for part in (user_search, users, findings, feedback, sessions, interests, status) for one in part.routes),
 ]

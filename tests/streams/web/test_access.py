@@ -16,7 +16,7 @@ from tests.streams.web.story import MARKED_VICTIM, VICTIM
 from tests.workers import Worker, clickprint, eventually, read_lines
 
 TOKENS = ("shipper:ingest:s-1", "login:assess:s-2", "grace:analyst:s-3", "shop:ingest+assess:s-4")
-INGEST, ASSESS = {"POST /v1/pageviews"}, {"GET /v1/users/{user}/risk"}
+INGEST, ASSESS = {"POST /v1/pageviews"}, {"POST /v1/assess", "GET /v1/users/{user}/risk"}
 ADMIN_ONLY = {"DELETE /v1/users/{user}", "GET /v1/users/{user}/export"}
 
 

@@ -49,6 +49,7 @@ def test_the_answers_about_real_users_findings_and_sessions_fit_their_schemas(bu
     ruling = {"ruling": "intruder", "finding_id": finding["id"]}
     bodies = {
         "/v1/pageviews": {"timestamp": finding["end"], "url": "news.example", "user": "ada"},
+        "/v1/assess": {"timestamp": finding["end"], "url": "news.example/checkout", "user": VICTIM, "client": "new"},
         "/v1/feedback": ruling,
         "/v1/feedback/bulk": {"rulings": [ruling, ruling | {"ruling": "user"}]},
         "/v1/users/{user}/mute": {"duration": "1h"},
