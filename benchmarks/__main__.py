@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, in_process, latency, limits, memory, throughput
+from benchmarks import assess, commands, in_process, latency, limits, memory, throughput
 from benchmarks.bench import Bench, Row
 from benchmarks.contenders import PEERS
 from benchmarks.processes import BenchmarkError
@@ -23,6 +23,7 @@ PARTS = {
     "replay": commands.replay,
     "http": throughput.http,
     "latency": latency.latency,
+    "assess": assess.assess,
     "workers": throughput.workers,
     "identify": in_process.identify,
     "memory": memory.memory,

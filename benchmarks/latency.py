@@ -29,7 +29,7 @@ def latency(bench):
     with bench.started(bench.clickprint) as (topics, service), ThreadPoolExecutor(1) as pool:
         run_lap(warm_up, topics, service, topics.stage)
         referee, outputs = Referee(lap, topics, service), []
-        sending = pool.submit(_send_evenly, lap, topics, rate)
+        sending = pool.submit(send_evenly, lap, topics, rate)
         while referee.awaited:
             outputs += referee.listen(TICK)
         while last_alerts := referee.listen(1):
@@ -47,7 +47,7 @@ def latency(bench):
         )
 
 
-def _send_evenly(lap, topics, rate):
+def send_evenly(lap, topics, rate):
     """Return when each event was handed to the producer."""
     producer, per_tick = topics.producer(), round(rate * TICK)
     sent, began = np.empty(len(lap.events)), time.perf_counter()
