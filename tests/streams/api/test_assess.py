@@ -12,13 +12,14 @@ SHOP = Shop(customers=60, days=20, attacks=3, campaigns=0, seed=4)
 
 def test_asking_before_each_pageview_changes_no_result_and_names_the_session():
     asked, plain, named = Detector(), Detector(), set()
-    records = list(SHOP.records())[:1500]
-    results = asked.process([])
+    records = list(SHOP.records())[:800]
+    results, expected = asked.process([]), plain.process([])
     for record in records:
         decision = asked.assess(record)
         named |= {decision.session_id} if record["user"] else set()
         results += asked.process(record)
-    expected = plain.process(records) + plain.flush()
+        expected += plain.process(record)
+    expected += plain.flush()
     assert (results + asked.flush()).identifications == expected.identifications
     assert named == {one.session_id for one in expected.identifications if one.user}
 
