@@ -1,6 +1,6 @@
 """The demo: enrol four weeks of generated history, then post the days that follow to the service on a fast clock.
 
-The service is told nothing of the takeovers. All that is printed of verdicts and alerts is read from its outputs.
+The service is told nothing of the takeovers. All that is printed of verdicts, alerts and checkouts comes from it.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import takewhile
 from threading import Thread
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import click
 from aiohttp import ClientSession
@@ -21,8 +21,8 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.records import Pageview
-from clickprint.models.simulation.traffic import START, Takeover, Traffic, as_record
-from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
+from clickprint.models.simulation.traffic import START, Takeover, Traffic, TrueSession, as_record
+from clickprint.models.time import DAY, HOUR, MINUTE, SECOND, rfc3339
 from clickprint.streams.cli.client import authorization
 from clickprint.streams.clock import wall_clock
 from clickprint.streams.config.build import make_config, make_scorer, make_tagger
@@ -39,13 +39,25 @@ LIVE_FROM = ENROLLED_UNTIL + 4 * HOUR
 TICK_SECONDS, LEAP = 0.2, 2 * MINUTE
 
 _POLLED_HOST = "updates.example"
-_COLOURS = {"match": "green", "identified": "cyan", "mismatch": "red"}
+_CHECKOUT = "https://shop.example/checkout"
+_BUYS_EVERY = 3  # Of the owners' sessions.
+_COLOURS = {"match": "green", "identified": "cyan", "mismatch": "red", "allow": "green", "challenge": "red"}
 
 TAKEOVERS = tuple(
     Takeover(f"u{(17 + 7 * number) % USERS}", LIVE_FROM + 30 * MINUTE + number // 3 * DAY + number % 3 * 4 * HOUR, 4)
     for number in range(3 * 365)
 )
 TRAFFIC = Traffic(users=USERS, days=36_500, session_pageviews=30, anonymous=0.12, strangers=0.2, takeovers=TAKEOVERS)
+
+
+class Checkout(NamedTuple):
+    """Someone goes to pay during a session."""
+
+    time: int
+    visit: TrueSession
+
+
+Timed = TypeVar("Timed", Pageview, Checkout)
 
 
 class FastClock:
@@ -68,7 +80,7 @@ def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> 
     if settings.tokens and not settings.token:
         raise ClickprintError("With --tokens, the demo needs --token too, to post its traffic.")
     settings = replace(settings, ignore_hosts=(_POLLED_HOST,))
-    feed = Feed(TRAFFIC.pageviews())
+    feed, checkouts = Feed(TRAFFIC.pageviews()), Feed(_checkouts())
     _enrol(settings, feed.until(ENROLLED_UNTIL))
     clock = FastClock(LIVE_FROM)
 
@@ -87,25 +99,30 @@ def run_demo(settings: Settings, open_browser: bool, exit_after_alert: bool) -> 
                         await response.read()
                 await asyncio.sleep(TICK_SECONDS)
                 await asyncio.to_thread(narrator.catch_up)
+                for checkout in checkouts.until(clock()):
+                    async with http.post("/v1/assess", json=_as_asked(checkout)) as response:
+                        if response.ok:
+                            narrator.checkout(checkout, await response.json())
 
     run_service(settings, clock, play)
 
 
-class Feed:
+class Feed(Generic[Timed]):
     """An endless stream, taken up to one moment after another."""
 
-    def __init__(self, pageviews: Iterator[Pageview]) -> None:
-        self._rest, self._next = pageviews, next(pageviews)
+    def __init__(self, items: Iterator[Timed]) -> None:
+        self._rest: Iterator[Timed] = items
+        self._next: Timed = next(items)
 
-    def until(self, time: int) -> Iterator[Pageview]:
-        """Yield the pageviews up to this time that were not yet taken."""
+    def until(self, time: int) -> Iterator[Timed]:
+        """Yield the items up to this time that were not yet taken."""
         while self._next.time <= time:
             yield self._next
             self._next = next(self._rest)
 
 
 class Narrator:
-    """Prints what is new: takeovers as they begin, identifications, and findings."""
+    """Prints what is new: takeovers as they begin, identifications, findings, and checkouts."""
 
     def __init__(self, service: Service, url: str) -> None:
         assert service.settings.state is not None
@@ -131,6 +148,16 @@ class Narrator:
                 self._told.add(finding.id)
                 self._alert(finding)
 
+    def checkout(self, checkout: Checkout, answer: dict[str, Any]) -> None:
+        """Print what `/v1/assess` said of a checkout."""
+        decision, visit = answer["decision"], checkout.visit
+        shown = click.style(f"{decision:<10}", fg=_COLOURS.get(decision, "red"), bold=decision != "allow")
+        click.echo(f"{_stamp(self.service.clock())}  {visit.user:<9} {'at the checkout':>14} {shown}  {_risk(answer)}")
+        if decision != "allow":
+            reasons = "; ".join(one["detail"] for one in answer["evidence"][:3])
+            truth = "It was an intruder." if visit.intruder else "It was the owner: a false challenge."
+            click.echo(click.wrap_text(f"Evidence: {reasons}. {truth}", 100, " " * 11, " " * 11))
+
     def _alert(self, finding: Finding) -> None:
         real = any(one.victim == finding.user and one.time <= finding.end < one.time + DAY for one in self._begun)
         self.caught |= real
@@ -154,6 +181,19 @@ def _enrol(settings: Settings, pageviews: Iterable[Pageview]) -> None:
         enrolment.save(history, counts)
 
 
+def _checkouts() -> Iterator[Checkout]:
+    """Every intruder goes to pay in the first minute, and so do some owners."""
+    for number, visit in enumerate(TRAFFIC.visits()):
+        if visit.user and visit.start >= LIVE_FROM and (visit.intruder or number % _BUYS_EVERY == 0):
+            yield Checkout(visit.start + MINUTE, visit)
+
+
+def _as_asked(checkout: Checkout) -> dict[str, Any]:
+    visit = checkout.visit
+    device = {"client": visit.client, "ip": visit.ip, "user_agent": visit.user_agent}
+    return {"timestamp": rfc3339(checkout.time), "url": _CHECKOUT, "user": visit.user, **device}
+
+
 def _as_sent(pageview: Pageview) -> Iterator[dict[str, Any]]:
     """With some of the noise of a real log: background polling, and now and then a broken record."""
     yield (record := as_record(pageview))
@@ -165,10 +205,13 @@ def _as_sent(pageview: Pageview) -> Iterator[dict[str, Any]]:
 
 def _identification(record: dict[str, Any]) -> str:
     verdict, best = record["verdict"], record["candidates"][:1]
-    risk = "" if record["risk"] is None else f"risk {record['risk']:.2f}"
     like = "".join(f"most like {one['user']} ({one['probability']:.0%})" for one in best)
     shown = click.style(f"{verdict:<10}", fg=_COLOURS.get(verdict))
-    return f"{record['user'] or 'anonymous':<9} {record['pageviews']:>4} pageviews  {shown}  {risk:<9}  {like}"
+    return f"{record['user'] or 'anonymous':<9} {record['pageviews']:>4} pageviews  {shown}  {_risk(record):<9}  {like}"
+
+
+def _risk(record: dict[str, Any]) -> str:
+    return "" if record["risk"] is None else f"risk {record['risk']:.2f}"
 
 
 def _stamp(time: int) -> str:

@@ -22,7 +22,7 @@ from clickprint.streams.config.settings import Settings
 )
 @options("delivery", "host", "port", "token")
 def demo(no_open: bool, exit_after_alert: bool, settings: Settings) -> None:
-    """Run the service by itself on generated traffic, on a fast clock, with takeovers now and then.
+    """Run the service by itself on generated traffic, on a fast clock, with checkouts and takeovers now and then.
 
     Its state is in a temporary folder, which goes when it stops.
     """

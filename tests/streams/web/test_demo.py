@@ -27,6 +27,8 @@ def test_the_demo_catches_its_first_takeover_though_the_usual_port_is_busy(tmp_p
     assert process.returncode == 0 and not list(tmp_path.glob("clickprint-demo-*"))
     assert re.search(r"(u\d+) +\d+ pageviews +match .* most like \1 ", told)
     assert re.search(rf"(?s)browse as {TAKEOVERS[0].victim}\..*ALERT on {TAKEOVERS[0].victim}:.*203\.0\.113\.", told)
+    assert re.search(rf"{TAKEOVERS[0].victim} +at the checkout +challenge .*\n +Evidence: ", told)
+    assert re.search("at the checkout +allow", told)
     assert ":8080" not in told
 
 
