@@ -157,7 +157,7 @@ def _replay_log(batches: Iterable[list[Pageview]], config: PipelineConfig, score
         pageviews += sum(session.pageviews for session, _ in out.identifications)
         findings |= {finding.id: finding for finding in out.findings}
     judged.sort(key=lambda pair: pair[0].end)
-    return _Log(judged, list(findings.values()), pageviews, anonymous, [])
+    return _Log(judged, list(findings.values()), pageviews, anonymous, replay.pipeline.background.pages())
 
 
 def _operation(sessions: Sequence[Judged], findings: Iterable[Finding], calendar: Calendar) -> Operation:

@@ -41,11 +41,14 @@ class Keywords(TypedDict, total=False):
     gap: Duration
     grace: Duration
     guarded_pages: Names
+    keep_background: bool
     method: str
     weights: StrPath | None
     budget: float | str
     findings_per_day: float | None
     hold: Duration
+    challenge_budget: float | str
+    geoip: StrPath | Iterable[StrPath]
     alert_format: str
     watchlist: Names
 

@@ -27,7 +27,7 @@ from clickprint.streams.config.settings import Settings
     help="A CSV file of takeovers that are known to be in the log, with the columns user, start and perhaps end.",
 )
 @click.option("--json", "as_json", is_flag=True, envvar="CLICKPRINT_JSON", help="Print JSON in place of the tables.")
-@options("input", "tags", "sessions", "budget", "findings_per_day", "hold")
+@options("input", "tags", "sessions", "budget", "findings_per_day", "hold", "geoip")
 def evaluate(files: tuple[str, ...], report: Path, incidents: Path | None, as_json: bool, settings: Settings) -> None:
     """Measure how well users are named and takeovers caught, on a log in which each event has its true user.
 

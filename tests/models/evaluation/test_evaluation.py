@@ -9,6 +9,7 @@ from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.errors import ClickprintError
 from clickprint.models.evaluation.incidents import KnownIncident
+from clickprint.models.evaluation.replays import replay_sessions
 from clickprint.models.evaluation.report import evaluate
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.interests.tagging.genres import GENRES
@@ -16,6 +17,7 @@ from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.records import Pageview
+from clickprint.models.simulation.shop import Shop
 from clickprint.models.simulation.traffic import START, Traffic
 from clickprint.models.time import DAY, HOUR, MINUTE, Calendar
 
@@ -113,6 +115,19 @@ def test_a_known_incident_is_scored_and_is_no_false_alert():
     alerts = [sum(day.alerts for day in result.operation.days) for result in (unaware, aware)]
     assert alerts[0] - alerts[1] == 1
     assert sum(band.sessions for band in aware.ages) == aware.claimed_sessions - 3 == unaware.claimed_sessions - 3
+
+
+def test_replayed_sessions_keep_their_pages_from_before_the_login_and_their_devices():
+    def shown(session):
+        return session.id, session.pages, session.pre_login, [(one.ip, one.user_agent) for one in session.devices]
+
+    outputs = Replay(PipelineConfig(), new_scorer(), 0).run(
+        [list(Shop(customers=40, attacks=0, campaigns=0).pageviews())]
+    )
+    sessions = [session for out in outputs for session, _ in out.identifications if session.user]
+    assert any(session.pre_login for session in sessions) and any(len(session.devices) > 1 for session in sessions)
+    again = [session for session, _ in replay_sessions(sessions, PipelineConfig(), new_scorer())]
+    assert sorted(map(shown, again)) == sorted(map(shown, sessions))
 
 
 def test_the_least_that_is_asked_for_is_enough():
