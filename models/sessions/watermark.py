@@ -52,16 +52,19 @@ class Watermark(Struct):
         self.sources = {name: self.sources.get(name) or Source(kind) for name, kind in kinds.items()}
 
     def report(self, name: str, progress: int, wall: int, drained: int) -> None:
-        """`progress` is the latest event just read, or 0. `drained` is when all was known to be read, or 0."""
+        """`progress` is the latest event, read at `wall`, or 0. `drained` is when all was known to be read, or 0.
+
+        A report may be repeated.
+        """
         if (source := self.sources.get(name)) is None:
             return
         if not drained:
             source.drained_since = 0
         elif not source.drained_since or drained - source.drained > STALL:
             source.drained_since = drained
-        source.drained, source.reported = max(source.drained, drained), max(source.reported, wall)
+        source.drained, source.reported = max(source.drained, drained), max(source.reported, wall, drained)
         if progress:
-            source.active, source.progress = wall, max(source.progress, min(progress, wall))
+            source.active, source.progress = max(source.active, wall), max(source.progress, min(progress, wall))
             if not self.history or source.progress > self.history[-1][1]:
                 tick = wall + -wall % _TICK
                 if self.history and self.history[-1][0] >= tick:

@@ -83,7 +83,7 @@ def make_app(
                 await stream.ack(event)
 
     async def skip_to_the_end() -> None:
-        """Intake writes to every partition several times a second, so a silent one is being misread.
+        """The relay writes to every partition several times a second, so a silent one is being misread.
 
         Faust drops records below the offset that it remembers, which can be that of a deleted topic.
         """

@@ -22,8 +22,8 @@ from clickprint.streams.stores.base import LEASE_SECONDS, Fenced, StoreUnavailab
 from clickprint.streams.worker.packs import Batch, decode_pack, encode_batch
 from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 
-MOST_POSTED = 2000
-"""Requests that may wait in the `posted` topic. Past that, more are turned away."""
+MOST_POSTED = 5000
+"""Requests that may wait in the `posted` topic, as known up to a second ago. Past that, more are turned away."""
 
 _STALLED_SECONDS = 30  # Longer than it takes to replace a killed worker's intake.
 

@@ -178,15 +178,11 @@ class RedisStore(Store):
         except NoScriptError:
             return self._redis.eval(text, len(keys), *keys, *arguments)
 
-    def _servers(self) -> list[Any]:
-        if self._cluster:
-            return [self._redis.get_redis_connection(node) for node in self._redis.get_primaries()]
-        return [] if self._redis is None else [self._redis]
-
     def _refuse_eviction(self) -> None:
-        for server in self._servers():
+        # Through the cluster's client, which looks for a new primary if one does not answer.
+        for target in [{"target_nodes": node} for node in self._redis.get_primaries()] if self._cluster else [{}]:
             try:
-                policy = server.info("memory").get("maxmemory_policy", "")
+                policy = self._redis.info("memory", **target).get("maxmemory_policy", "")
             except redis.ResponseError:
                 return  # INFO is among the @dangerous commands, which a managed Redis often denies.
             if policy.startswith("allkeys"):
@@ -227,6 +223,7 @@ class RedisStore(Store):
         except (redis.RedisError, RedisClusterException) as error:
             self._reconnect()
             cause = _QUOTED_COMMAND.sub("", str(error)).rstrip(".")
+            cause = "a slot is being moved" if cause == "TTL exhausted" else cause  # A cluster's redirects went on.
             raise StoreUnavailable(f"Cannot use {self.name}: {cause}.") from None
 
 

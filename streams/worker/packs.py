@@ -1,7 +1,7 @@
 """Packs: what intake hands to the agents. Hundreds of events share one record, which names the range it covers.
 
-Every round of intake sends every partition a range for each source, even an empty one. So a partition
-sees each source's offsets without a break, and can tell a repeat, which it trims, from a gap, which it reports.
+A partition's range starts where its last one that held anything ended, and it gets empty ones in between. So it sees
+each source's offsets without a break, and can tell a repeat, which it trims, from a gap, which it reports.
 A range that is too large for one record is split between offsets, and a single offset into numbered pieces.
 """
 

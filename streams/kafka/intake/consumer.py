@@ -21,6 +21,7 @@ from clickprint.streams.kafka.clients import connection
 from clickprint.streams.kafka.intake.cursor import SourceCursor
 from clickprint.streams.kafka.intake.decode import BatchDecoder
 from clickprint.streams.kafka.intake.reading import decode_waiting, fetch
+from clickprint.streams.kafka.intake.relay import Noticeboard
 from clickprint.streams.kafka.intake.unpacking import limit_unpacking
 from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topic_ids import TopicState, describe
@@ -33,7 +34,8 @@ from clickprint.streams.stores.checkpoint import read_checkpoints
 from clickprint.streams.worker.packs import SourceRange, Sources, encode_pack
 
 _REFRESH_SECONDS = 0.25  # How often the topics, their ends and the store's cursors are looked up.
-_ROUND_SECONDS = 0.04  # Each round costs every partition a commit, so they come no faster than this.
+_REPORT_SECONDS = 0.2  # The least time between reports. An idle round takes a little longer.
+_ROUND_SECONDS = 0.04  # A round costs each partition with events a commit, so they come no faster than this.
 _FETCH_WAIT_MS = 50
 
 
@@ -64,7 +66,8 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._committed: dict[TopicPartition, int] = {}
         self._sources = Sources(0, [])
         self._assigned = False
-        self._refreshed = 0.0
+        self._board = Noticeboard(store, partitions)
+        self._refreshed = self._reported = 0.0
 
     def on_partitions_revoked(self, revoked: object) -> None:
         self._assigned, self._cursors = False, {}
@@ -126,28 +129,41 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if fetched and await describe(self._client, self.subscribed) != self.topics:
             self._cursors, self._refreshed = {}, 0.0  # The records may be those of a new topic of the same name.
             return
-        count, wall = self.partitions, wall_clock()
-        shares: list[list[SourceRange]] = [[] for _ in range(count)]
+        count, wall, packed = self.partitions, wall_clock(), {}
         for partition, batch in decode_waiting(self.decoder, cursors, wall).items():
             cursor = cursors[partition]
             end = cursor.waiting[0][0].offset if cursor.waiting else positions[partition]
-            cursor.progress.read(batch.pageviews, wall)
-            progress = cursor.progress.time if batch.pageviews else 0
             drained = self._sources.listed if end >= self._ends.get(partition, end + 1) else 0
-            covers = cursor.next, end, cursor.run, cursor.origin
-            for ranges, share in zip(shares, batch.shares(count, partition.partition % count), strict=True):
-                ranges.append(SourceRange(cursor.source, share, wall, progress, drained, *covers))
-            cursor.next, cursor.origin = end, False
-        if cursors:
-            packs = [[Record(None, pack) for pack in encode_pack(self._sources, ranges)] for ranges in shares]
-            await asyncio.gather(*(self._producer.send(self.names["packed"], *lane) for lane in enumerate(packs)))
+            packed[cursor.source] = cursor.pack(batch, end, partition.partition % count, wall, drained)
+        reports = [cursor.report(wall) for cursor in cursors.values()]
+        due = monotonic() - self._reported > _REPORT_SECONDS
+        if relaying := due and self._is_relay():
+            reports = await asyncio.to_thread(self._board.collect, reports, wall)
+        sends = []
+        for number in range(count):
+            if relaying or any(ranges[number].batch for ranges in packed.values() if ranges):
+                ranges = [own[number] if (own := packed.get(one.source)) else one.range(number) for one in reports]
+                sends.append(self._send(number, ranges))
+        await asyncio.gather(*sends)
+        if due:
+            self._reported = monotonic()
+            if reports and not relaying:
+                await asyncio.to_thread(self._board.post, reports, wall)
         self._health.clear()
+
+    async def _send(self, number: int, ranges: list[SourceRange]) -> None:
+        packs = [Record(None, pack) for pack in encode_pack(self._sources, ranges)]
+        await self._producer.send(self.names["packed"], number, packs)
+
+    def _is_relay(self) -> bool:
+        """Kafka chooses: it is the intake that reads the first partition of `posted`."""
+        return TopicPartition(self.names["posted"], 0) in self._consumer.assignment()
 
     async def _refresh(self) -> None:
         """Take the ends of the sources, and resume each partition that has no valid cursor."""
         consumer, cursors, wall = self._consumer, self._cursors, wall_clock()
         self.topics = await describe(self._client, self.subscribed)
-        checkpoints = await asyncio.to_thread(read_checkpoints, self.store, self.partitions)
+        summary = await asyncio.to_thread(self._board.summary, wall, self._is_relay())
         sources = {
             partition: source
             for partition in consumer.assignment()
@@ -160,12 +176,14 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._ends = {
             one: max(end, high) for one, end in stable.items() if (high := consumer.highwater(one)) is not None
         }
-        self._sources = Sources(wall, self._sources_of("input"), self._sources_of("posted"))
+        self._sources = Sources(wall, self._sources_of("input"), self._sources_of("posted"), summary.changes)
         for partition, cursor in list(cursors.items()):
-            if cursor.source != sources.get(partition) or cursor.broken(checkpoints):
+            if cursor.source != sources.get(partition) or cursor.broken(summary):
                 del cursors[partition]
                 self._status.rewinds += 1
         if missing := [partition for partition in sources if partition not in cursors]:
+            checkpoints = await asyncio.to_thread(read_checkpoints, self.store, self.partitions)
+            stable |= await consumer.end_offsets(missing)  # After the checkpoints, which must not lie past it.
             oldest = await consumer.beginning_offsets(missing)
             if cursors is not self._cursors or not self._assigned:
                 return
@@ -178,16 +196,13 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
                 )
                 consumer.seek(partition, cursors[partition].next)
                 log.debug("Intake reads %s/%d from offset %d.", *partition, cursors[partition].next)
-        stored = {partition: cursor.stored(checkpoints) for partition, cursor in cursors.items()}
+        stored = {partition: cursor.stored(summary) for partition, cursor in cursors.items()}
         for partition in consumer.assignment():
-            room = partition in cursors and cursors[partition].has_room(checkpoints)
+            room = partition in cursors and cursors[partition].has_room(summary)
             (consumer.resume if room else consumer.pause)(partition)
         lag = (stable[one] - offset for one, offset in stored.items() if one.topic == self.names["input"])
         posted = self._source(self.names["posted"], 0) or ""
-        self._status.lag, self._status.posted = (
-            sum(lag),
-            min(checkpoint.cursors.get(posted, 0) for checkpoint in checkpoints),
-        )
+        self._status.lag, self._status.posted = sum(lag), summary.cursors.get(posted, 0)
         if stored != self._committed:
             with suppress(*FAILURES):
                 await consumer.commit(stored)
