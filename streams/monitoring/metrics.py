@@ -26,7 +26,7 @@ class Metrics:
         ProcessCollector(registry=self.registry)
         counter, gauge, histogram = self._counter, self._gauge, self._histogram
 
-        outcomes, skips = ("accepted", "skipped", "rejected"), ("input", "repeat", "enrolled", "erased")
+        outcomes, skips = ("accepted", "skipped", "rejected"), ("input", "repeat", "enrolled", "erased", "background")
         self.events = counter("events", "Input events, by what became of them.", outcome=outcomes)
         self.rejected = counter("rejected_events", "Rejected events.", reason=get_args(Reason))
         self.skipped = counter("skipped_events", "Skipped events.", reason=skips)

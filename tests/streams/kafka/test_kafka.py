@@ -12,6 +12,8 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from benchmarks.processes import family
+from clickprint.streams.stores.checkpoint import read_checkpoints
+from clickprint.streams.stores.redis import RedisStore
 from deploy.local.kafka import run_tool
 from deploy.local.server import free_port
 from tests.workers import Worker, clickprint, consume, eventually, produce
@@ -112,7 +114,7 @@ def test_records_that_an_older_redis_needs_and_kafka_has_dropped_stop_the_worker
     admin = AdminClient({"bootstrap.servers": address})
     with Worker(tmp_path, **on_kafka) as worker:
         produce(address, topic, [event("ann", T0)])
-        eventually(lambda: worker.metric("events_total") == 1)
+        eventually(lambda: all(1 in one.cursors.values() for one in read_checkpoints(RedisStore(on_kafka["redis"]), 8)))
         assert worker.stop() == 0
         older = {key: client.dump(key) for key in client.scan_iter()}
         produce(address, topic, [event("ann", T0)] * 3)
