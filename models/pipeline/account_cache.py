@@ -8,6 +8,7 @@ from cramjam import lz4
 from msgspec import msgpack
 
 from clickprint.models.pipeline.account import Account
+from clickprint.models.pipeline.standing import standing_entry
 from clickprint.models.pipeline.step import Step
 from clickprint.models.state import Entry, StateReader, Table, Writes, table_of
 from clickprint.models.time import DAY
@@ -31,6 +32,7 @@ class AccountCache:
         self.state, self.retention, self._step = state, retention, step
         self._cache: dict[str, Account] = {}  # The least recently used comes first.
         self._changed: dict[str, Account] = {}
+        self._standings: dict[str, Entry | None] = {}  # As stored, for the users in the cache.
 
     def load(self, keys: Iterable[str]) -> None:
         """Fetch in one call what `get` would fetch one by one."""
@@ -40,7 +42,8 @@ class AccountCache:
                 missing[table_of(key)].append(key)
         for table, some in missing.items():
             for key, value in zip(some, self.state.fetch(table, some), strict=True):
-                self._cache[key] = decode_account(value) if value else Account()
+                account = self._cache[key] = decode_account(value) if value else Account()
+                self._standings[key] = standing_entry(account)
 
     def get(self, key: str) -> Account:
         """The account with this key, or an empty one. A change to it is stored only after `put` or `touch`."""
@@ -71,12 +74,17 @@ class AccountCache:
         """Drop the least recently used accounts past the cache's size."""
         for key in list(islice(self._cache, max(0, len(self._cache) - CACHED))):
             del self._cache[key]
+            self._standings.pop(key, None)
 
     def drain(self) -> Writes:
         """Return the writes for every account that changed since the last call."""
-        writes: Writes = {"users": {}, "clients": {}}
+        writes: Writes = {"users": {}, "clients": {}, "standings": {}}
         for key, account in self._changed.items():
             writes[table_of(key)][key] = _entry(account) if account.seen or account.erased_until else None
+            if table_of(key) == "users" and (standing := standing_entry(account)) != self._standings.get(key, False):
+                writes["standings"][key] = standing
+                if key in self._cache:
+                    self._standings[key] = standing
         self._changed = {}
         self.trim()
         return writes

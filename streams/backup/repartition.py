@@ -25,7 +25,8 @@ def _in_key(key: str, value: bytes) -> str:
 
 
 def _of_finding(key: str, value: bytes) -> str:
-    return owner_key(decode_finding(value).user)
+    finding = decode_finding(value)
+    return finding.owner if finding.kind == "campaign" else owner_key(finding.user)
 
 
 def _of_session(key: str, value: bytes) -> str:
@@ -43,7 +44,7 @@ OWNERS: dict[str, Callable[[str, bytes], str] | None] = {
     **dict.fromkeys(("findings", "resolved", "deliveries"), _of_finding),
     "sessions": _of_session,
     "identifications": _of_identification,
-    **dict.fromkeys(("refusals", "inbox", "outbound", "inbound", "visits", "sources", "intruders")),
+    **dict.fromkeys(("refusals", "inbox", "outbound", "inbound", "visits", "sources", "intruders", "finding_log")),
 }
 """For each table, how to get an entry's owner key from its key and value. None stands for partition 0."""
 

@@ -1,11 +1,13 @@
 """All that a store holds about one user, as plain data. It names no other user."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct, msgpack, structs, to_builtins
 
+from clickprint.models.findings.campaigns.visits import Visit
 from clickprint.models.findings.erasure import without_candidate, without_user
+from clickprint.models.findings.flagged import part_about
 from clickprint.models.findings.records import Finding
 from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
@@ -39,8 +41,9 @@ def export_user(queries: StateQueries, user: str, now: int) -> dict[str, Any] | 
         "revisable_sessions": _rows(queries, "closed", key, _decode_closed),
         "counted_events": _rows(queries, "counted", key, msgpack.Decoder(ByClient).decode),
         "identifications": [_identification(one, user) for one in logged if one.user == user],
-        "findings": [_alone(one) for one in findings if one.user == user],
-        "undelivered_alerts": [_alone(one) for one in _findings(queries, "deliveries") if one.user == user],
+        "findings": _about(user, findings),
+        "undelivered_alerts": _about(user, _findings(queries, "deliveries")),
+        "visits_on_new_devices": [one for one in _visits(queries) if one.user == user],
         "candidate_in": _mentions(user, findings, logged),
     }
     return {"user": user, "exported": rfc3339(now), **_plain(parts)} if any(parts.values()) else None
@@ -68,6 +71,14 @@ def _identification(logged: LoggedSession, user: str) -> dict[str, Any]:
     for other in set(logged.candidates) - {user}:
         candidates, evidence = without_candidate(candidates, evidence, other)
     return structs.asdict(record) | {"candidates": candidates, "evidence": evidence, "devices": logged.devices}
+
+
+def _visits(queries: StateQueries) -> Iterator[Visit]:
+    return (msgpack.decode(value, type=Visit) for _, value in queries.store.scan(0, "visits"))
+
+
+def _about(user: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [_alone(part) for one in findings if user in one.accounts and (part := part_about(one, user))]
 
 
 def _alone(finding: Finding) -> Finding:

@@ -16,6 +16,8 @@ from clickprint.models.alerting.calibration import Calibration
 from clickprint.models.alerting.risk_state import AccountRiskState, SuspiciousSession
 from clickprint.models.identification.base import PRIOR_LOGIT
 from clickprint.models.identification.ensemble.format_1 import Known, convert_features, convert_history
+from clickprint.models.pipeline.account_cache import decode_account
+from clickprint.models.pipeline.standing import standing_entry
 from clickprint.models.state import Entry, Writes
 from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.histories import StoredHistory, decode_history
@@ -35,6 +37,7 @@ def migrate(store: Store, tokens: list[str], method: str) -> None:
             for (key, value), old in zip(some.items(), store.old_histories(list(some)), strict=True):
                 account = msgpack.decode(memoryview(lz4.decompress_block(value)))
                 if "devices" not in account.get("dossier", {}):
+                    writes["standings"][key] = standing_entry(decode_account(value))
                     continue
                 known = {one[0]: Known(one[1], one[3] - one[2], one[4]) for one in account.get("visits", ())}
                 state = _risk_state(account["dossier"], known if method == "ensemble" else None)
@@ -42,6 +45,7 @@ def migrate(store: Store, tokens: list[str], method: str) -> None:
                 state.intruder_seen = _intruder_seen(store, partition, account)
                 encoded = bytes(lz4.compress_block(msgpack.encode(account | {"dossier": state})))
                 writes["users"][key] = Entry(encoded, account.get("seen"))
+                writes["standings"][key] = standing_entry(decode_account(encoded))
                 if old:
                     user, blob = (history := decode_history(old)).user, history.blob
                     blob = convert_history(blob, known) if method == "ensemble" else blob
