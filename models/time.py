@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 # Clocks change on a quarter of an hour, so one look-up serves a whole quarter.
 _QUARTER = 15 * MINUTE
+_SIXTY = [f":{number:02d}" for number in range(60)]
+_WITHIN_HOUR = [minute + second for minute in _SIXTY for second in _SIXTY]
 
 
 class Calendar:
@@ -63,7 +65,13 @@ def stretches(items: Sequence[T], period: Callable[[T], int]) -> list[tuple[int,
 
 def rfc3339(time: int) -> str:
     """
-    >>> rfc3339(1_500_000)
-    '1970-01-01T00:00:01.500000Z'
+    >>> rfc3339(1_500_000), rfc3339(DAY + 61 * SECOND)
+    ('1970-01-01T00:00:01.500000Z', '1970-01-02T00:01:01Z')
     """
-    return (datetime(1970, 1, 1) + timedelta(microseconds=time)).isoformat() + "Z"
+    whole = _hour_text(time // HOUR) + _WITHIN_HOUR[time // SECOND % 3600]
+    return f"{whole}.{time % SECOND:06d}Z" if time % SECOND else whole + "Z"
+
+
+@lru_cache(1 << 10)
+def _hour_text(hour: int) -> str:
+    return (datetime(1970, 1, 1) + timedelta(hours=hour)).isoformat(timespec="hours")

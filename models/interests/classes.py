@@ -57,6 +57,7 @@ class Habit(NamedTuple):
     period: float = PERIOD
 
 
+@lru_cache(1 << 15)
 def classify(curve: int, silence: int, period: int) -> str:
     """
     >>> every_week = 0b1000000_1000000_1000000_1

@@ -14,7 +14,7 @@ class DaySet(Struct, array_like=True, gc=False):
 
     >>> day_set = DaySet(10)
     >>> day_set.add(13), day_set.add(9), day_set.add(10)
-    (True, True, False)
+    (1, 9, 0)
     >>> day_set.days(), bin(day_set.curve)
     ([9, 10, 13], '0b10011')
     """
@@ -46,16 +46,16 @@ class DaySet(Struct, array_like=True, gc=False):
         """The part of the curve that falls on some days."""
         return self.curve & sum({1 << (day - self.first) for day in days if 0 <= day - self.first < PERIOD})
 
-    def add(self, day: int) -> bool:
-        """Return whether the day is new."""
+    def add(self, day: int) -> int:
+        """Return the curve as it was if the day is new, and otherwise 0."""
         curve, offset = self.curve, day - self.first
         if offset < 0:
             self._set(day, curve << -offset | 1)
         elif curve >> offset & 1:
-            return False
+            return 0
         else:
             self._set(self.first, curve | 1 << offset)
-        return True
+        return curve
 
     def remove(self, part: int) -> bool:
         """Take out a part of the curve. Return False if no day would be left: the set must then be dropped."""

@@ -65,12 +65,9 @@ class Interests(Struct, array_like=True):
         new_day = (day != last or not active) and self._activate(day, touched)
         unknown = []
         for tag in tags:
-            day_set = known.get(tag)
-            if day_set is None:
+            if (day_set := known.get(tag)) is None:
                 unknown.append(tag)
-                continue
-            curve = day_set.curve
-            if day_set.add(day) and tag not in touched:
+            elif (curve := day_set.add(day)) and tag not in touched:
                 touched[tag] = self.habits.get(tag) or without_habit(curve)
         if unknown:
             self._admit(day, unknown, touched)
@@ -84,7 +81,7 @@ class Interests(Struct, array_like=True):
         """Add pageviews to tags that have been observed."""
         for tag, number in visits.items():
             if day_set := self.tags.get(tag):
-                day_set.visits = max(day_set.visits + number, 0)
+                day_set.visits = total if (total := day_set.visits + number) > 0 else 0
 
     def retract(
         self, days: Mapping[int, Iterable[str]], idle_days: Iterable[int], visits: Mapping[str, int]
@@ -125,7 +122,7 @@ class Interests(Struct, array_like=True):
             return []
         last = self.active.last
         if before_day > last:
-            return sorted(tag for tag, pattern in self.habits.items() if pattern in CONSTANT)
+            return sorted([tag for tag, pattern in self.habits.items() if pattern in CONSTANT])
         if before_day == last and self.were_constant is not None:
             return self.were_constant.copy()
         period = self.active.before(before_day).bit_length()
@@ -192,19 +189,19 @@ class Interests(Struct, array_like=True):
             del self.tags[tag]
 
     def _classify(self, touched: _Touched) -> list[Change]:
-        period = self.period
+        period, tags = self.period, self.tags
         end = self.active.first + period if self.active else 0
         changes: list[Change] = []
         for tag, previous in touched.items():
             pattern = None
-            if day_set := self.tags.get(tag):
+            if day_set := tags.get(tag):
                 curve = day_set.curve
                 pattern = classify(curve, end - day_set.first - curve.bit_length(), period)
             if pattern != previous:
                 changes.append((tag, pattern, previous))
                 if pattern in HABITS:
                     self.habits[tag] = pattern
-                else:
+                elif previous in HABITS:
                     self.habits.pop(tag, None)
         return changes
 

@@ -1,20 +1,22 @@
 """What is stored about one user or anonymous client, apart from open sessions and the model's history."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from operator import attrgetter
 
-from msgspec import Struct, field
+from msgspec import Struct, field, msgpack
 
 from clickprint.models.alerting.records import Verdict
 from clickprint.models.alerting.risk_state import AccountRiskState
 from clickprint.models.interests.profile import Interests
 from clickprint.models.records import Ruling
 from clickprint.models.sessions.counted import Counted
+from clickprint.models.sessions.packed import Packed
 from clickprint.models.time import Calendar
 
 RULING_DAYS = 16
 """A session's summary, by which a ruling takes it out of the interests, is kept at least this many days."""
 FEWEST_SUMMARIES, MOST_SUMMARIES = 50, 2000
+_PACKED_TOGETHER = 10  # Summaries are dropped so many at a time.
 
 Span = tuple[int, int]
 BY_END = attrgetter("end")
@@ -34,6 +36,15 @@ class SessionSummary(Struct, array_like=True, gc=False):
     ruling: Ruling | None = None
 
 
+class PackedSummaries(Packed):
+    """Consecutive summaries, and the end of the last."""
+
+    end: int = 0
+
+
+_SUMMARIES = msgpack.Decoder(list[SessionSummary])
+
+
 class Account(Struct, omit_defaults=True):
     """`user` is None for an anonymous client, and for an erased user, of whom only the two times are left."""
 
@@ -48,24 +59,60 @@ class Account(Struct, omit_defaults=True):
     closed: list[tuple[str | None, int, int]] = []  # A client, and the times that belong to a session of it.
     counted: Counted | None = None
     lateness: int = 0  # How late its events came when a session had to be opened again.
-    visits: list[SessionSummary] = []  # In order of their ends.
+    latest: list[SessionSummary] = field(
+        default_factory=list, name="visits"
+    )  # The end of `visits`: at least the last one.
     finding: str | None = None  # The id of the latest one.
     interests: Interests = field(default_factory=Interests)
     risk_state: AccountRiskState = field(default_factory=AccountRiskState, name="dossier")
     polled: dict[tuple[str | None, str, int], int] = {}  # When a client last polled a page and item steadily.
     devices: str = ""  # Short hashes of the cookies, networks and browsers that it knows, the latest last.
     listed: dict[str, str] = {}  # For its latest sessions that a campaign lists, the campaign's finding.
+    in_a_row: int = 0  # Sessions since the last pause of some hours.
+    earlier: list[PackedSummaries] = []  # The rest of `visits`.
+
+    @property
+    def visits(self) -> list[SessionSummary]:
+        """The summaries of its closed sessions, in order of their ends. They may be changed in place.
+
+        This unpacks them, so what runs for every session looks at `latest` only.
+        """
+        if self.earlier:
+            self.latest[:0] = [one for packed in self.earlier for one in packed.unpack(_SUMMARIES)]
+            self.earlier = []
+        return self.latest
+
+    def ending_from(self, time: int) -> list[SessionSummary]:
+        """The summaries of the sessions that ended at this time or later."""
+        summaries = self.visits if self.earlier and self.earlier[-1].end >= time else self.latest
+        return summaries[bisect_left(summaries, time, key=BY_END) :]
 
     def take_summary(self, session_id: str) -> SessionSummary | None:
         """Remove a session's summary and return it, if it is still kept."""
-        at = next((at for at, summary in enumerate(self.visits) if summary.id == session_id), None)
-        return None if at is None else self.visits.pop(at)
+        visits = self.visits
+        at = next((at for at, summary in enumerate(visits) if summary.id == session_id), None)
+        return None if at is None else visits.pop(at)
 
     def record(self, summary: SessionSummary, calendar: Calendar) -> None:
         """Keep a closed session's summary in its place in time, and drop what is too old beside the newest."""
-        insort(self.visits, summary, key=BY_END)
-        oldest = calendar.day(self.visits[-1].end) - RULING_DAYS
-        while len(self.visits) > FEWEST_SUMMARIES:
-            if len(self.visits) <= MOST_SUMMARIES and calendar.day(self.visits[0].end) >= oldest:
+        if self.latest and summary.end < self.latest[-1].end:
+            insort(visits := self.visits, summary, key=BY_END)
+            oldest = calendar.day(visits[-1].end) - RULING_DAYS
+            too_old = bisect_left(visits, oldest, key=lambda one: calendar.day(one.end))
+            del visits[: max(0, min(too_old, len(visits) - FEWEST_SUMMARIES), len(visits) - MOST_SUMMARIES)]
+            return
+        earlier = self.earlier
+        for older in self.latest:
+            if not earlier or earlier[-1].count == _PACKED_TOGETHER:
+                self._drop_oldest(calendar, summary.end)
+                earlier.append(PackedSummaries())
+            earlier[-1].append(older)
+            earlier[-1].end = older.end
+        self.latest = [summary]
+
+    def _drop_oldest(self, calendar: Calendar, newest: int) -> None:
+        oldest = calendar.day(newest) - RULING_DAYS
+        while (left := _PACKED_TOGETHER * (len(self.earlier) - 1)) >= FEWEST_SUMMARIES:
+            if left + 2 * _PACKED_TOGETHER <= MOST_SUMMARIES and calendar.day(self.earlier[0].end) >= oldest:
                 break
-            del self.visits[0]
+            del self.earlier[0]

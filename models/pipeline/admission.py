@@ -29,6 +29,7 @@ from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.sessions.sessionizer import LONGEST_WAIT, Sessionizer
 
 _TIME = attrgetter("time")
+_TOO_FEW_TO_CHECK = 2  # Pageviews, on no device and in no incident. The scorer would not look at them.
 _LATENESS_KEPT = 31 / 32  # Of an account's lateness, by each late session that it was enough for.
 
 
@@ -69,7 +70,8 @@ class Admission:
         if not (run := run and self._background.without(key, account, run)):
             return run
         continued = self._reopen(key, account, run, nearby) if nearby else ()
-        kept = self._sessions.add(run, self._step.now, account.lateness)
+        unchecked = 0 if account.risk_state.suspects else _TOO_FEW_TO_CHECK
+        kept = self._sessions.add(run, self._step.now, account.lateness, unchecked)
         for closed in continued:
             self._link(user, client, closed)
         counts["accepted"] += len(kept)
@@ -88,12 +90,12 @@ class Admission:
             while session.id in taken:
                 session.id = session_id(user, session.id, session.start)
         if self._mode != "replay":
-            self._ledger.record(key, account, client, counted := CountedSession.of(session))
+            counted = CountedSession.of(session)
             # A session that was closed before its time, by a flush or a flood, stays closed. So does one that led up
             # to a login, so that the user's erasure leaves no copy of it.
-            on_time = self._mode == "live" and self._sessions.closes_at(session) < self._step.now
-            if on_time and account.counted and not session.logins:
-                counted.slot = self._closed.keep(key, account.counted, session)
+            if self._mode == "live" and not session.logins and self._sessions.closes_at(session) < self._step.now:
+                counted.slot = self._closed.keep(key, self._ledger.counted(account), session)
+            self._ledger.record(key, account, client, counted)
             if session.lateness and not session.revision:
                 account.lateness = int(account.lateness * _LATENESS_KEPT)
         session.id = session.session_id

@@ -51,7 +51,7 @@ VOTING      = DAY        # no sooner than this after the first,
 ABANDONED   = 7 * DAY    # and no later than this.
 LAPSES      = 14 * DAY   # After its last steady run, a target counts again.
 LONG        = 3 * HOUR   # A client is watched from a session this long,
-RESTLESS    = 6, 10 * HOUR  # or from so many sessions in such a time.
+RESTLESS    = 6          # or from so many in a row.
 MOST_FOUND  = 256        # Targets for everybody, for one account, and pages that are named.
 MOST_BALLOTS, MOST_VOTERS = 1024, 4096
 # fmt: on
@@ -123,13 +123,14 @@ class Background:
         """
         if not self._on:
             return session
-        visits, (many, within), client = account.visits, RESTLESS, session.client
+        client, follows = session.client, account.latest and session.start - account.latest[-1].end <= LONGEST_PAUSE
+        account.in_a_row = account.in_a_row + 1 if follows else 0
         if session.end - self._swept > HOUR:
             self._sweep(session.end)
         if not session.revision and (
             session.end - session.start >= LONG
-            or (len(visits) >= many and visits[-many].end > session.end - within)
-            or ((not visits or session.start - visits[-1].end <= LONGEST_PAUSE) and (key, client) in self._watched)
+            or account.in_a_row >= RESTLESS
+            or ((follows or not account.latest) and (key, client) in self._watched)
         ):
             self._watch(key, account, session.user, client, chain(_requests(session), _only_counted(session)))
         if not (self._ballots or self.found.everybody or account.polled):

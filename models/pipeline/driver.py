@@ -29,7 +29,7 @@ from clickprint.models.pipeline.config import Mode, PipelineConfig
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.erasure import Erasure
 from clickprint.models.pipeline.incidents import Incidents
-from clickprint.models.pipeline.interest_tracker import InterestTracker
+from clickprint.models.pipeline.interest_tracker import InterestTracker, Run
 from clickprint.models.pipeline.ledger import Ledger
 from clickprint.models.pipeline.logins import Logins
 from clickprint.models.pipeline.open_table import OpenTable
@@ -85,13 +85,16 @@ class Pipeline:
             runs[pageview.user, pageview.client].append(pageview)
         keys = [owner_key(*lane) for lane in runs]
         self.accounts.load(keys)
+        admitted: list[Run] = []
         for key, run in zip(keys, runs.values(), strict=True):
             account = self.accounts.get(key)
-            run.sort(key=_TIME)
+            if len(run) > 1:
+                run.sort(key=_TIME)
             if kept := self.admission.admit(key, account, run):
-                self.interests.observe(key, account, kept)
+                admitted.append((key, account, kept))
                 if (client := kept[0].client) and is_cookie(client):
                     self.logins.note(kept, client)
+        self.interests.observe(admitted)
         self.logins.note_claims(claims)
         self.logins.hand_over()
 
@@ -178,7 +181,8 @@ class Pipeline:
         if not (browsed := self.background.review(key, account, source)):
             return None
         session = self._snapshots.take(browsed, account)
-        self._snapshots.closed(source)
+        if source.ip or source.user_agent:
+            self._snapshots.closed(source)
         due = Due(key, account, source, session, min(self.sessions.closes_at(source), now), True)
         if source.revision:
             self.step.out.counts["revised"] += 1
@@ -187,7 +191,9 @@ class Pipeline:
             if source.revision:
                 self.scorer.withdraw(source.user, account.risk_state, session.id)
                 supersede(account, source)
-            source.hours, shown = hours, (session.id, session.client, session.start, session.end, session.pageviews)
-            due.summary = SessionSummary(*shown, "enrolling", None, hours)
+            source.hours = hours
+            due.summary = SessionSummary(
+                session.id, session.client, session.start, session.end, session.pageviews, "enrolling", None, hours
+            )
             account.record(due.summary, self.scorer.calendar)
         return due

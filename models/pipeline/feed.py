@@ -15,9 +15,8 @@ def feed(pipeline: Pipeline, pageviews: list[Pageview]) -> None:
     """Take pageviews in time order.
 
     Sessions are checked and closed as if the pageviews came one by one, so how a stream is cut into calls changes no
-    verdict. They are handed on as one stream, so that they can still be scored in batches.
+    verdict.
     """
-    # Late events go in before anything is handed on, since they can change a session that is waiting for its score.
     late = bisect_left(pageviews, pipeline.step.now, key=_TIME)
     pipeline.add(pageviews[:late])
     pipeline.verdicts.give(_add_between_timers(pipeline, pageviews, late))

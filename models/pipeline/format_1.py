@@ -15,7 +15,7 @@ def counted_from_spans(account: Account, gap: int) -> Counted:
     spans |= {(visit.client, visit.start): visit.end for visit in account.visits}
     counted = Counted(until=max(spans.values(), default=0))
     for (client, start), end in spans.items():
-        counted.recent.setdefault(client, []).append(CountedSession(start, end - start, unknown_from=0))
+        counted.recent.append((client, CountedSession(start, end - start, unknown_from=0)))
     account.closed = []
     if account.visits:
         account.enrolled = [rest for span in account.enrolled if (rest := _unlisted(span, account))]

@@ -1,7 +1,8 @@
 """Keeps each user's interests in step with their pageviews, and takes an intruder's part out again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from msgspec import msgpack
 
@@ -20,8 +21,11 @@ from clickprint.models.state import Entry, Writes
 from clickprint.models.time import Calendar, stretches
 
 Hours = dict[int, dict[str, int]]
+Run = tuple[str, Account, list[Pageview]]
+"""An account with its key, and pageviews of one of its clients, in time order."""
 
 SITES = "sites"  # The key of the partition's `MainSites`, in the table `head`.
+_PAGE = attrgetter("page")
 _TOTALS = {pattern: "pattern:" + pattern for pattern in PATTERNS}
 
 
@@ -38,31 +42,28 @@ class InterestTracker:
         self._sites = decode_main_sites(dict(accounts.state.scan("head")).get(SITES))
         self.pages = SiteTagger(tagger, self._sites)
 
-    def observe(self, key: str, account: Account, run: list[Pageview]) -> None:
-        """Take pageviews of one client, in time order, as soon as they arrive. Anonymous ones only count for sites."""
-        user, interests, day_of = run[0].user, account.interests, self._calendar.day
-        if interests.main_sites and interests.main_sites != self._sites.settled:
-            self.pages.adopt(interests.main_sites)
-        for day, events in stretches(run, lambda event: day_of(event.time)):
-            pages: dict[str, int] = {}
-            seen: list[str] = []
-            for event in events:
+    def observe(self, runs: Sequence[Run]) -> None:
+        """Take pageviews as soon as they arrive. Anonymous ones only count for sites."""
+        sites, pages, any_own = self._sites, dict[str, int](), False
+        for _, account, run in runs:
+            if (main_sites := account.interests.main_sites) and main_sites != sites.settled:
+                self.pages.adopt(main_sites)
+            for event in run:
                 if event.tags:
-                    seen += self._tagger.tags(event.page, event.tags)
+                    any_own = True
                 else:
                     pages[event.page] = pages.get(event.page, 0) + 1
-            for site_id, keys in self.pages.count(pages):
-                self._merge_sections(site_id, keys, events[0].time)
-            if user is None:
+        for site_id, keys in self.pages.count(pages) if runs else ():
+            self._merge_sections(site_id, keys, runs[0][2][0].time)
+        day_of = self._calendar.day
+        for key, account, run in runs:
+            if (user := run[0].user) is None:
                 continue
-            if self._sites.trials:
-                self._note_settled(self.pages.visit(pages, key, day))
-            for tags in self.pages.tags(pages, None, user).values():
-                seen += tags
-            if (changes := interests.observe(day, dict.fromkeys(seen))) is not None:
-                interests.main_sites = self._sites.settled
-                self._accounts.touch(key, account, user)
-                self._announce(user, changes, events[0].time)
+            if (day := day_of(run[0].time)) == day_of(run[-1].time):
+                self._observe_day(key, account, user, day, run, any_own)
+            else:
+                for day, events in stretches(run, lambda event: day_of(event.time)):
+                    self._observe_day(key, account, user, day, events, any_own)
 
     def count(self, account: Account, source: OpenSession, session: Session) -> Hours:
         """Add a closed session's pageviews to its tags, and return them by local hour and tag.
@@ -106,6 +107,26 @@ class InterestTracker:
         for tag in account.interests.tags:
             out.counts[f"pattern:{account.interests.pattern(tag)}"] -= 1
         out.interests = [change for change in out.interests if change.user != account.user]
+
+    def _observe_day(
+        self, key: str, account: Account, user: str, day: int, events: Sequence[Pageview], any_own: bool
+    ) -> None:
+        """`any_own` says that some events may have brought their own tags."""
+        time = events[0].time
+        seen: dict[str, None] = {}
+        if any_own:
+            seen = {tag: None for event in events if event.tags for tag in self._tagger.tags(event.page, event.tags)}
+            events = [event for event in events if not event.tags]
+        if self._sites.trials:
+            self._note_settled(self.pages.visit(map(_PAGE, events), key, day))
+        for tags in self.pages.tags(map(_PAGE, events), None, user).values():
+            for tag in tags:
+                seen[tag] = None
+        if (changes := account.interests.observe(day, seen)) is not None:
+            account.interests.main_sites = self._sites.settled
+            self._accounts.touch(key, account, user)
+            if changes:
+                self._announce(user, changes, time)
 
     def _note_settled(self, keys: list[str]) -> None:
         for key in keys:

@@ -15,6 +15,7 @@ from clickprint.models.pipeline.format_1 import counted_from_spans
 from clickprint.models.pipeline.step import Step
 from clickprint.models.sessions.counted import ByClient, Counted, CountedSession
 from clickprint.models.sessions.open_session import LONGEST
+from clickprint.models.sessions.packed import Packed
 from clickprint.models.state import Entry, StateReader, Writes
 from clickprint.models.time import DAY
 
@@ -24,7 +25,6 @@ MOST_IN_ROW = 2_000_000
 """Bytes. A larger row loses its fingerprints early, and then its oldest clients."""
 
 _WEEK = 7 * DAY
-_SPAN_BYTES = 20
 _CACHED_ROWS = 64
 
 _decode_row = msgpack.Decoder(ByClient).decode
@@ -40,21 +40,22 @@ class Ledger:
 
     def near(self, key: str, account: Account, client: str | None, first: int, last: int) -> list[CountedSession]:
         """The client's closed sessions to which an event between two times could belong, the last recorded first."""
-        counted, gap = self._counted(account), self._config.gap
+        counted, gap = self.counted(account), self._config.gap
         if first > counted.until + gap:
             return []
-        earliest, latest = (first - LONGEST) // _WEEK, (last + gap) // _WEEK
-        rows = [self._row(key, week) for week in counted.weeks if earliest <= week <= latest]
-        sessions = [one for row in (*rows, counted.recent) for one in row.get(client, ())]
+        earliest, latest, sessions = (first - LONGEST) // _WEEK, (last + gap) // _WEEK, []
+        if first <= counted.rows_until + gap:
+            rows = [self._row(key, week) for week in counted.weeks if earliest <= week <= latest]
+            sessions = [one for row in rows for one in row.get(client, ())]
+        sessions += [one for other, one in counted.unpack() if other == client]
         return [one for one in reversed(sessions) if one.start - gap <= last and first <= one.end + gap]
 
     def record(self, key: str, account: Account, client: str | None, session: CountedSession) -> None:
         """Remember a session that has closed. Call this before the account gets the session's summary."""
-        counted = self._counted(account)
-        _add(counted.recent, client, session)
-        counted.size += _SPAN_BYTES + len(session.fingerprints)
-        counted.until = max(counted.until, session.end)
-        if counted.size > MOST_IN_ACCOUNT:
+        counted = self.counted(account)
+        counted.recent.append((client, session))
+        counted.until = max(counted.until, session.start + session.length)
+        if len(counted.recent.data) > MOST_IN_ACCOUNT:
             self._move_to_rows(key, counted)
             self._age_rows(key, counted)
 
@@ -74,22 +75,22 @@ class Ledger:
         self.trim()
         return {"counted": {name: Entry(_encode_row(row)) if row else None for name, row in changed.items()}}
 
-    def _counted(self, account: Account) -> Counted:
+    def counted(self, account: Account) -> Counted:
+        """The account's record, which is made if it has none."""
         if account.counted is None:
             account.counted = counted_from_spans(account, self._config.gap)
         return account.counted
 
     def _move_to_rows(self, key: str, counted: Counted) -> None:
-        for client, sessions in counted.recent.items():
-            for session in sessions:
-                week = session.start // _WEEK
-                row = self._row(key, week) if week in counted.weeks else {}
-                _add(row, client, session)
-                self._write(key, week, row)
-                counted.weeks[week] = self._step.wall // DAY
-                if week not in counted.detailed:
-                    counted.detailed.append(week)
-        counted.recent, counted.size = {}, 0
+        for client, session in counted.unpack():
+            week = session.start // _WEEK
+            row = self._row(key, week) if week in counted.weeks else {}
+            _add(row, client, session)
+            self._write(key, week, row)
+            counted.weeks[week] = self._step.wall // DAY
+            if week not in counted.detailed:
+                counted.detailed.append(week)
+        counted.recent, counted.rows_until = Packed(), counted.until
 
     def _age_rows(self, key: str, counted: Counted) -> None:
         for week, day in list(counted.weeks.items()):

@@ -19,7 +19,7 @@ _FOR_ACCOUNT, _FOR_CLIENT = 8, 2
 
 def fetch_open(state: StateReader, user: str | None, client: str | None) -> list[OpenSession]:
     """The stored open sessions of a user, or of an anonymous client. Of very many, it finds this client's and a few."""
-    values = state.fetch("sessions", list(_known_keys(user, client)))
+    values = state.fetch("sessions", list(_known_keys(owner_key(user, client), client)))
     return [decode_session(value) for value in values if value]
 
 
@@ -54,15 +54,15 @@ class OpenTable:
 
     def _take_key(self, session: OpenSession) -> str:
         owner = owner_key(session.user, session.client)
-        others = (f"{owner}-x{number}" for number in count(session.serial))
-        key = next(key for key in chain(_known_keys(session.user, session.client), others) if key not in self._taken)
+        if (key := owner + "-0") in self._taken:
+            others = (f"{owner}-x{number}" for number in count(session.serial))
+            key = next(key for key in chain(_known_keys(owner, session.client), others) if key not in self._taken)
         self._taken.add(key)
         self._keys[session.serial] = key
         return key
 
 
-def _known_keys(user: str | None, client: str | None) -> Iterator[str]:
-    owner = owner_key(user, client)
+def _known_keys(owner: str, client: str | None) -> Iterator[str]:
     for number in range(_FOR_ACCOUNT):
         yield f"{owner}-{number}"
     for number in range(_FOR_CLIENT):

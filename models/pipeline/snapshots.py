@@ -1,6 +1,6 @@
 """Turns an open session into the `Session` that the models see."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 
 from msgspec.structs import replace
 
@@ -36,6 +36,7 @@ class Snapshots:
             times, pages = before.times + times, before.pages + pages
             tags = before.tags | (tags or {}) if before.tags else tags
         clients, other_devices = self._alongside(source, account, end)
+        page_tags, guard = self._tagger.tags(pages, tags, source.user), self._sessions.guard
         return Session(
             source.session_id,
             source.user,
@@ -45,7 +46,7 @@ class Snapshots:
             pageviews,
             times,
             pages,
-            page_tags := self._tagger.tags(pages, tags, source.user),
+            page_tags,
             ip,
             user_agent,
             clients,
@@ -56,7 +57,7 @@ class Snapshots:
             other_devices,
             before.id if before else None,
             len(before.times) if before else 0,
-            tuple(map(pages.index, filter(guard, page_tags))) if (guard := self._sessions.guard) else (),
+            tuple(map(pages.index, filter(guard, page_tags))) if guard else (),
             source.logins,
         )
 
@@ -71,7 +72,7 @@ class Snapshots:
         self, source: OpenSession, account: Account, end: int
     ) -> tuple[tuple[str | None, ...], tuple[Device, ...]]:
         """The user's other clients that were active between the session's start and `end`, and the devices nearby."""
-        start, client, visits = source.start, source.client, account.visits
+        start, client = source.start, source.client
         clients: dict[str | None, None] = {}
         devices = source.alongside_devices
         for other in self._sessions.beside(source, _NEARBY_CLIENTS):
@@ -79,9 +80,8 @@ class Snapshots:
                 devices = (*devices, *other.shown())
                 if other.end >= start:
                     clients[other.client] = None
-        if visits and visits[-1].end >= start:
-            first = bisect_left(visits, start, key=BY_END)
-            for summary in visits[first : first + _NEARBY_CLIENTS]:
+        if account.latest and account.latest[-1].end >= start:
+            for summary in account.ending_from(start)[:_NEARBY_CLIENTS]:
                 if summary.client != client and summary.start <= end:
                     clients[summary.client] = None
         return tuple(clients), _up_to(joined_devices(devices), end) if devices else ()

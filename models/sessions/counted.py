@@ -1,11 +1,12 @@
 """What is remembered of a closed session, to tell its repeats from its late events."""
 
-from msgspec import Struct
+from msgspec import Struct, field, msgpack
 
 from clickprint.models.ids import session_id
 from clickprint.models.records import Pageview
 from clickprint.models.sessions import fingerprints
 from clickprint.models.sessions.open_session import LONGEST, OpenSession
+from clickprint.models.sessions.packed import Packed
 
 
 class CountedSession(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -64,14 +65,19 @@ class CountedSession(Struct, array_like=True, omit_defaults=True, gc=False):
 
 
 ByClient = dict[str | None, list[CountedSession]]
+_RECENT = msgpack.Decoder(list[tuple[str | None, CountedSession]])
 
 
 class Counted(Struct, array_like=True, omit_defaults=True):
     """An account's closed sessions. The latest are here, and the others in one stored row for each week."""
 
-    recent: ByClient = {}
-    size: int = 0  # Roughly the bytes in `recent`.
+    recent: Packed = field(default_factory=Packed)  # Pairs of a client and a session, as they were recorded.
     until: int = 0  # The latest end.
     closes: int = 0  # How many sessions were given a slot.
     weeks: dict[int, int] = {}  # Each week that has a row, with the day on the wall clock when it was last added to.
     detailed: list[int] = []  # The weeks whose rows still have fingerprints.
+    rows_until: int = 0  # The latest end in a row.
+
+    def unpack(self) -> list[tuple[str | None, CountedSession]]:
+        """The sessions in `recent`, each with its client."""
+        return self.recent.unpack(_RECENT)

@@ -33,7 +33,7 @@ class PreLogin(Struct, array_like=True, gc=False):
     tags: dict[str, tuple[str, ...]] | None = None
 
 
-class OpenSession(Struct, array_like=True, gc=False):
+class OpenSession(Struct, array_like=True, omit_defaults=True, gc=False):
     """`times` and `pages` are in time order. `tags` holds the tags that events brought with them, by page."""
 
     user: str | None
@@ -89,7 +89,8 @@ class OpenSession(Struct, array_like=True, gc=False):
     def absorb(self, other: "OpenSession") -> None:
         """Take in a session that starts no earlier than this one."""
         if self.items or other.items:
-            self.items = (self.items or [0] * len(self.times)) + (other.items or [0] * len(other.times))
+            self.items = self.items or [0] * len(self.times)
+            self.items += other.items or [0] * len(other.times)
         self.times += other.times
         self.pages += other.pages
         if other.start < self.end:
@@ -98,11 +99,14 @@ class OpenSession(Struct, array_like=True, gc=False):
             self.items = self.items and [self.items[at] for at in order]
         if self.devices or other.devices or self.ip != other.ip or self.user_agent != other.user_agent:
             self.devices = distinct_devices(self.shown() + other.shown())
+        if not (self.client or self.ip or self.user_agent) and (other.ip or other.user_agent):
+            self.checked_pageviews = 0  # A device is worth a look.
         later, earlier = (other, self) if other.end >= self.end else (self, other)
         self.ip, self.user_agent = later.ip or earlier.ip, later.user_agent or earlier.user_agent
         self.end = later.end
         self.pageviews += other.pageviews
-        self.arrival = max(self.arrival, other.arrival)
+        if other.arrival > self.arrival:
+            self.arrival = other.arrival
         self.early_alert_id, self.ruling = self.early_alert_id or other.early_alert_id, self.ruling or other.ruling
         if other.lateness > self.lateness:
             self.lateness = other.lateness

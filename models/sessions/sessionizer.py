@@ -15,7 +15,7 @@ Anonymous sessions, and a user's beyond a hundred clients at once, have *low pri
 those, so they have no checkpoints, a limit, and timers of their own that keep no user waiting.
 """
 
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import islice, pairwise
@@ -37,7 +37,7 @@ MANY_CLIENTS = 100
 MOST_LOW_PRIORITY = 250_000
 """In one partition. Past that, the low-priority sessions that are nearest their close are cut short."""
 
-_START = attrgetter("start")
+_START, _ID = attrgetter("start"), attrgetter("id")
 
 
 class Check(Struct, gc=False):
@@ -77,27 +77,33 @@ class Sessionizer:
             self.open[session.serial] = session
             self._set_timer(session, self._next_moment(session, self.closes_at(session)))
 
-    def add(self, run: list[Pageview], arrival: int, lateness: int = 0) -> list[Pageview]:
+    def add(self, run: list[Pageview], arrival: int, lateness: int = 0, unchecked: int = 0) -> list[Pageview]:
         """Take events of one lane, in time order, at event time `arrival`. Return those that were no repeats.
 
         `lateness` is how late this lane's events have been known to come. It bears only on a session that is late too.
+        A user's only session, if it shows no device, passes no checkpoint with up to `unchecked` pageviews.
         """
-        lane = self._lanes.setdefault(run[0].user, {}).setdefault(run[0].client, [])
-        kept = []
-        for events in self._between_pauses(run):
-            if [event for event in events if event.id]:
-                events = self._without_repeats(events, lane)
-            for part in self._between_pauses(events):  # A repeat may have bridged one.
-                piece, lag = _piece(part, arrival)
-                # Very old events are most likely an upload, which is complete, unless the lane is known to run late.
-                if lag > self.grace and (lateness or lag <= LONGEST_WAIT):
-                    piece.lateness = max(lag, lateness)
-                if (guard := self.guard) and piece.user is not None and any(map(guard, piece.pages)):
-                    times = {event.time: None for event in part if guard(event.page)}
-                    piece.guarded = tuple(islice(times, MOST_GUARDED))
-                self._place(piece, lane)
-                kept += part
-        return kept
+        first, guard = run[0], self.guard
+        if (lanes := self._lanes.get(first.user)) is None:
+            lanes = self._lanes[first.user] = {}
+        else:
+            unchecked = 0
+        if (lane := lanes.get(first.client)) is None:
+            lane = lanes[first.client] = []
+        if any(map(_ID, run)):
+            run = self._without_repeats(run, lane)
+        for part in self._between_pauses(run):
+            piece, lag = _piece(part, arrival)
+            # Very old events are most likely an upload, which is complete, unless the lane is known to run late.
+            if lag > self.grace and (lateness or lag <= LONGEST_WAIT):
+                piece.lateness = max(lag, lateness)
+            if guard and piece.user is not None and any(map(guard, piece.pages)):
+                times = {event.time: None for event in part if guard(event.page)}
+                piece.guarded = tuple(islice(times, MOST_GUARDED))
+            if unchecked and not (lane or piece.client or piece.ip or piece.user_agent):
+                piece.checked_pageviews = unchecked
+            self._place(piece, lane)
+        return run
 
     def reopen(self, session: OpenSession, arrival: int) -> None:
         """Put back a session that had closed, as its next revision. It passes no more checkpoints."""
@@ -117,11 +123,12 @@ class Sessionizer:
         """
         left, (normal, low) = [most, most], self._timers
         while True:
-            normal_next = normal[0][0] if normal and left[0] else now
-            low_next = -1 if len(low) > MOST_LOW_PRIORITY else low[0][0] if low and left[1] > 0 else now
-            if min(normal_next, low_next) >= now:
+            heap, first = normal, normal[0][0] if normal and left[0] else now
+            if low and (len(low) > MOST_LOW_PRIORITY or (left[1] > 0 and low[0][0] < first and low[0][0] < now)):
+                heap = low
+            elif first >= now:
                 return
-            timer, serial = heappop(low if low_next < normal_next else normal)
+            timer, serial = heappop(heap)
             session = self.open.get(serial)
             if session is None or session.timer != timer:
                 continue
@@ -133,9 +140,8 @@ class Sessionizer:
             elif moment < closes_at:
                 check = self._pass_check(session, moment)
                 self._set_timer(session, self._next_moment(session, closes_at))
-                if check:
-                    left[session.low_priority] -= 1
-                    yield session, check
+                left[session.low_priority] -= 1
+                yield session, check
             else:
                 left[session.low_priority] -= 1
                 self.remove(session)
@@ -175,7 +181,8 @@ class Sessionizer:
         end = session.end
         if session.lateness:
             end = min(end + session.lateness, max(end, session.arrival) + LONGEST_WAIT)
-        return max(end + self.gap, session.arrival) + self.grace
+        end += self.gap
+        return (end if end > session.arrival else session.arrival) + self.grace
 
     def lane(self, user: str | None, client: str | None) -> Sequence[OpenSession]:
         """The open sessions of one user and client, in order of start."""
@@ -198,7 +205,7 @@ class Sessionizer:
         """Take an open session out, so that `due` never yields it."""
         lanes = self._lanes[session.user]
         lane = lanes[session.client]
-        at = bisect_right(lane, session.start, key=_START) - 1
+        at = 0 if lane[0] is session else bisect_right(lane, session.start, key=_START) - 1
         while lane[at] is not session:  # Two that were opened again can start together.
             at -= 1
         del lane[at]
@@ -214,22 +221,33 @@ class Sessionizer:
         pauses = [at for at in range(1, len(run)) if run[at].time - run[at - 1].time > self.gap]
         return [run[first:last] for first, last in pairwise([0, *pauses, len(run)])]
 
-    def _without_repeats(self, events: list[Pageview], lane: list[OpenSession]) -> list[Pageview]:
-        seen: set[int] = set()
-        for at in reversed(range(bisect_right(lane, events[-1].time + self.gap, key=_START))):
-            if lane[at].end + self.gap < events[0].time:
-                break
-            seen.update(lane[at].ids or ())
+    def _without_repeats(self, run: list[Pageview], lane: list[OpenSession]) -> list[Pageview]:
+        """An id repeats one from the same stretch between pauses, or from an open session that the stretch touches."""
         kept = []
-        for event in events:
-            if event.id:
-                if (digest := id_digest(event.id)) in seen:
-                    continue
-                seen.add(digest)
-            kept.append(event)
+        for events in self._between_pauses(run):
+            seen: set[int] = set()
+            for at in reversed(range(bisect_right(lane, events[-1].time + self.gap, key=_START))):
+                if lane[at].end + self.gap < events[0].time:
+                    break
+                seen.update(lane[at].ids or ())
+            for event in events:
+                if event.id:
+                    if (digest := id_digest(event.id)) in seen:
+                        continue
+                    seen.add(digest)
+                kept.append(event)
         return kept
 
     def _place(self, piece: OpenSession, lane: list[OpenSession]) -> None:
+        if not lane or lane[-1].start <= piece.start:  # As when events come in order: no other session is concerned.
+            last = lane[-1] if lane and self._joins(lane[-1], piece) else piece
+            if piece.end <= last.start + LONGEST:
+                if last is piece:
+                    lane.append(piece)
+                else:
+                    last.absorb(piece)
+                self._keep(last)
+                return
         at = bisect_right(lane, piece.start, key=_START)
         lane.insert(at, piece)
         reach = piece.start
@@ -285,19 +303,20 @@ class Sessionizer:
         if session.guarded:
             moment = min(moment, session.guarded[0] - 1)  # A timer goes off once event time has passed it.
         if session.checked_pageviews < len(session.times) and session.checkpoint < len(self.checkpoints):
-            lag = max(0, session.arrival - session.end) if session.lateness else 0
-            moment = min(moment, session.start + self.checkpoints[session.checkpoint] + lag)
+            age = session.times[session.checked_pageviews] - session.start  # At the first pageview that no check saw.
+            if (at := bisect_left(self.checkpoints, age, session.checkpoint)) < len(self.checkpoints):
+                lag = max(0, session.arrival - session.end) if session.lateness else 0
+                if (checkpoint := session.start + self.checkpoints[at] + lag) < moment:
+                    return checkpoint
         return moment
 
-    def _pass_check(self, session: OpenSession, moment: int) -> Check | None:
-        """None for a checkpoint by which there was nothing new."""
+    def _pass_check(self, session: OpenSession, moment: int) -> Check:
         if session.guarded and session.guarded[0] - 1 == moment:
             return self._pass_guarded(session)
-        until = session.start + self.checkpoints[session.checkpoint]
-        session.checkpoint += 1
-        if (pageviews := bisect_right(session.times, until)) <= session.checked_pageviews:
-            return None
-        session.checked_pageviews = pageviews
+        age = session.times[session.checked_pageviews] - session.start
+        at = bisect_left(self.checkpoints, age, session.checkpoint)
+        until = session.start + self.checkpoints[at]
+        session.checkpoint, session.checked_pageviews = at + 1, bisect_right(session.times, until)
         self.changed.add(session.serial)
         return Check(moment, until)
 
@@ -315,13 +334,16 @@ class Sessionizer:
 
 def _piece(events: list[Pageview], arrival: int) -> tuple[OpenSession, int]:
     """A session of these events, and the longest that one of them took to arrive."""
-    times, pages = [event.time for event in events], [intern(event.page) for event in events]
-    piece = OpenSession(events[0].user, events[0].client, times[0], times[-1], len(times), times, pages)
-    if any(items := [event.item for event in events]):
-        piece.items = items
-    ids, ip, user_agent, mixed = [], events[0].ip, events[0].user_agent, False
-    lag = arrival - times[0]
+    times: list[int] = []
+    pages: list[str] = []
+    first, items = events[0], []
+    piece = OpenSession(first.user, first.client, first.time, events[-1].time, len(events), times, pages)
+    ids, ip, user_agent, mixed = [], first.ip, first.user_agent, False
+    lag = arrival - first.time
     for event in events:
+        times.append(event.time)
+        pages.append(intern(event.page))
+        items.append(event.item)
         if event.arrival:
             arrival, lag = max(arrival, event.arrival), max(lag, event.arrival - event.time)
         if event.id:
@@ -330,6 +352,8 @@ def _piece(events: list[Pageview], arrival: int) -> tuple[OpenSession, int]:
             piece.tag(intern(event.page), event.tags)
         if event.ip != ip or event.user_agent != user_agent:
             ip, user_agent, mixed = event.ip or ip, event.user_agent or user_agent, True
+    if any(items):
+        piece.items = items
     if mixed:
         sightings = (Device(one.ip, one.user_agent, one.time, one.time) for one in events if one.ip or one.user_agent)
         piece.devices = distinct_devices(sightings)

@@ -6,7 +6,7 @@ from clickprint.models.interests.tagging.main_sites import MainSites
 from clickprint.models.interests.tagging.sections import bare_name
 from clickprint.models.interests.tagging.tagger import Tagger
 
-_CACHED = 1 << 13
+_CACHED = 1 << 15
 
 Tags = tuple[str, ...]
 
@@ -29,10 +29,9 @@ class SiteTagger:
     def tags(self, pages: Iterable[str], own: Mapping[str, Tags] | None, user: str | None) -> dict[str, Tags]:
         """The tags of each distinct page. `own` has those that events brought. The user's own name is no section."""
         known, tags = self._tags, {}
-        if len(known) > _CACHED:
-            self._forget()
         for page in pages:
-            tags[page] = known.get(page) or self._look_up(page)
+            if page not in tags:
+                tags[page] = known.get(page) or self._look_up(page)
         if self._section_names and user and (name := bare_name(user)) in self._section_names:
             tags |= {page: self._tagger.tags(page) for page in tags if bare_name(tags[page][0]) == name}
         if own:
@@ -42,6 +41,8 @@ class SiteTagger:
     def count(self, pages: Mapping[str, int]) -> list[tuple[int, list[str]]]:
         """Add pageviews, by page. Return each site whose trial has failed, with the accounts that have its sections."""
         sites, self.changed = self.sites, True
+        if len(self._tags) > _CACHED:
+            self._forget()
         trials = len(sites.trials)
         failed = sites.count(pages, self._tagger.site)
         if failed or len(sites.trials) != trials:

@@ -42,7 +42,7 @@ class Partition:
 
     def browse(self, user, day, *pages, tags=()):
         account, times = self.accounts.get(key := owner_key(user)), [day * DAY] * len(pages)
-        self.tracker.observe(key, account, [Pageview(day * DAY, page, user, tags=tags) for page in pages])
+        self.tracker.observe([(key, account, [Pageview(day * DAY, page, user, tags=tags) for page in pages])])
         own = dict.fromkeys(pages, tags) if tags else None
         self.close(OpenSession(user, None, times[0], times[0], len(pages), times, list(pages), own))
 
