@@ -59,9 +59,8 @@ class Account(Struct, omit_defaults=True):
     closed: list[tuple[str | None, int, int]] = []  # A client, and the times that belong to a session of it.
     counted: Counted | None = None
     lateness: int = 0  # How late its events came when a session had to be opened again.
-    latest: list[SessionSummary] = field(
-        default_factory=list, name="visits"
-    )  # The end of `visits`: at least the last one.
+    # `visits` is stored in two parts: `earlier`, and then `latest`, which has at least the last one.
+    latest: list[SessionSummary] = field(default_factory=list, name="visits")
     finding: str | None = None  # The id of the latest one.
     interests: Interests = field(default_factory=Interests)
     risk_state: AccountRiskState = field(default_factory=AccountRiskState, name="dossier")
@@ -69,7 +68,7 @@ class Account(Struct, omit_defaults=True):
     devices: str = ""  # Short hashes of the cookies, networks and browsers that it knows, the latest last.
     listed: dict[str, str] = {}  # For its latest sessions that a campaign lists, the campaign's finding.
     in_a_row: int = 0  # Sessions since the last pause of some hours.
-    earlier: list[PackedSummaries] = []  # The rest of `visits`.
+    earlier: list[PackedSummaries] = []
 
     @property
     def visits(self) -> list[SessionSummary]:
@@ -82,9 +81,17 @@ class Account(Struct, omit_defaults=True):
             self.earlier = []
         return self.latest
 
+    def last(self, count: int) -> list[SessionSummary]:
+        """The last few of `visits`, to be read only. This unpacks no more than it must."""
+        summaries, earlier = self.latest, reversed(self.earlier)
+        while len(summaries) < count and (packed := next(earlier, None)):
+            summaries = packed.unpack(_SUMMARIES) + summaries
+        return summaries[-count:]
+
     def ending_from(self, time: int) -> list[SessionSummary]:
-        """The summaries of the sessions that ended at this time or later."""
-        summaries = self.visits if self.earlier and self.earlier[-1].end >= time else self.latest
+        """The summaries of the sessions that ended at this time or later, to be read only."""
+        earlier = self.earlier[bisect_left(self.earlier, time, key=BY_END) :]
+        summaries = [one for packed in earlier for one in packed.unpack(_SUMMARIES)] + self.latest
         return summaries[bisect_left(summaries, time, key=BY_END) :]
 
     def take_summary(self, session_id: str) -> SessionSummary | None:

@@ -3,7 +3,7 @@
 Theory of operation
 -------------------
 
-    add      admission (repeats, late events, background) -> sessionizer -> interests, logins
+    add      admission (repeats, late events, background) -> sessionizer -> interests, logins, campaigns
     advance  sessionizer -> snapshots -> verdicts (identification, alerting) -> incidents (findings)
     apply    feedback and mutes -> incidents; erasures -> erasure
 
@@ -22,6 +22,7 @@ from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.account import SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.across_accounts import AcrossAccounts
 from clickprint.models.pipeline.admission import Admission
 from clickprint.models.pipeline.background import Background
 from clickprint.models.pipeline.commands import Command, Forget
@@ -75,6 +76,7 @@ class Pipeline:
         self.findings = FindingTracker(state if self._live else EmptyState(), scorer.policy.hold, config.shadow)
         stages = self.findings, scorer, self.sessions, self.interests, self.accounts
         self.incidents = Incidents(*stages, config.watchlist, self.step)
+        self.across = AcrossAccounts(self.incidents, config, self._live)
         self.verdicts = Verdicts(scorer, self.incidents, self.step, config.gap)
         self.erasure = Erasure(*stages, self.ledger, self.closed, self.step)
 
@@ -92,11 +94,13 @@ class Pipeline:
                 run.sort(key=_TIME)
             if kept := self.admission.admit(key, account, run):
                 admitted.append((key, account, kept))
+                self.across.observe(account, kept)
                 if (client := kept[0].client) and is_cookie(client):
                     self.logins.note(kept, client)
         self.interests.observe(admitted)
         self.logins.note_claims(claims)
         self.logins.hand_over()
+        self.across.deliver()
 
     def advance(self, now: int, most: float = inf) -> None:
         """Move event time on: check open sessions, and close those that are over, up to `most`, in time order.
@@ -121,14 +125,17 @@ class Pipeline:
     def flush(self) -> None:
         """Close every session, without moving event time."""
         self.verdicts.give(self._due(_END_OF_TIME))
+        self.across.announce(_END_OF_TIME)
 
     def apply(self, command: Command, owns: Callable[[str], bool]) -> list[str]:
         """Carry out a command. `owns` says whether a key is this partition's. Return the keys of erased users."""
         if isinstance(command, Forget):
             self.logins.erase(command.key)
             self.background.erase(command.key)
+            self.across.forget(command.key, owns(command.key))
             return self.erasure.forget(command, owns(command.key))
         self.incidents.apply(command, owns)
+        self.across.deliver()
         return []
 
     def drain(self) -> tuple[Outputs, Writes]:
@@ -136,6 +143,7 @@ class Pipeline:
 
         Only a live pipeline commits as it goes. Any other keeps its accounts until `drain_accounts` is called.
         """
+        across = self.across.drain()
         out, self.step.out = self.step.out, Outputs()
         out.findings, writes = self.findings.drain()
         changed, self.sessions.changed = self.sessions.changed, set()
@@ -145,7 +153,7 @@ class Pipeline:
             return out, {}
         writes["sessions"] = self._table.drain(changed, self.sessions.open)
         writes["head"] = self.interests.drain().get("head", {}) | self.background.drain().get("head", {})
-        return out, writes | self.closed.drain() | self.logins.drain() | self.drain_accounts()
+        return out, writes | across | self.closed.drain() | self.logins.drain() | self.drain_accounts()
 
     def drain_accounts(self) -> Writes:
         """The writes for the accounts that changed, and for their rows, whose keys start with the account's."""

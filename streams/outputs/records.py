@@ -96,7 +96,7 @@ def encode(out: Outputs, rejected: Iterable[Rejected], settings: Settings) -> Re
         ],
         "alerts": [
             Record(
-                finding.user,
+                finding.user or finding.id,
                 encode_alert(finding, settings.alert_format, settings.console_url),
                 cloud_event_headers(finding, settings.alert_format),
             )

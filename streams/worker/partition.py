@@ -18,6 +18,7 @@ from clickprint.streams.outputs.files import OutputFiles
 from clickprint.streams.outputs.records import Records, encode
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.checkpoint import Checkpoint
+from clickprint.streams.stores.mailbox import Mailbox
 from clickprint.streams.stores.recent import note_input
 from clickprint.streams.stores.session_log import SessionLog
 from clickprint.streams.worker.neighbours import Neighbours
@@ -52,6 +53,7 @@ class Partition:
         self.committed = 0.0
         self._rejected: list[Rejected] = []
         self._log = SessionLog(state, settings.retention)
+        self._mailbox = Mailbox(state, partitions, pipeline.across)
         self._moved = False
         self._swept = 0
         self._next_user_expiry = 0.0
@@ -63,6 +65,7 @@ class Partition:
         """Run what is new in the packs through the pipeline, and move event time on. `wall` is the wall clock."""
         checkpoint, pipeline = self.checkpoint, self.pipeline
         pipeline.step.wall = wall
+        self._mailbox.exchange(wall)
         for pack in packs:
             if pack.sources.listed > checkpoint.listed:
                 checkpoint.listed = pack.sources.listed
@@ -80,6 +83,8 @@ class Partition:
 
     def execute(self, command: Command) -> None:
         """Carry out a command as part of the current step."""
+        if isinstance(command, Forget):
+            self._mailbox.recall()
         self.erased += self.pipeline.apply(command, self._neighbours.owns)
         if isinstance(command, Forget):
             self._log.erase(command.key)
@@ -87,6 +92,7 @@ class Partition:
     def finish(self, force: bool = False) -> tuple[Outputs, Writes] | None:
         """End the step, and give what to commit. None if only the clock has moved, and not for long."""
         checkpoint, pipeline, (out, writes) = self.checkpoint, self.pipeline, self.pipeline.drain()
+        writes |= self._mailbox.drain(pipeline.step.wall)
         for rejected in self._rejected:
             out.counts["rejected:" + rejected.reason] += 1
         records = encode(out, self._rejected, self.settings)

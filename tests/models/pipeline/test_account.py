@@ -1,0 +1,39 @@
+"""An account's summaries, most of which are kept packed."""
+
+from random import Random
+
+import pytest
+from msgspec import msgpack
+
+from clickprint.models.pipeline.account import FEWEST_SUMMARIES, MOST_SUMMARIES, RULING_DAYS, Account, SessionSummary
+from clickprint.models.time import DAY, HOUR, MINUTE, Calendar
+
+
+def recorded(ends):
+    account = Account("ann")
+    for end in ends:
+        account.record(summary := SessionSummary(str(end), None, end, end, 1, "enrolling", None, {}), Calendar())
+        summary.verdict = "match"
+    return msgpack.decode(msgpack.encode(account), type=Account)
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize(("step", "count"), [(HOUR, 30), (DAY, 200), (HOUR, 600), (MINUTE, 2200)])
+def test_the_latest_are_kept_in_order_and_within_bounds(step, count, shuffled):
+    ends = [number * step for number in range(count)]
+    account = recorded(Random(1).sample(ends, count) if shuffled else ends)
+    assert [one.end for one in account.last(13)] == [one.end for one in account.ending_from(ends[-13])] == ends[-13:]
+    kept = [(one.end, one.verdict) for one in account.visits]
+    assert kept == [(end, "match") for end in ends[-len(kept) :]]
+        (end, "match") for end in ends[-len(account.visits) :]
+    ]
+    needed = min(count, max(FEWEST_SUMMARIES, RULING_DAYS * DAY // step), MOST_SUMMARIES - 30)
+    assert needed <= len(account.visits) <= min(needed + 50, MOST_SUMMARIES)
+
+
+def test_a_change_to_an_old_one_is_kept():
+    account = recorded(range(30))
+    account.visits[3].ruling = "intruder"
+    account.record(SessionSummary("new", None, 99, 99, 1, "match", None, {}), Calendar())
+    assert account.earlier
+    assert account.take_summary("3").ruling == "intruder"
