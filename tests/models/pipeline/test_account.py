@@ -25,8 +25,6 @@ def test_the_latest_are_kept_in_order_and_within_bounds(step, count, shuffled):
     assert [one.end for one in account.last(13)] == [one.end for one in account.ending_from(ends[-13])] == ends[-13:]
     kept = [(one.end, one.verdict) for one in account.visits]
     assert kept == [(end, "match") for end in ends[-len(kept) :]]
-        (end, "match") for end in ends[-len(account.visits) :]
-    ]
     needed = min(count, max(FEWEST_SUMMARIES, RULING_DAYS * DAY // step), MOST_SUMMARIES - 30)
     assert needed <= len(account.visits) <= min(needed + 50, MOST_SUMMARIES)
 
