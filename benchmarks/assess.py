@@ -20,11 +20,13 @@ from benchmarks.processes import BenchmarkError
 from benchmarks.race import Referee, run_lap
 from benchmarks.throughput import HTTP_BATCH
 from benchmarks.workloads import log_workload, short_sessions
+from clickprint.models.simulation.people import AGENTS
 from clickprint.models.time import rfc3339
 from deploy.local.worker import Worker
 
 TARGET_MS = 20
 PER_SECOND = 40
+CHECKOUT = {"url": "https://shop.example/checkout", "ip": "192.0.2.7", "user_agent": AGENTS[0]}
 
 
 def assess(bench):
@@ -38,9 +40,8 @@ def _on_kafka(bench, workload):
     warm_up, lap = workload.laps(None)
     with bench.started(bench.clickprint) as (topics, service):
         run_lap(warm_up, topics, service, topics.stage)
-        referee = Referee(lap, topics, service)
         delays = _ask_during(lambda: send_evenly(lap, topics, rate), service.url, lap, rate)
-        referee.wait()
+        Referee(lap, topics, service).wait()
     return _row(f"Assess on Kafka, {workload.name}", rate, delays)
 
 
@@ -75,7 +76,7 @@ def _post(url, lap, rate=float("inf")):
 def _ask_during(load, url, lap, rate):
     """Run the load, and return the seconds that each request took meanwhile."""
     questions = [
-        msgspec.json.encode({"user": event.user, "timestamp": rfc3339(event.time), "url": "shop.example/checkout"})
+        msgspec.json.encode({"user": event.user, "timestamp": rfc3339(event.time), **CHECKOUT})
         for event in lap.events[:: round(rate / PER_SECOND)]
     ]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as asker, ThreadPoolExecutor(1) as loader:

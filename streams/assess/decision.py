@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from clickprint.models.alerting.records import Evidence
 from clickprint.models.alerting.risk_scorer import Case, RiskScorer
+from clickprint.models.findings.records import COORDINATOR
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.preview import preview
+from clickprint.models.pipeline.recognition import across_accounts
 from clickprint.models.records import Pageview
 from clickprint.models.state import StateReader
 
@@ -48,4 +50,5 @@ def decide(
     case = Case(due.session, account.risk_state, account.interests, False, due.guarded, history, due.source.ruling)
     with _scoring:
         found = scorer.decide(case)
+    found = across_accounts(found, due, state_of(COORDINATOR))
     return Decision(found.decision, found.risk, found.evidence, due.session.id)
