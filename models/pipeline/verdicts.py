@@ -20,7 +20,7 @@ class Verdicts:
             if not (due.closed or scorer.worth_checking(case)):
                 continue
             scored = scorer.score(case)
-            assessment = scorer.assess(scored)
+            assessment = self._incidents.assess(due, scored)
             scorer.learn(scored, assessment)
             if due.closed:
                 if due.summary:
