@@ -10,7 +10,6 @@ can lose its habit, and can change in no other way.
 """
 
 from functools import lru_cache
-from statistics import median_low
 from typing import Final, NamedTuple
 
 PATTERNS: Final = {
@@ -46,7 +45,7 @@ RHYTHM_PATIENCE   = 3     # A C4 outlasts a silence of this many cycles.
 C6_PEAK           = 1.5   # The mean length of connected peaks.
 # fmt: on
 
-_WEEKDAYS = [sum(1 << day for day in range(weekday, PERIOD, 7)) for weekday in range(7)]
+_WEEKDAYS = [(weekday, sum(1 << day for day in range(weekday, PERIOD, 7))) for weekday in range(7)]
 
 
 class Habit(NamedTuple):
@@ -92,7 +91,7 @@ def cycles(curve: int) -> list[int]:
     >>> cycles(0b1_00011_001)
     [3, 5]
     """
-    return sorted([len(zeros) + 1 for zeros in bin(peak_starts(curve)).split("1")[1:-1]])
+    return sorted(map(len, bin(peak_starts(curve))[3:].replace("1", "1 ").split()))  # Each is zeros and then a one.
 
 
 def usual_weekdays(curve: int) -> list[int]:
@@ -101,7 +100,7 @@ def usual_weekdays(curve: int) -> list[int]:
     if days < USUAL_SHARE * (span // 7):
         return []
     usual, strays = [], days
-    for weekday, mask in enumerate(_WEEKDAYS):
+    for weekday, mask in _WEEKDAYS:
         seen = (curve & mask).bit_count()
         if seen >= REPEATS and seen >= USUAL_SHARE * ((span - weekday + 6) // 7):
             usual.append(weekday)
@@ -115,12 +114,13 @@ def _even_cycle(curve: int) -> int | None:
     lengths = cycles(curve)
     if len(lengths) < REPEATS - 1:
         return None
-    median = median_low(lengths)
-    deviation = sum([abs(length - median) for length in lengths])
+    middle = (len(lengths) - 1) // 2
+    median, total = lengths[middle], sum(lengths)
+    deviation = total - 2 * sum(lengths[:middle]) - median * (len(lengths) - 2 * middle)  # The sum of each one's.
     if median >= 7 and lengths.count(median) > 1 and lengths[-1] == 2 * median:
         deviation -= median  # One peak was missed.
     allowed = min(UNEVENNESS, UNEVENNESS_STEP * (len(lengths) - 1))
-    return median if deviation <= allowed * sum(lengths) else None
+    return median if deviation <= allowed * total else None
 
 
 @lru_cache(1 << 14)

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from clickprint.models.interests.classes import PERIOD
 
+_from_bytes = int.from_bytes  # Looking it up on the type costs as much as the call.
+
 
 class DaySet(Struct, array_like=True, gc=False):
     """One or more days, less than a logging period apart, and the pageviews on them.
@@ -27,7 +29,7 @@ class DaySet(Struct, array_like=True, gc=False):
     def curve(self) -> int:
         """The days as a bit mask, whose lowest bit is `first`."""
         bits = self.bits
-        return bits if isinstance(bits, int) else int.from_bytes(bits)
+        return bits if isinstance(bits, int) else _from_bytes(bits)
 
     @property
     def last(self) -> int:

@@ -1,6 +1,6 @@
 """The virtual folksonomy: which tags a page has, and which tags and sites an output may name."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -23,19 +23,20 @@ class _Directory:
         self._entries = entries
         self._hosts_with_pages = {entry.partition("/")[0] for entry in entries if "/" in entry}
 
-    def matches(self, page: str) -> Iterator[Sequence[str]]:
+    def matches(self, page: str) -> list[Sequence[str]]:
         """The tags of each entry that covers a page: page prefixes first, then the host, then its parents."""
-        host, _, path = page.partition("/")
-        domains = [host]
-        while parent := domains[-1].partition(".")[2]:
-            domains.append(parent)
-        prefixes = []
-        for domain in filter(self._hosts_with_pages.__contains__, domains):
-            prefix = path
+        if not self._entries:
+            return []
+        domain, _, path = page.partition("/")
+        prefixes, domains = [], []
+        while domain:
+            domains.append(domain)
+            prefix = path if domain in self._hosts_with_pages else ""
             while prefix:
                 prefixes.append(f"{domain}/{prefix}")
                 prefix = prefix.rpartition("/")[0]
-        return filter(None, map(self._entries.get, prefixes + domains))
+            domain = domain.partition(".")[2]
+        return list(filter(None, map(self._entries.get, prefixes + domains)))
 
 
 class Tagger:
@@ -56,6 +57,7 @@ class Tagger:
         self._name_sensitive = name_sensitive
         self._telling = _telling_tags(lists)
         self._tags = lru_cache(_CACHED)(self._look_up)
+        self.genres = lru_cache(_CACHED)(self._genres)
         self.site = lru_cache(_CACHED)(self._site)
         self.section = lru_cache(_CACHED)(self._section)
         self._sensitive = lru_cache(_CACHED)(self._is_sensitive)
@@ -64,9 +66,9 @@ class Tagger:
         """The event's own tags, else the lists', else the built-in genres, else the registered domain."""
         return _first_distinct(own) if own else self._tags(page)
 
-    def genres(self, page: str) -> tuple[str, ...]:
+    def _genres(self, page: str) -> tuple[str, ...]:
         """A page's built-in genres, if it has any, whatever its tags are."""
-        return tuple(next(self._built_in.matches(page), ()))
+        return tuple(found[0]) if (found := self._built_in.matches(page)) else ()
 
     def may_name_tag(self, tag: str) -> bool:
         """A tag may be a site's domain, so it is judged as a site is."""
@@ -77,8 +79,8 @@ class Tagger:
         return self.may_name_tag(page_or_host) and all(map(self.may_name_tag, tags))
 
     def _look_up(self, page: str) -> tuple[str, ...]:
-        if listed := next(self._listed.matches(page), None):
-            return _first_distinct(listed)
+        if listed := self._listed.matches(page):
+            return _first_distinct(tuple(listed[0]))
         return self.genres(page) or (registered_domain(page.partition("/")[0]),)
 
     def _site(self, page: str) -> Site:
@@ -88,7 +90,7 @@ class Tagger:
     def _section(self, page: str) -> str | None:
         """A page's tag on a main site. None if it is listed, or if a neutral name would stand for a sensitive page."""
         section = section_of(page)
-        if section is None or any(self._listed.matches(page)):
+        if section is None or self._listed.matches(page):
             return None
         return None if self._sensitive(page) and not self._sensitive(section) else section
 
@@ -112,5 +114,6 @@ def _telling_tags(lists: Mapping[str, Sequence[str]]) -> set[str]:
     return beside - apart
 
 
-def _first_distinct(tags: Iterable[str]) -> tuple[str, ...]:
+@lru_cache(_CACHED)
+def _first_distinct(tags: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tags))[:TAGS_PER_PAGE]
