@@ -45,6 +45,20 @@ def test_an_owner_is_allowed_and_an_intruder_challenged_by_what_was_acknowledged
     eventually(lambda: busy.ask("GET", f"/v1/sessions/{after['session_id']}").status == 200)
 
 
+def test_a_passed_challenge_ends_the_challenges_and_a_confirmed_intruder_is_denied_anywhere(busy):
+    def decision(user, cookie):
+        return assess(busy, {"user": user, "url": CHECKOUT, **STRANGER, "client": cookie})
+
+    for user, cookie, ruling, expected in ("u3", "a1" * 8, "user", "allow"), ("u4", "b2" * 8, "intruder", "deny"):
+        busy.send([one | {"client": cookie} for one in (*strange_pages(user), pageview(user, 0, CHECKOUT, **STRANGER))])
+        answer = decision(user, cookie)
+        assert answer["decision"] == "challenge"
+        feedback = {"ruling": ruling, "user": user, "session_id": answer["session_id"]}
+        eventually(lambda feedback=feedback: busy.ask("POST", "/v1/feedback", feedback).status == 202, 30)
+        assert decision(user, cookie)["decision"] == expected
+    eventually(lambda: decision("u5", "b2" * 8)["decision"] == decision("nobody", "b2" * 8)["decision"] == "deny", 30)
+
+
 def test_asking_counts_and_learns_nothing(busy):
     def state():
         status = busy.get("/v1/status")
