@@ -46,7 +46,7 @@ def visit_of(account: Account, source: OpenSession, ip: str | None, user_agent: 
     client, known = source.client, account.devices
     if source.user is None or is_familiar(account, client, ip):
         return None
-    earlier = [summary.client for summary in account.visits[-_FRESH_COOKIES:] if summary.id != source.id]
+    earlier = [summary.client for summary in account.last(_FRESH_COOKIES) if summary.id != source.id]
     cookie, ip = cookie_key(client), address_of(client, ip)
     new_cookie = cookie[:_MARK] not in known and (bool(known) or client not in earlier)  # Format 1 kept no devices.
     new_browser = bool(known) and browser_key(user_agent)[:_MARK] not in known
@@ -83,8 +83,8 @@ def visits_in(
             if event.ip not in visits:
                 visits[event.ip] = visit_of(account, source, event.ip, event.user_agent, wall)
             if visit := visits[event.ip]:
-                page = xxh32_intdigest(event.page.encode(errors="replace"), event.item & 0xFFFFFFFF)
-                visit.pageviews.append((event.time, page))
+                item = 0 if guarded(event.page) else event.item & 0xFFFFFFFF  # There, an id is the account's own.
+                visit.pageviews.append((event.time, xxh32_intdigest(event.page.encode(errors="replace"), item)))
                 if visit.guarded is None and guarded(event.page):
                     visit.guarded = event.time
         for visit in visits.values():

@@ -33,7 +33,7 @@ class Standing(NamedTuple):
             account.risk_state.risk,
             account.finding,
             finding.risk if finding else 0,
-            max((summary.end for summary in account.visits), default=0),
+            max((summary.end for summary in account.latest), default=0),
             account.muted_until,
         )
 
@@ -73,7 +73,7 @@ def standing_entry(account: Account) -> Entry | None:
         return None
     state = account.risk_state
     risk = -1 if state.risk is None else int(state.risk * RISK_UNITS)
-    last = account.visits[-1].end // SECOND if account.visits else 0
+    last = account.latest[-1].end // SECOND if account.latest else 0
     row = StandingRow(account.user, state.learned >= ENROLMENT, risk, last, -(-account.muted_until // SECOND))
     if state.compromised:
         row.compromised, row.finding = True, account.finding

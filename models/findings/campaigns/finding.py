@@ -9,7 +9,7 @@ from clickprint.models.findings.flagged import new_finding
 from clickprint.models.findings.records import COORDINATOR, Finding, FlaggedSession
 from clickprint.models.records import Device
 
-RISK = 0.99
+RISK = 0.999
 """Campaigns and known intruders' clients are found by rule, so their risk is not measured."""
 SEVERITY: Severity = "high"
 

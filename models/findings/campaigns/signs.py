@@ -16,11 +16,13 @@ and `ENOUGH` points make a campaign. No innocent crowd has more than a few of th
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress, pairwise
+from operator import lt
 from typing import Literal
 
 from clickprint.models.alerting.records import Evidence
 from clickprint.models.findings.campaigns.visits import BRIEF, Visit
-from clickprint.models.time import DAY, MINUTE
+from clickprint.models.time import DAY, MINUTE, SECOND
 
 ACCOUNTS = 9
 WITHIN = DAY
@@ -28,9 +30,11 @@ ENOUGH = 6
 
 _MOST = 7  # Of the run's visits must show a sign.
 _RAPID = 3 * MINUTE * (ACCOUNTS - 1)
-_COMMON = 3  # The visits of a run that must show a page, for it to be part of a script.
+_BURST = SECOND * (ACCOUNTS - 1)
+_READING = 30 * SECOND  # How long a person may well stay on a page.
+_UNSTEADY = 3  # The longest pause between accounts over the shortest, past which the pace is not steady.
 
-Sign = Literal["one_client", "strangers", "newcomers", "script", "rapid", "abandoned", "one_browser", "guarded"]
+Sign = Literal["one_client", "strangers", "newcomers", "script", "rapid", "in_turn", "one_browser", "guarded"]
 
 SIGNS: dict[Sign, tuple[int, str]] = {
     "one_client": (3, "they share one cookie, which is new to each of them"),
@@ -38,9 +42,9 @@ SIGNS: dict[Sign, tuple[int, str]] = {
     "newcomers": (1, "most have only ever been used from other networks"),
     "script": (2, "the visits are brief, and go through the same pages"),
     "rapid": (1, "one account follows another within minutes"),
-    "abandoned": (1, "each account is left as soon as the next is entered"),
+    "in_turn": (1, "each account is soon left for the next"),
     "one_browser": (1, "they show the same browser"),
-    "guarded": (1, "most visits go straight to a guarded page"),
+    "guarded": (1, "those pages include a guarded one"),
 }
 """Each sign's points, and what the evidence says of it."""
 
@@ -72,14 +76,15 @@ def signs_of_campaign(run: Sequence[Visit], by_cookie: bool, now: int) -> list[E
     if _points([*signs, "script", "guarded"]) + rapid < ENOUGH:  # The pages cannot make up for it.
         return []
     pageviews = [[one for one in visit.pageviews if one[0] <= now] or visit.pageviews[:1] for visit in run]
-    brief = [at for at, visit in enumerate(run) if pageviews[at][-1][0] - visit.start <= BRIEF]
-    if _scripted([{page for _, page in pageviews[at]} for at in brief]):
+    starts, ends = [visit.start for visit in run], [seen[-1][0] for seen in pageviews]
+    brief = [end - start <= BRIEF for start, end in zip(starts, ends, strict=True)]
+    mechanical = by_cookie or _steady(starts)
+    if _scripted(list(compress(pageviews, brief)), now if mechanical else now - _READING):
         signs.append("script")
-    # The last two may not have been left yet, and so are not asked. All of the others are.
-    if rapid and all(at in brief and pageviews[at][-1][0] < run[at + 2].start for at in range(ACCOUNTS - 2)):
-        signs.append("abandoned")
-    if sum(visit.guarded is not None and visit.guarded <= now for visit in run) >= _MOST:
-        signs.append("guarded")
+        if sum(visit.guarded is not None and visit.guarded <= now for visit in run) >= _MOST:
+            signs.append("guarded")
+    if rapid and mechanical and all(brief) and all(map(lt, ends, starts[2:])):
+        signs.append("in_turn")
     if _points(signs) < ENOUGH:
         return []
     return [Evidence(sign, float(points), detail) for sign, (points, detail) in SIGNS.items() if sign in signs]
@@ -99,11 +104,24 @@ def _signs_in_devices(run: Sequence[Visit], by_cookie: bool) -> list[Sign]:
     return signs
 
 
-def _scripted(visits: list[set[int]]) -> bool:
-    """Whether most visits share a page, and show hardly any page that is not common among them."""
-    shown = Counter(page for pages in visits for page in pages)
-    alike = sum(2 * sum(shown[page] >= _COMMON for page in pages) > len(pages) for pages in visits)
-    return alike >= _MOST and max(shown.values()) >= _MOST
+def _scripted(visits: list[list[tuple[int, int]]], settled: int) -> bool:
+    """Whether all the run's visits but one begin on the same page, and most show no page of their own.
+
+    A visit that is still on its first page tells nothing, unless it began by `settled`: a person may yet go on.
+    """
+    openings = Counter(pageviews[0][1] for pageviews in visits)
+    if max(openings.values(), default=0) < ACCOUNTS - 1:
+        return False
+    telling = [{page for _, page in seen} for seen in visits if len(seen) > 1 or seen[0][0] <= settled]
+    shown = Counter(page for pages in telling for page in pages)
+    straying = sum(any(shown[page] == 1 for page in pages) for pages in telling)
+    return 2 * len(telling) > ACCOUNTS and 4 * straying <= len(telling) + 1
+
+
+def _steady(starts: list[int]) -> bool:
+    """Whether a pace is a machine's: people who arrive by chance are neither so regular nor so quick."""
+    pauses = [later - earlier for earlier, later in pairwise(starts)]
+    return max(pauses) <= _UNSTEADY * min(pauses) or sum(pauses) <= _BURST
 
 
 def _points(signs: Sequence[Sign]) -> int:

@@ -3,6 +3,7 @@ from base64 import b64encode
 from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Evidence
+from clickprint.models.findings.flagged import with_sessions
 from clickprint.models.findings.records import Finding
 from clickprint.models.identification.records import Candidate
 from clickprint.models.time import MINUTE, SECOND
@@ -35,3 +36,8 @@ _FINDING = Finding(
 
 def finding(**changes):
     return replace(_FINDING, **changes)
+
+
+def campaign(*users):
+    sessions = [replace(_FINDING.flagged[0], id=f"s{at}", user=user, candidates=[]) for at, user in enumerate(users)]
+    return with_sessions(finding(kind="campaign", user=""), sessions)

@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
+from clickprint.models.ids import owner_key
 from clickprint.streams.outputs.alert_formats import ocsf
 from clickprint.streams.outputs.alert_formats.formats import cloud_event_headers, encode_alert
-from tests.streams.outputs.samples import finding
+from clickprint.streams.outputs.erasure import Eraser
+from tests.streams.outputs.samples import campaign, finding
 
 CONSOLE = "https://console.example/"
 LINK = f"https://console.example/#/findings/{finding().id}"
@@ -28,6 +30,8 @@ FINDINGS = {
     "updated": finding(revision=2, sessions=["a", "b"], severity="critical", risk=1.0),
     "markup": finding(user=MARKUP, client=MARKUP, ip=MARKUP, user_agent=MARKUP, summary=MARKUP),
     **{status: finding(status=status, revision=1) for status in ("user", "intruder", "cleared", "expired")},
+    "merged": finding(status="merged", revision=1, campaign="c" * 32),
+    "campaign": campaign("u1", MARKUP, *map(str, range(30))),
     **{ip: finding(ip=ip) for ip in ("2001:DB8::1", "fe80::1%eth0", "::ffff:192.0.2.7", "192.0.2.999", "host.example")},
 }
 every_finding = pytest.mark.parametrize("one", FINDINGS.values(), ids=FINDINGS)
@@ -198,3 +202,11 @@ def test_the_manuals_examples_are_parts_of_real_alerts():
 def test_formats_load_no_http_client():
     script = "import sys, clickprint.streams.outputs.alert_formats.formats; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("format", ["ocsf", "ecs", "slack"])
+def test_a_campaign_lists_its_accounts_and_loses_one_that_is_erased(format):
+    line = encode_alert(campaign("first", "a<b>erased", "last"), format) + b"\n"
+    assert all(name in line for name in (b"first", b"erased", b"last", b"3 accounts"))
+    [cleaned] = Eraser([owner_key("a<b>erased")]).clean("alerts", [line])
+    assert (b"first" in cleaned, b"erased" in cleaned, b"last" in cleaned) == (True, False, True)

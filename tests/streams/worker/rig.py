@@ -5,6 +5,8 @@ from collections import defaultdict
 from random import Random
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from clickprint.models.records import Pageview
 from clickprint.models.time import DAY, HOUR, SECOND
 from clickprint.streams.config.build import make_tagger
@@ -65,10 +67,13 @@ class Rig:
 
     def step(self, *ranges):
         self.wall += 1
-        records = self.engine.step(0, [Pack(Sources(self.wall, ["source"]), list(ranges))])
+        self.step_in(0, ranges)
+
+    def step_in(self, partition, ranges):
+        records = self.engine.step(partition, [Pack(Sources(self.wall, ["source"]), list(ranges))])
         for stream, some in records.items():
             self.out[stream] += [json.loads(record.value) for record in some]
-        self.engine.partitions[0].published()
+        self.engine.partitions[partition].published()
 
     def see(self, time, page="a.example", user="ann", **fields):
         self.feed([Pageview(T0 + time, page, user, **fields)])
@@ -90,3 +95,23 @@ class Rig:
     @property
     def totals(self):
         return self.queries.checkpoints()[0].totals
+
+
+class PartitionedRig(Rig):
+    """For a store of several partitions. Each takes its share of a step, and then the letters settle."""
+
+    def step(self, *ranges):
+        self.step_once(*ranges)
+        self.settle()
+
+    def step_once(self, *ranges):
+        self.wall += SECOND // 4
+        shares = [one.batch.shares(len(self.queries.partitions), 0) for one in ranges]
+        for partition in self.queries.partitions:
+            self.step_in(
+                partition, [replace(one, batch=own[partition]) for one, own in zip(ranges, shares, strict=True)]
+            )
+
+    def settle(self, rounds=5):
+        for _ in range(rounds):
+            self.step_once()
