@@ -12,7 +12,9 @@ from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.account_cache import decode_account
-from clickprint.streams.stores.base import Store
+from clickprint.models.pipeline.open_table import fetch_open
+from clickprint.models.sessions.open_session import OpenSession
+from clickprint.streams.stores.base import PartitionReader, Store
 from clickprint.streams.stores.checkpoint import Checkpoint, read_checkpoints
 from clickprint.streams.stores.schema import read_layout
 from clickprint.streams.stores.session_log import LoggedSession, decode_logged
@@ -79,6 +81,10 @@ class StateQueries:
         key = COORDINATOR if listed else owner_key(account.user)
         finding = self.finding(account.finding, [partition_of(key, len(self.partitions))])
         return part_about(finding, account.user) if finding else None
+
+    def open_sessions(self, user: str) -> list[OpenSession]:
+        """The user's sessions that are under way. Of very many, it gives a few."""
+        return fetch_open(PartitionReader(self.store, partition_of(owner_key(user), len(self.partitions))), user, None)
 
     def session(self, session_id: str) -> LoggedSession | None:
         """The closed session with this id, if it is still kept."""

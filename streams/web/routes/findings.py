@@ -9,6 +9,7 @@ from aiohttp import web
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from clickprint.models.alerting.records import Severity
+from clickprint.models.findings.flagged import MOST_DETAILED
 from clickprint.models.findings.records import Finding, Kind
 from clickprint.streams.stores.indexes import FindingIndex, FindingRow, searchable
 from clickprint.streams.stores.queries import StateQueries
@@ -29,7 +30,7 @@ routes = Routes()
 
 
 class FindingQuery(Struct):
-    status: Literal["open", "resolved", "user", "intruder", "cleared", "expired"] = "open"
+    status: Literal["open", "resolved", "user", "intruder", "cleared", "expired", "merged"] = "open"
     q: Annotated[str, Meta(description="Part of the user, a client or an address, whatever its case or accents.")] = ""
     user: str | UnsetType = UNSET
     client: str | UnsetType = UNSET
@@ -77,7 +78,7 @@ def _search(service: Service, index: FindingIndex, query: FindingQuery) -> Findi
         if query.status in ("resolved", row.status)
         and text in row.text
         and row.risk >= query.min_risk
-        and user in (UNSET, row.user)
+        and (user is UNSET or user in row.accounts)
         and query.kind in (UNSET, row.kind)
         and query.severity in (UNSET, row.severity)
         and (query.client is UNSET or query.client in row.clients)
@@ -85,4 +86,8 @@ def _search(service: Service, index: FindingIndex, query: FindingQuery) -> Findi
     ]
     page = nsmallest(query.offset + query.limit, rows, key=_ORDERS[query.sort])[query.offset :]
     findings = (service.queries.finding(row.id, [row.partition]) for row in page)
-    return FindingPage(len(rows), [FindingView.of(finding) for finding in findings if finding])
+    return FindingPage(len(rows), [FindingView.of(one, _most_shown(one)) for one in findings if one])
+
+
+def _most_shown(finding: Finding) -> int | None:
+    return MOST_DETAILED if finding.kind == "campaign" else None

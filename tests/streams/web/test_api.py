@@ -159,7 +159,7 @@ def test_a_search_ignores_case_and_counts_what_it_leaves_out(busy):
         return found["total"], [one["user"] for one in found["users"]]
 
     assert names("q=U1") == (3, ["u1", "u10", "u11"])
-    assert names("limit=4") == (12, [MARKED_VICTIM, "u0", "u1", "u3"])
+    assert names("limit=4") == (13, [MARKED_VICTIM, "newcomer", "u0", "u1"])
     assert names("q=newcomer") == (1, ["newcomer"])
 
 

@@ -1,7 +1,7 @@
 """Sorting, filtering and paging findings and users."""
 
 from clickprint.models.time import DAY
-from clickprint.streams.stores import indexes
+from clickprint.streams.stores.indexes import users
 from tests.streams.web.planted import WORST
 from tests.streams.web.running import pageview
 from tests.streams.web.story import MARKED_VICTIM, VICTIM
@@ -40,7 +40,9 @@ def test_a_bulk_ruling_tells_what_became_of_each_and_the_lists_follow(crowded):
 
 def test_users_by_risk_and_state_follow_rulings_mutes_and_erasure(busy):
     listed = busy.get("/v1/users?sort=risk")["users"]
-    assert listed == sorted(listed, key=lambda one: -one["risk"]) and len(listed) == 12
+    *judged, newcomer = listed
+    assert judged == sorted(judged, key=lambda one: -round(one["risk"], 5)) and len(judged) == 12
+    assert (newcomer["user"], newcomer["risk"]) == ("newcomer", None)
     assert users_of(busy, "sort=risk&offset=3&limit=4", "users") == [one["user"] for one in listed[3:7]]
     assert {VICTIM, MARKED_VICTIM} <= set(users_of(busy, "state=alerted", "users"))
     finding = busy.get(f"/v1/users/{VICTIM}/risk")["finding"]
@@ -58,7 +60,7 @@ def test_a_list_decodes_only_the_accounts_that_changed(empty, monkeypatch):
     empty.send([pageview(f"José {number}", 100) for number in range(300)])
     empty.send([pageview("grace")])
     assert eventually(lambda: empty.get("/v1/users?sort=risk&q=jose")["total"]) == 300
-    decoded, decode = [], indexes.decode_account
-    monkeypatch.setattr(indexes, "decode_account", lambda value: decoded.append(value) or decode(value))
+    decoded, decode = [], users.decode_standing
+    monkeypatch.setattr(users, "decode_standing", lambda value: decoded.append(value) or decode(value))
     empty.ask("PUT", "/v1/users/Jos%C3%A9%207/mute", {"duration": "1h"})
     assert users_of(empty, "muted=true", "users") == ["José 7"] and len(decoded) < 5

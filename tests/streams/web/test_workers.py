@@ -26,7 +26,7 @@ def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_u
             first.send(records)
         # One reading of all partitions: each has taken every event, and only the newcomer's session is not judged.
         eventually(lambda: progress(second.get("/v1/status")) == (sum(map(len, days)), 1))
-        eventually(lambda: first.get("/v1/users")["total"] == second.get("/v1/users")["total"] == 12)
+        eventually(lambda: first.get("/v1/users")["total"] == second.get("/v1/users")["total"] == 13)
         for path in ("/v1/users", "/v1/users?sort=risk", "/v1/findings?sort=risk", f"/v1/users/{VICTIM}"):
             assert first.get(path) == second.get(path)
         assert [reason["level"] for reason in second.get("/v1/status")["reasons"]] == ["fine", "fine"]

@@ -1,0 +1,124 @@
+"""The rows of the table `standings` as columns, about 70 bytes a user, so that millions can be searched at once."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from string import digits
+from typing import Any
+
+import numpy as np
+from numpy.dtypes import StringDType
+from numpy.typing import NDArray
+
+from clickprint.models.pipeline.standing import StandingRow
+from clickprint.streams.stores.indexes.text import searchable
+
+ENROLLING, NORMAL, COMPROMISED = range(3)
+SPARE = 50_000
+"""The users that can be added before the columns have to be built again."""
+
+_CHUNK = 50_000
+_KEY = "S16"
+_FACTS = np.dtype([("state", "u1"), ("risk", "i4"), ("last_session", "u4"), ("muted_until", "u4")])
+_LATEST = 2**32 - 1
+
+
+class UserColumns:
+    """The users that it is built from come first, in order of key. Those that `put` adds follow as they came."""
+
+    def __init__(self, rows: Iterable[tuple[str, StandingRow]]) -> None:
+        keys, names, facts = map(np.concatenate, zip(*_chunks(iter(rows)), strict=True))
+        by_key = np.argsort(keys)
+        self._keys, self._names = keys[by_key], names[by_key]
+        self._facts = np.concatenate([facts[by_key], np.zeros(SPARE, _FACTS)])
+        self._by_name = np.argsort(_sort_keys(self._names), kind="stable").astype(np.int32)
+        self._added: dict[str, int] = {}  # By key, its row.
+        self._added_names: list[str] = []
+        self._added_after: list[int] = []  # For each, how many of the first users come before it by name.
+        self._ranks: NDArray[np.uint32] | None = None
+
+    def __len__(self) -> int:
+        return len(self._keys) + len(self._added)
+
+    @property
+    def facts(self) -> NDArray[Any]:
+        """Each user's `state`, `risk`, `last_session` and `muted_until`."""
+        return self._facts[: len(self)]
+
+    def put(self, key: str, row: StandingRow) -> bool:
+        """Take a user's new row. Return False if the user is new and there is no room."""
+        [at] = self.find([key])
+        if at < 0:
+            if len(self._added) == SPARE:
+                return False
+            at = self._added[key] = len(self)
+            self._added_names.append(name := searchable(row.user))
+            place = bisect_left(self._by_name, _natural(name), key=lambda other: _natural(self._names[other]))
+            self._added_after.append(place)
+            self._ranks = None
+        self._facts[at] = _facts(row)
+        return True
+
+    def find(self, keys: list[str]) -> NDArray[np.intp]:
+        """The row of each key, or -1."""
+        wanted = np.frombuffer(bytes.fromhex("".join(keys)), _KEY)
+        rows = np.searchsorted(self._keys, wanted)
+        found = rows < len(self._keys)
+        found[found] = self._keys[rows[found]] == wanted[found]
+        rows[~found] = [self._added.get(keys[at], -1) for at in np.flatnonzero(~found)]
+        return rows
+
+    def keys(self, rows: Iterable[int]) -> list[str]:
+        """The key of each row."""
+        first, added = len(self._keys), list(self._added)
+        return [self._keys[at : at + 1].tobytes().hex() if at < first else added[at - first] for at in rows]
+
+    def holding(self, text: str) -> NDArray[np.bool_]:
+        """For each user, whether the name holds this text, which is `searchable`."""
+        added = np.array([text in name for name in self._added_names], bool)
+        return np.concatenate([np.strings.find(self._names, text) >= 0, added])
+
+    def ranks(self) -> NDArray[np.uint32]:
+        """Each user's place by name, from 0."""
+        if self._ranks is None:
+            first, after = len(self._keys), np.array(self._added_after, np.intp)
+            added = np.array(sorted(range(len(after)), key=lambda at: _natural(self._added_names[at])), np.intp)
+            self._ranks = np.empty(len(self), np.uint32)
+            self._ranks[self._by_name] = np.arange(first) + np.bincount(after, minlength=first + 1).cumsum()[:first]
+            self._ranks[first + added] = after[added] + np.arange(len(added))
+        return self._ranks
+
+
+def _chunks(rows: Iterator[tuple[str, StandingRow]]) -> Iterator[tuple[NDArray[Any], ...]]:
+    """Keys, names and facts, a part at a time so that few Python objects are alive at once. There is at least one."""
+    while True:
+        some = list(islice(rows, _CHUNK))
+        yield (
+            np.frombuffer(bytes.fromhex("".join([key for key, _ in some])), _KEY),
+            np.array([searchable(row.user) for _, row in some], StringDType()),
+            np.array([_facts(row) for _, row in some], _FACTS),
+        )
+        if len(some) < _CHUNK:
+            return
+
+
+def _facts(row: StandingRow) -> tuple[int, int, int, int]:
+    state = COMPROMISED if row.compromised else NORMAL if row.enrolled else ENROLLING
+    return state, row.risk, min(max(row.last_session, 0), _LATEST), min(row.muted_until, _LATEST)
+
+
+def _natural(name: str) -> str:
+    """What names are sorted by, so that u9 comes before u10.
+
+    >>> sorted(["u10", "ua", "u9", "u"], key=_natural)
+    ['u', 'u9', 'u10', 'ua']
+    """
+    stem = name.rstrip(digits)
+    return f"{stem}\x01{chr(32 + len(name) - len(stem))}{name[len(stem) :]}"
+
+
+def _sort_keys(names: NDArray[Any]) -> NDArray[Any]:
+    keys = np.empty(len(names), StringDType())
+    for first in range(0, len(names), _CHUNK):
+        keys[first : first + _CHUNK] = [_natural(name) for name in names[first : first + _CHUNK].tolist()]
+    return keys
