@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from clickprint.models.alerting.risk_scorer import ENROLMENT
 from clickprint.models.time import MINUTE
 from clickprint.streams.config.flags import show_duration
 from clickprint.streams.web.diagnosis.feed import judge_feed
@@ -62,8 +61,8 @@ def _judging(situation: Situation) -> Iterator[Reason]:
         yield Reason("sessions_open", "notice", f"{detail} One gets its verdict {wait} after its last pageview.")
     if enrolling > judged:
         detail = (
-            f"Users are still enrolling: {enrolling:,} of the latest {enrolling + judged:,} claimed sessions came too "
-            f"early to be judged. A user needs {ENROLMENT} sessions first. To skip the wait, enrol history with "
+            f"Users are still enrolling: {enrolling:,} of the latest {enrolling + judged:,} claimed sessions were "
+            "an account's first, which is not judged. To skip the wait, enrol history with "
             "clickprint replay. If they were enrolled, check whether the log now spells their names otherwise."
         )
         yield Reason("enrolling", "notice", detail)

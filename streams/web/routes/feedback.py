@@ -119,8 +119,9 @@ def _present_rulings(queries: StateQueries, feedback: Feedback) -> tuple[Finding
         return finding, {session.id: session.ruling for session in covered(finding, feedback)}
     if (account := queries.account(feedback.user)) is None:
         raise unknown_user()
-    latest = queries.latest_finding(account)  # It has the sessions that raised an early alert and are still open.
-    rulings = {one.id: one.ruling for one in (latest.flagged if latest else ())}
+    rulings = {one.session_id: one.ruling for one in queries.open_sessions(feedback.user)}
+    latest = queries.latest_finding(account)  # It has an open session under the id that raised the early alert.
+    rulings |= {one.id: one.ruling for one in (latest.flagged if latest else ())}
     rulings |= {one.id: one.ruling for one in account.visits}
     return None, {session: rulings[session] for session in feedback.named if session in rulings}
 

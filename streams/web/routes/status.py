@@ -7,6 +7,7 @@ from aiohttp import web
 from clickprint.models.interests.classes import PATTERNS
 from clickprint.models.time import SECOND, rfc3339
 from clickprint.streams.stores.base import StoreUnavailable
+from clickprint.streams.stores.polling import polled_pages
 from clickprint.streams.web.diagnosis import Situation, diagnose
 from clickprint.streams.web.endpoints import Routes
 from clickprint.streams.web.exchange import SERVICE
@@ -25,9 +26,11 @@ async def get_status(request: web.Request) -> views.Status:
     problem, now = service.problem(), service.clock()
     try:
         checkpoints = await to_thread(service.queries.checkpoints)
+        users = await to_thread(service.queries.count_users)
+        polled = await to_thread(polled_pages, service.store, service.layout.partitions)
         refused = await to_thread(request.app[REFUSALS].of_all_workers, now)
     except StoreUnavailable as error:
-        checkpoints, refused, problem = [], Refused(), str(error)
+        checkpoints, users, polled, refused, problem = [], 0, [], Refused(), str(error)
     problems = problem, service.input_stats.alarm, service.delivery_problem
     situation = Situation(service.settings, now, checkpoints, *problems, refused)
     totals = situation.totals
@@ -43,7 +46,8 @@ async def get_status(request: web.Request) -> views.Status:
         findings=views.FindingCounts(
             sum(one.open_findings for one in checkpoints), totals("finding"), totals("feedback")
         ),
-        users=len(service.engine.known_users()),
+        users=users,
+        polled_pages=polled,
         interests=[views.InterestClass(one, name, totals("pattern")[one]) for one, name in PATTERNS.items()],
         model=_model(service),
         settings=_shown_settings(service),

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 from aiohttp import web
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from clickprint.models.identification.records import Candidate
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.commands import Forget, Mute
 from clickprint.models.time import DAY
 from clickprint.streams.config.flags import parse_duration
 from clickprint.streams.stores.export import export_user
+from clickprint.streams.stores.histories import read_history
 from clickprint.streams.web.auditor import AUDITOR, audit
 from clickprint.streams.web.endpoints import Routes
 from clickprint.streams.web.exchange import SERVICE, SURVEY, HttpError, unknown_user
@@ -43,6 +45,12 @@ class Muted(Struct):
     muted_until: Time | None
 
 
+class Similar(Struct):
+    """Each account's `probability` is the chance that it is the same person's."""
+
+    similar: list[Candidate]
+
+
 class Erased(Struct):
     """Whether there was an account to erase."""
 
@@ -63,6 +71,15 @@ async def get_risk(request: web.Request, query: UserQuery) -> Risk:
     """A user's current risk. An unknown user is no error."""
     service, user = request.app[SERVICE], _user(request, query)
     return await to_thread(lambda: describe_risk(service, user, service.queries.account(user)))
+
+
+@routes.route("GET", "/v1/users/{user}/similar", "analyst", errors=[404])
+async def get_similar(request: web.Request, query: UserQuery) -> Similar:
+    """The other accounts that are likeliest to be the same person's, best first."""
+    service, user = request.app[SERVICE], _user(request, query)
+    similar = await to_thread(_similar, service, user)
+    await request.app[AUDITOR].opened(request, user)
+    return Similar(similar)
 
 
 @routes.route("PUT", "/v1/users/{user}/mute", "analyst", status=202, errors=[404])
@@ -117,6 +134,16 @@ def known_account(service: Service, user: str) -> Account:
     if (account := service.queries.account(user)) is None:
         raise unknown_user()
     return account
+
+
+def _similar(service: Service, user: str) -> list[Candidate]:
+    """The worker may not hold this user's history, and may still hold that of one who was just erased."""
+    known_account(service, user)
+    if (scorer := service.engine.scorer()) is None:
+        raise Unavailable("The worker is loading the users' histories. Try again shortly.")
+    if (history := read_history(service.store, service.layout.partitions, user)) is None:
+        return []
+    return [one for one in scorer.model.similar(user, history) if service.queries.account(one.user)]
 
 
 def _user(request: web.Request, query: UserQuery) -> str:

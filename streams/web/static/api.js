@@ -38,4 +38,13 @@ export async function askIfThere(path) {
   }
 }
 
+const SELDOM_MS = 60_000;
+let last = {};
+
+/** For an answer that is costly to make, and so is not asked for at each refresh. */
+export async function askSeldom(path) {
+  if (last.path !== path || Date.now() - last.time > SELDOM_MS) last = { path, time: Date.now(), answer: await ask(path) };
+  return last.answer;
+}
+
 export const userPath = (user, part = "") => `users/-${part}?${new URLSearchParams({ user })}`;

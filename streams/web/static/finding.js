@@ -3,28 +3,25 @@
 import { link } from "./address.js";
 import { riskChart } from "./charts.js";
 import { h } from "./dom.js";
-import { ago, counted, moment, number, risk, span } from "./format.js";
-import { addressName, clientName, devices, evidence, facts, pill, resemblance, userName } from "./parts.js";
+import { counted, number, risk, span } from "./format.js";
+import { addressName, clientName, devices, evidence, facts, findingPills, pill, resemblance, ruled, userName, youngPill } from "./parts.js";
 import { findingRuling, flaggedRuling } from "./rulings.js";
 
 const KINDS = { takeover: "Possible takeover of ", watchlist: "Watchlist sighting of " };
 
-/** `recent` are the latest sessions of the user's profile. */
-export function findingCard(view, finding, recent) {
-  const open = finding.status === "open";
+/** `profile` is the user's, if it could be had. */
+export function findingCard(view, finding, profile) {
+  const recent = profile?.sessions ?? [];
   const [lead] = finding.flagged;
   const several = finding.flagged.length > 1;
   return h("article.card.finding", { id: finding.id },
     h("header",
       h("div",
         h("h1", KINDS[finding.kind], userName(finding.user)),
-        h("div.pills",
-          pill(finding.severity),
-          !open && pill(finding.status),
-          open && finding.provisional && h("span.pill.info", "Early alert: the session is still open"),
-          !finding.published && h("span.pill.plain", "Not sent: muted or shadow mode"),
-          h("span.muted", `Risk ${risk(finding.risk)} · raised ${ago(finding.created)}`, !open && lead.ruled_at && ` · ${ruled(lead)}`))),
-      findingRuling(view, finding, recent)),
+        findingPills(finding,
+          finding.status === "open" && finding.provisional && h("span.pill.info", "Early alert: the session is still open"),
+          profile && youngPill(profile.enrolment))),
+      finding.campaign ? h("a", { href: link("findings", finding.campaign) }, "Rule on it in its campaign") : findingRuling(view, finding, recent)),
     h("p.summary", finding.summary),
     h("div.columns",
       h("section", h("h2", several ? "Evidence of the most suspicious session" : "Evidence"), evidence(finding.evidence)),
@@ -44,8 +41,6 @@ export function findingCard(view, finding, recent) {
       h("h2", "Risk of the account's recent sessions", h("a", { href: link("users", finding.user) }, "Open the profile")),
       riskChart(recent, finding.sessions)));
 }
-
-const ruled = (session) => `ruled by ${session.ruled_by}, ${moment(session.ruled_at)}`;
 
 const when = (finding, session) =>
   session.provisional ? span(session) : h("a", { href: link("sessions", session.session_id, { user: finding.user }) }, span(session));

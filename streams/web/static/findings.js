@@ -2,15 +2,17 @@
 
 import { link, query } from "./address.js";
 import { ask, askIfThere, userPath } from "./api.js";
+import { campaignCard } from "./campaign.js";
 import { h } from "./dom.js";
 import { findingCard } from "./finding.js";
 import { ago, capital, number, percent, risk, sum } from "./format.js";
 import { PAGE, SteadyList, choice, pager, search } from "./lists.js";
-import { button, empty, findingPill, reasons, tiles } from "./parts.js";
+import { button, empty, findingPill, reasons, subject, tiles } from "./parts.js";
 import { ruleInBulk, ruleOnFinding } from "./rulings.js";
 
-const SORTS = { risk: "Riskiest first", updated: "Last changed first", created: "Newest first", user: "By user" };
+const SORTS = { risk: "Riskiest first", updated: "Last changed", created: "Newest first", user: "By user" };
 const SEVERITIES = { "": "Any severity", critical: "Critical", high: "High", medium: "Medium", low: "Low" };
+const KINDS = { "": "Any kind", takeover: "Takeovers", campaign: "Campaigns", watchlist: "Watchlist" };
 const KEYS = { j: "next", k: "back", x: "tick", u: "user", i: "intruder", "/": "search" };
 
 const list = new SteadyList(".rows", (finding) => finding.id);
@@ -25,8 +27,9 @@ export async function findingsPage(view, id) {
     id = fresh[0].id;
     view.pin(link("findings", id, view.params)); // A newer finding must not slide in under the buttons.
   }
-  const finding = id && (fresh.find((one) => one.id === id) ?? (await askIfThere(`findings/${encodeURIComponent(id)}`)));
-  const recent = finding ? await ask(userPath(finding.user)).then((profile) => profile.sessions, () => []) : []; // The finding can do without.
+  const whole = fresh.find((one) => one.id === id && one.kind !== "campaign"); // A list gives only some of a campaign's sessions.
+  const finding = id && (whole ?? (await askIfThere(`findings/${encodeURIComponent(id)}`)));
+  const profile = finding?.user ? await ask(userPath(finding.user)).catch(() => null) : null; // The finding can do without.
   if (!view.isCurrent()) return [];
   if (filters !== tickedUnder) ticked.clear();
   tickedUnder = filters;
@@ -35,19 +38,20 @@ export async function findingsPage(view, id) {
   for (const one of ticked.keys()) if (!findings.some((other) => other.id === one)) ticked.delete(one);
   const at = findings.findIndex((one) => one.id === id);
   if (at >= 0) place = at;
-  view.keys(keys(view, findings, finding, recent));
+  view.keys(keys(view, findings, finding, profile?.sessions ?? []));
   return [
     overview(view.status),
     h("div.triage", { id: "triage" },
       h("section.card.list", { "aria-label": "Findings" },
         tabs(view),
-        h("div.filters", search(view, "Search by user, client or address"), choice(view, "sort", "Order", SORTS), choice(view, "severity", "Severity", SEVERITIES)),
+        h("div.filters", search(view, "Search by user, client or address"), choice(view, "sort", "Order", SORTS), choice(view, "severity", "Severity", SEVERITIES),
+          choice(view, "kind", "Kind", KINDS)),
         bulk(view, findings),
         h("div.rows", findings.map((one, index) => row(view, one, index === at, index === Math.max(at, 0))),
           !findings.length && h("p.muted.foot", "No findings.")),
         pager(view, total, update),
         h("p.keys", Object.entries(KEYS).map(([key, meaning]) => h("span", h("kbd", key), meaning)))),
-      finding ? findingCard(view, finding, recent) : h("section.card", nothing(view, id))),
+      finding ? (finding.kind === "campaign" ? campaignCard : findingCard)(view, finding, profile) : h("section.card", nothing(view, id))),
   ];
 }
 
@@ -111,11 +115,11 @@ function row(view, finding, chosen, tabStop) {
   const reveal = () => matchMedia("(width < 960px)").matches && document.querySelector(".list + *").scrollIntoView();
   return h(finding.gone ? "div.row.gone" : "div.row", { id: `row ${finding.id}`, "aria-current": chosen },
     h("input", {
-      type: "checkbox", tabindex, checked: ticked.has(finding.id), "aria-label": `Tick ${finding.user}`,
+      type: "checkbox", tabindex, checked: ticked.has(finding.id), "aria-label": `Tick ${subject(finding)}`,
       onchange: (event) => tick(view, [finding], event.target.checked),
     }),
     h("a", { href: link("findings", finding.id, view.params), tabindex, onclick: () => void reveal() },
-      h("div", h("bdi.name", finding.user), findingPill(finding), h("span.figure", risk(finding.risk)), h("time", ago(finding.updated))),
+      h("div", h("bdi.name", subject(finding)), findingPill(finding), h("span.figure", risk(finding.risk)), h("time", ago(finding.updated))),
       h("p", finding.summary)));
 }
 

@@ -28,6 +28,18 @@ export function pager(view, total, note = null) {
     turn("Next", first + PAGE, first + PAGE < total));
 }
 
+const unfolded = new Set();
+
+/** The first few of a list, and a button that shows the rest. */
+export function fold(view, key, items, few) {
+  if (unfolded.has(key) || items.length <= few) return [items, null];
+  const unfold = () => {
+    unfolded.add(key);
+    view.refresh();
+  };
+  return [items.slice(0, few), h("button.link", { onclick: unfold }, `Show all ${number(items.length)}`)];
+}
+
 /** A list that keeps its rows and their order while someone may be about to press one. */
 export class SteadyList {
   #query;

@@ -10,6 +10,7 @@ import { send, warn, warning } from "./orders.js";
 import { originPage } from "./origin.js";
 import { empty } from "./parts.js";
 import { sessionPage } from "./session.js";
+import { similarPage } from "./similar.js";
 import { statusPage } from "./status.js";
 import { userPage } from "./user.js";
 import { usersPage } from "./users.js";
@@ -19,6 +20,7 @@ const TYPING_MS = 150;
 const PAGES = {
   findings: findingsPage,
   users: (view, user) => (user ? userPage(view, user) : usersPage(view)),
+  similar: similarPage,
   sessions: sessionPage,
   clients: originPage("client"),
   addresses: originPage("ip"),

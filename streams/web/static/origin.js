@@ -1,27 +1,18 @@
 // A client or an address: the accounts that it used, its findings and its sessions.
 
 import { link, query } from "./address.js";
-import { ask } from "./api.js";
+import { ask, askSeldom } from "./api.js";
 import { h } from "./dom.js";
 import { ago, counted, moment, number, percent, risk } from "./format.js";
 import { PAGE, pager } from "./lists.js";
-import { addressName, card, clientName, findingPill, pill, table, userName } from "./parts.js";
+import { addressName, card, clientName, findingPill, pill, subject, table, userName } from "./parts.js";
 
 const TITLES = { client: "Client ", ip: "Address " };
-const FRESH_MS = 60_000;
-
-let last = {};
-
-/** The service reads every kept session to answer, so it is not asked at each refresh. */
-async function sessionsOf(filters) {
-  if (last.filters !== filters || Date.now() - last.time > FRESH_MS) last = { filters, time: Date.now(), page: await ask(`sessions${filters}`) };
-  return last.page;
-}
 
 /** `field` is `client` or `ip`. */
 export const originPage = (field) => async (view, value) => {
   const [page, ...lists] = await Promise.all([
-    sessionsOf(query({ [field]: value, limit: PAGE, offset: view.params.offset })),
+    askSeldom(`sessions${query({ [field]: value, limit: PAGE, offset: view.params.offset })}`), // It reads every kept session.
     ...["open", "resolved"].map((status) => ask(`findings${query({ [field]: value, status, sort: "risk", limit: 10 })}`)),
   ]);
   const [open, resolved] = lists;
@@ -43,7 +34,7 @@ const accounts = (list) =>
 
 const findingTable = (list) =>
   table(["Account", "Finding", "Risk", "Changed"], list.map((one) =>
-    [userName(one.user), h("a", { href: link("findings", one.id) }, findingPill(one)), risk(one.risk), ago(one.updated)]), list.map((one) => one.id));
+    [one.user === null ? subject(one) : userName(one.user), h("a", { href: link("findings", one.id) }, findingPill(one)), risk(one.risk), ago(one.updated)]), list.map((one) => one.id));
 
 const sessions = (list) =>
   table(["Start", "Account", "Client", "Address", "Pageviews", "Verdict", "Risk", "Most like"], list.map((one) => [

@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { h, svg } from "./dom.js";
-import { capital, clock, percent, sum } from "./format.js";
+import { ago, capital, clock, counted, moment, percent, risk, sum } from "./format.js";
 
 const TONES = {
   critical: "grave", high: "bad", medium: "warn", low: "plain",
@@ -13,10 +13,39 @@ const TONES = {
 };
 export const RULINGS = { user: "It was the user", intruder: "It was an intruder" };
 
+const EVIDENCE = {
+  user_agent: "Browser", dormant: "Timing", earlier: "Earlier sessions", guarded: "Guarded page",
+  travel: "Impossible travel", intruder_client: "Known intruder", intruder_behaviour: "Known intruder",
+  strangers: "New devices", newcomers: "New network", script: "Same pages", rapid: "Pace", in_turn: "In turn",
+};
+const WITH_IDS = ["earlier", "campaign"]; // The kinds of evidence whose values are ids, and not for reading.
+
 export const tone = (word) => TONES[word] ?? "plain";
 export const pill = (word) => h(`span.pill.${tone(word)}`, RULINGS[word] ?? capital(word));
 
 export const findingPill = (finding) => pill(finding.status === "open" ? finding.severity : finding.status);
+
+/** A finding's severity, status and age, and any `others`. */
+export function findingPills(finding, ...others) {
+  const open = finding.status === "open";
+  const [lead] = finding.flagged;
+  return h("div.pills",
+    pill(finding.severity),
+    !open && pill(finding.status),
+    others,
+    !finding.published && finding.status !== "merged" && h("span.pill.plain", "Not sent: muted or shadow mode"),
+    h("span.muted", `Risk ${risk(finding.risk)} · raised ${ago(finding.created)}`, !open && lead.ruled_at && ` · ${ruled(lead)}`));
+}
+
+export const ruled = (session) => `ruled by ${session.ruled_by}, ${moment(session.ruled_at)}`;
+
+/** Whom a finding is about, as text. */
+export const subject = (finding) => finding.user ?? `Campaign: ${counted(finding.accounts.length, "account")}`;
+
+export const youngPill = ({ learned: count, young }) =>
+  young && count > 0 && h("span.pill.info", { title: `${counted(count, "session")} learned, so it is judged mostly by its devices and against other users` }, "Young account");
+
+export const statePills = (account) => h("div.pills", pill(account.state), youngPill(account.enrolment), account.muted_until && pill("muted"));
 
 export const userName = (user) =>
   user === null ? h("span.muted", "Anonymous") : h("a.name", { href: link("users", user) }, h("bdi", user));
@@ -29,6 +58,7 @@ export const button = (label, action, attributes = {}) =>
 
 export const card = (title, note, ...body) => h("section.card", h("header", h("h2", title), h("span.muted", note)), body);
 export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", text));
+export const noSuchUser = (user) => [h("section.card", empty("There is no such user", "Nothing is stored about ", h("bdi", user), "."))];
 export const facts = (rows) => h("dl.facts", rows.map(([name, value]) => [h("dt", name), h("dd", value ?? "–")]));
 
 export const tiles = (rows) =>
@@ -61,11 +91,12 @@ export function evidence(items) {
   if (!items.length) return h("p.muted", "No single thing stands out.");
   const most = Math.max(...items.map((item) => Math.abs(item.weight))) || 1;
   return h("ul.evidence", items.map(({ kind, weight, detail, values = [] }) => {
-    const names = kind === "earlier" ? [] : values; // Those are session ids, which the chart shows better.
+    const names = WITH_IDS.includes(kind) ? [] : values;
     const untold = names.filter((value) => typeof value === "string" && !detail.includes(value));
     return h("li",
-      h("strong", capital(kind.replaceAll("_", " "))),
-      h("div", h("p", `${capital(detail)}.`), untold.length > 0 && h("small", "Also ", h("bdi", untold.join(", ")))),
+      h("strong", EVIDENCE[kind] ?? capital(kind.replaceAll("_", " "))),
+      h("div", h("p", `${capital(detail)}. `, kind === "campaign" && h("a", { href: link("findings", values[0]) }, "Open the campaign")),
+        untold.length > 0 && h("small", "Also ", h("bdi", untold.join(", ")))),
       bar(Math.abs(weight) / most, weight > 0 ? "bad" : "good"),
       h("span.figure", { title: "Weight" }, weight.toFixed(1)));
   }));

@@ -3,13 +3,20 @@
 import { ask, userPath } from "./api.js";
 import { h } from "./dom.js";
 import { counted, moment, secondsBetween } from "./format.js";
-import { RULINGS, button, pill } from "./parts.js";
+import { RULINGS, button, pill, subject } from "./parts.js";
 
 const SHORT = { user: "User", intruder: "Intruder" };
 const NAMED = 10;
 const SUMMARY_SECONDS = 16 * 86_400; // An account keeps its sessions for this long, even past those that its profile lists.
 const TITLES = { user: "Learn this browsing as the user's own", intruder: "Remove it from the user's history" };
 
+const ON_MANY = {
+  user: "Their sessions will be learned as the users' own.",
+  intruder: "Their sessions will leave the users' histories, and the recent ones their interests. This cannot be undone.",
+};
+const TRUSTED = "If none was an intruder's, this client or network will raise no campaign for 90 days.";
+
+const some = (names) => names.slice(0, NAMED).join(", ") + (names.length > NAMED ? ` and ${names.length - NAMED} more` : "");
 const whose = (ruling, user) => (ruling === "user" ? `${user}'s own` : `an intruder's, in the account of ${user}`);
 
 /** What a ruling will do. `kept` are the sessions of the user's profile, which say what can still leave the interests. */
@@ -42,8 +49,12 @@ export function ruleOnFinding(view, finding, kept, ruling, { sessions, asks } = 
   const clients = [...new Set(covered.map((one) => one.client).filter(Boolean))];
   const what = `${counted(covered.length, "session")}${clients.length ? ` from ${clients.slice(0, NAMED).join(", ")}` : ""}`;
   const effect = finding.kind === "watchlist" ? "This only closes the finding." : consequences(ruling, covered, kept);
-  const mixed = clients.length > 1; // One of them may well be the owner's.
-  if ((asks || mixed || ruling === "intruder") && !confirm(`Rule ${what} ${whose(ruling, finding.user)}? ${effect}`)) return;
+  const users = [...new Set(covered.map((one) => one.user))];
+  const question = users.length > 1
+    ? `Rule "${RULINGS[ruling]}" on ${counted(users.length, "account")}: ${some(users)}? ${ON_MANY[ruling]} ${ruling === "user" ? TRUSTED : ""}`
+    : `Rule ${what} ${whose(ruling, users[0])}? ${effect}`;
+  const mixed = clients.length > 1 || users.length > 1; // One of them may well be an owner's.
+  if ((asks || mixed || ruling === "intruder") && !confirm(question.trim())) return;
   const ids = covered.map((one) => one.session_id);
   const isDone = async () =>
     (await ask(`findings/${finding.id}`)).flagged.every((one) => !ids.includes(one.session_id) || one.ruling === ruling);
@@ -70,12 +81,8 @@ export function sessionRuling(view, user, session) {
 
 /** Rule on several findings. Gives false if the analyst thought better of it. */
 export async function ruleInBulk(view, findings, ruling) {
-  const users = findings.map((one) => one.user);
-  const names = users.slice(0, NAMED).join(", ") + (users.length > NAMED ? ` and ${users.length - NAMED} more` : "");
-  const effect = ruling === "user"
-    ? "Their sessions will be learned as the users' own."
-    : "Their sessions will leave the users' histories, and the recent ones their interests. This cannot be undone.";
-  if (!confirm(`Rule "${RULINGS[ruling]}" on ${counted(findings.length, "finding")}, of ${names}? ${effect}`)) return false;
+  const users = findings.map(subject);
+  if (!confirm(`Rule "${RULINGS[ruling]}" on ${counted(findings.length, "finding")}, of ${some(users)}? ${ON_MANY[ruling]}`)) return false;
   const rulings = findings.map(({ id, revision }) => ({ ruling, finding_id: id, revision }));
   const isDone = async () => (await Promise.all(findings.map(({ id }) => ask(`findings/${id}`)))).every((one) => one.status in RULINGS);
   const answer = await view.act("feedback/bulk", "POST", { rulings }, isDone);

@@ -18,16 +18,17 @@ export async function sessionPage(view, id) {
   const finding = profile?.finding?.sessions.includes(id) && profile.finding;
   return [
     h("div.heading", { id }, h("h1", user ? ["A session of ", userName(user)] : "An anonymous session"), pill(session.verdict), summary && sessionRuling(view, user, summary)),
-    finding && h("a.banner", { href: link("findings", finding.id) }, h("span", "This session is part of a finding."), h("b", "Review")),
+    finding && h("a.banner", { href: link("findings", finding.id) }, h("span", `This session is part of a ${finding.kind === "campaign" ? "campaign" : "finding"}.`), h("b", "Review")),
     h("div.columns",
       card("Facts", "", facts([
         ["When", span(session)],
         ["Pageviews", number(session.pageviews)],
-        ["Risk", risk(session.risk)],
+        ["Risk", session.verdict === "enrolling" ? "Not judged: the account had no history yet" : risk(session.risk)],
         ["Mostly", summary?.tags.length ? h("bdi", summary.tags.join(", ")) : null],
         ["Client", clientName(session.client)],
         ["From", session.devices?.length ? devices(session.devices) : null],
         ...(session.continues ? [["Continues", h("a", { href: link("sessions", session.continues, { user }) }, "an earlier session")]] : []),
+        ...(session.preceded_by ? [["Before the login", h("a", { href: link("sessions", session.preceded_by) }, "an anonymous session, judged with this one")]] : []),
         ["Id", h("code", id)],
       ])),
       card("Whom it resembles", "", logged ? resemblance(logged.candidates) : h("p.muted", "This is kept for seven days, and not for sessions that were replayed."))),

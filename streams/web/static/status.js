@@ -5,7 +5,7 @@ import { ago, capital, counted, duration, moment, number, percent, secondsBetwee
 import { bars, card, facts, reasons, tone } from "./parts.js";
 
 export function statusPage({ status }) {
-  const { events, sessions, findings, settings } = status;
+  const { events, sessions, findings, settings, polled_pages: polled } = status;
   const rulings = findings.rulings;
   return [
     h("div.heading", h("h1", "Status"), h("span.muted", "Counts are of all workers, since the store was made")),
@@ -33,6 +33,7 @@ export function statusPage({ status }) {
         ["Budget", settings.findings_per_day ? `${settings.findings_per_day} findings a day` : `${percent(settings.budget)} of claimed sessions`],
         ["Delivery", settings.shadow ? "none: shadow mode" : settings.webhook ? "webhook" : "no webhook"],
       ]))),
+    polled.length > 0 && card("Background polling", "Steady requests for these neither start nor extend a session", h("div.pills.tall", polled.map((page) => h("code", h("bdi", page))))),
   ];
 }
 

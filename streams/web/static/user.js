@@ -5,22 +5,21 @@ import { ask, askIfThere, userPath } from "./api.js";
 import { curve, heatMap, riskChart } from "./charts.js";
 import { h } from "./dom.js";
 import { ago, capital, counted, day, duration, moment, number, risk, secondsBetween } from "./format.js";
-import { bar, button, card, clientName, empty, pill, table, tiles } from "./parts.js";
+import { fold } from "./lists.js";
+import { bar, button, card, clientName, noSuchUser, pill, statePills, table, tiles } from "./parts.js";
 import { sessionRuling } from "./rulings.js";
 
 const MUTES = { "1 hour": "1h", "1 day": "1d", "1 week": "7d" };
 const FEW_SESSIONS = 8;
 const FEW_TAGS = 5;
 
-const unfolded = new Set();
-
 export async function userPage(view, user) {
   const profile = await askIfThere(userPath(user));
-  if (!profile) return [h("section.card", empty("There is no such user", "Nothing is stored about ", h("bdi", user), "."))];
+  if (!profile) return noSuchUser(user);
   const { sessions, finding, heat_map: heat } = profile;
   const none = (text) => h("p.muted", text);
   return [
-    h("div.heading", h("h1", h("bdi", profile.user)), pill(profile.state), muting(view, profile)),
+    h("div.heading", h("h1", h("bdi", profile.user)), statePills(profile), h("a", { href: link("similar", profile.user) }, "Similar accounts"), muting(view, profile)),
     finding?.status === "open" && h("a.banner", { href: link("findings", finding.id) }, pill(finding.severity), h("span", finding.summary), h("b", "Review")),
     overview(profile),
     h("div.columns",
@@ -41,23 +40,13 @@ function muting(view, { user, muted_until: until }) {
       button("Unmute", order("DELETE"), { disabled: !until })));
 }
 
-function overview({ risk: level, enrolment: { learned, needed }, held, refused, last_session: last }) {
+function overview({ risk: level, enrolment: { learned, young, established }, held, refused, last_session: last }) {
   return tiles([
-    ["Current risk", risk(level), level === null ? "not judged yet" : "1 genuine session in 100 passes 0.5"],
-    ["Enrolment", learned < needed ? `${learned} of ${needed} sessions` : "Complete", bar(learned / needed, learned < needed ? "info" : "good")],
+    ["Current risk", risk(level), level === null ? "judged from the second session" : "1 genuine session in 100 passes 0.5"],
+    ["History", young ? (learned ? `Young: ${learned} of ${established}` : "None yet") : "Established", bar(learned / established, young ? "info" : "good")],
     ["Sessions learned", number(learned), `${number(held)} held back, ${number(refused)} refused`],
     ["Last session", ago(last), last && moment(last)],
   ]);
-}
-
-/** The first few of a list, and a button that shows the rest. */
-function fold(view, key, items, few) {
-  if (unfolded.has(key) || items.length <= few) return [items, null];
-  const unfold = () => {
-    unfolded.add(key);
-    view.refresh();
-  };
-  return [items.slice(0, few), h("button.link", { onclick: unfold }, `Show all ${number(items.length)}`)];
 }
 
 function recent(view, { user, sessions }) {

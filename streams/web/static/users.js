@@ -5,7 +5,7 @@ import { ask } from "./api.js";
 import { h } from "./dom.js";
 import { ago, number, risk } from "./format.js";
 import { PAGE, SteadyList, choice, pager, search } from "./lists.js";
-import { bar, empty, findingPill, pill, table, tone, userName } from "./parts.js";
+import { bar, empty, findingPill, statePills, table, tone, userName } from "./parts.js";
 
 const COLUMNS = ["User", "State", "Risk", "Sessions learned", "Last session", "Latest finding"];
 const SORTS = { risk: "Riskiest first", name: "By name", last_session: "Last seen first" };
@@ -30,17 +30,18 @@ export async function usersPage(view) {
     h("section.card.flush",
       users.length
         ? table(COLUMNS, users.map(cells), users.map((one) => one.user))
-        : empty(Object.keys(narrowing).length ? "Nobody matches" : "No users yet", "A user is listed once their first session has closed."),
+        : empty(Object.keys(narrowing).length ? "Nobody matches" : "No users yet", "A user is listed from their first pageview."),
       pager(view, total, update)),
   ];
 }
 
-function cells({ user, state, risk: level, enrolment, finding, last_session: last, muted_until: muted }) {
+function cells(account) {
+  const { user, state, risk: level, enrolment, finding, last_session: last } = account;
   return [
     userName(user),
-    h("div.pills", pill(state), muted && pill("muted")),
+    statePills(account),
     h("div.meter", bar(level ?? 0, state === "normal" ? "info" : tone(state)), h("span.figure", risk(level))),
-    state === "enrolling" ? `${enrolment.learned} of ${enrolment.needed}` : number(enrolment.learned),
+    number(enrolment.learned),
     ago(last),
     finding && h("a", { href: link("findings", finding.id) }, findingPill(finding)),
   ];

@@ -79,6 +79,7 @@ class Status(Struct):
     sessions: SessionCounts
     findings: FindingCounts
     users: int
+    polled_pages: list[str]
     interests: list[InterestClass]
     model: ModelView | None
     settings: ShownSettings

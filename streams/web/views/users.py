@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from clickprint.models.alerting.records import Verdict
-from clickprint.models.alerting.risk_scorer import ENROLMENT
+from clickprint.models.alerting.risk_scorer import ENROLMENT, YOUNG
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.genres import GENRES
 from clickprint.models.interests.tagging.tagger import Tagger
@@ -24,10 +24,19 @@ HEAT_ROWS = 16
 
 
 class Enrolment(Struct):
-    """Sessions learned, and how many are needed before a user's are judged."""
+    """Sessions learned, and how many are needed before a user's are judged.
+
+    An account is `young` until it has learned `established`, and meanwhile is judged mostly by its devices.
+    """
 
     learned: int
     needed: int
+    established: int
+    young: bool
+
+    @classmethod
+    def after(cls, learned: int) -> "Enrolment":
+        return cls(learned, ENROLMENT, YOUNG, learned < YOUNG)
 
 
 class Risk(Struct):
@@ -77,7 +86,7 @@ class Profile(Risk):
 def describe_risk(service: Service, user: str, account: Account | None) -> Risk:
     """Without an account the state is `unknown`. It blocks on the store."""
     if account is None:
-        return Risk(user, "unknown", None, None, Enrolment(0, ENROLMENT), None, None)
+        return Risk(user, "unknown", None, None, Enrolment.after(0), None, None)
     finding = service.queries.latest_finding(account)
     standing, alerted = Standing.of(account, finding), finding is not None and finding.status == "open"
     return Risk(
@@ -85,7 +94,7 @@ def describe_risk(service: Service, user: str, account: Account | None) -> Risk:
         standing.state(alerted),
         standing.risk(alerted),
         FindingView.of(finding) if finding else None,
-        Enrolment(account.risk_state.learned, ENROLMENT),
+        Enrolment.after(account.risk_state.learned),
         time_or_none(standing.last_session),
         rfc3339(account.muted_until) if account.muted_until > service.clock() else None,
     )
