@@ -20,7 +20,7 @@ from operator import attrgetter
 from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import SessionSummary
+from clickprint.models.pipeline.account import Account, SessionSummary
 from clickprint.models.pipeline.account_cache import AccountCache
 from clickprint.models.pipeline.across_accounts import AcrossAccounts
 from clickprint.models.pipeline.admission import Admission
@@ -46,7 +46,7 @@ from clickprint.models.sessions.sessionizer import Check, Sessionizer
 from clickprint.models.state import EmptyState, StateReader, Writes
 
 _TIME = attrgetter("time")
-_PREFETCHED = 256
+_PREFETCHED, _READY = 256, 128
 _END_OF_TIME = 1 << 62
 
 _Timed = tuple[OpenSession, Check | None]
@@ -174,17 +174,24 @@ class Pipeline:
             yield timed
 
     def _handed_on(self, sessions: Iterable[_Timed], now: int) -> Iterator[Due]:
+        """Some are made ready before any is scored: taking turns with the scorer would keep the CPU's caches cold."""
+        ready: list[Due] = []
+        keys: set[str] = set()
         for source, check in sessions:
-            if check is None:
-                if due := self._close(source, now):
-                    yield due
-            elif not (source.early_alert_id or source.ruling):
-                account = self.accounts.get(key := owner_key(source.user))
+            key = owner_key(source.user, source.client)
+            if len(ready) == _READY or (check is None and key in keys):  # A close needs the account's verdicts so far.
+                yield from filter(_still_due, ready)
+                ready, keys = [], set()
+            keys.add(key)
+            account = self.accounts.get(key)
+            if check:
                 session = self._snapshots.take(source, account, check.until)
-                yield Due(key, account, source, session, check.moment, False, None, check.guarded)
+                ready.append(Due(key, account, source, session, check.moment, False, None, check.guarded))
+            elif due := self._close(key, account, source, now):
+                ready.append(due)
+        yield from filter(_still_due, ready)
 
-    def _close(self, source: OpenSession, now: int) -> Due | None:
-        account = self.accounts.get(key := owner_key(source.user, source.client))
+    def _close(self, key: str, account: Account, source: OpenSession, now: int) -> Due | None:
         self.admission.record_close(key, account, source)
         if not (browsed := self.background.review(key, account, source)):
             return None
@@ -205,3 +212,8 @@ class Pipeline:
             )
             account.record(due.summary, self.scorer.calendar)
         return due
+
+
+def _still_due(due: Due) -> bool:
+    """An open session is checked no more once it has raised an alert, or has been ruled on."""
+    return due.closed or not (due.source.early_alert_id or due.source.ruling)
