@@ -71,7 +71,7 @@ class Polling(Struct):
     """What one partition has found, in event time."""
 
     everybody: dict[Target, Found] = {}
-    pages: dict[str, int] = {}  # Those that anybody polls and that may be named, and when that was last seen.
+    pages: dict[str, int] = {}  # Everybody's pages and single clients' hosts, if they may be named, and when last seen.
 
 
 class _Ballot(Struct):
@@ -101,7 +101,7 @@ class Background:
         self._changed, self._swept = False, 0
 
     def pages(self) -> list[str]:
-        """The pages that are being skipped as polling, for anybody, in sorted order. Sensitive ones are left out."""
+        """The pages that everybody polls and the hosts that anybody does, in order. Sensitive ones are left out."""
         return sorted(self.found.pages)
 
     def without(self, key: str, account: Account, run: list[Pageview]) -> list[Pageview]:
@@ -192,7 +192,8 @@ class Background:
             if run.length >= AWAKE:
                 if run.unevenness <= STEADY:
                     self._note(key, account, user, client, target, run.first - DAY, run.last)
-                    self._name(target[0], run.last)
+                    if not found:  # One client's page may hold its user's name.
+                        self._name(target[0].partition("/")[0], run.last)
                 del runs[target]
 
     def _vote(self, key: str, target: Target, time: int) -> None:
@@ -236,6 +237,8 @@ class Background:
 
     def _name(self, page: str, time: int) -> None:
         self._changed, pages = True, self.found.pages
+        if (host := page.partition("/")[0]) != page and (host, 0) not in self.found.everybody:
+            pages.pop(host, None)
         if self._scorer.tagger.may_name_site(page) and (page in pages or len(pages) < MOST_FOUND):
             pages[page] = max(time, pages.get(page, 0))
 

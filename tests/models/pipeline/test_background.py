@@ -64,6 +64,18 @@ def test_a_new_account_is_spared_from_its_first_request():
     assert "new" not in {one.user for one in sessions}
 
 
+@pytest.mark.parametrize(
+    ("lanes", "page", "named"),
+    [
+        (LANES, "a.example/ping", ["a.example/ping"]),
+        (LANES[:1], "a.example/ann", ["a.example"]),
+        (LANES, "clinic.example", []),
+    ],
+)
+def test_nothing_personal_is_named(lanes, page, named):
+    assert replay(polling(lanes, 10 * MINUTE, page, end=START + 3 * DAY))[1].background.pages() == named
+
+
 def test_a_page_that_a_few_reload_still_counts_for_its_readers():
     readers = [
         Pageview(START + day * DAY + number * HOUR, "news.example", f"reader{number}")
