@@ -115,7 +115,6 @@ class Partition:
             checkpoint.calibrated, writes["head"]["calibration"] = pipeline.step.wall, Entry(calibration)
         note_input(checkpoint.recent, out.counts, pipeline.step.wall)
         checkpoint.count(out.counts)
-        checkpoint.count({"written:" + table: 1 for table in ("findings", "resolved") if writes.get(table)})
         checkpoint.open_sessions, checkpoint.open_findings = len(pipeline.sessions.open), len(pipeline.findings.open)
         checkpoint.updated = pipeline.step.wall
         writes["head"]["head"] = Entry(msgpack.encode(checkpoint))
