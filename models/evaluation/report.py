@@ -21,7 +21,7 @@ from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.records import Pageview, Session
-from clickprint.models.time import MINUTE, Calendar
+from clickprint.models.time import DAY, MINUTE, Calendar, stretches
 
 FEWEST_USERS = 3
 FEWEST_SESSIONS = 20
@@ -150,14 +150,17 @@ def _replay_log(batches: Iterable[list[Pageview]], config: PipelineConfig, score
     replay, pageviews, anonymous = Replay(config, scorer, wall=0), 0, 0
     judged: list[Judged] = []
     findings: dict[str, Finding] = {}
-    for out in replay.run(batches):
+    polling: set[str] = set()  # Noted day by day, since polling that has stopped is forgotten.
+    days = (list(day) for batch in batches if batch for _, day in stretches(batch, lambda one: one.time // DAY))
+    for out in replay.run(days):
+        polling.update(replay.pipeline.background.pages())
         claimed = [pair for pair in out.identifications if pair[0].user is not None]
         judged += claimed
         anonymous += len(out.identifications) - len(claimed)
         pageviews += sum(session.pageviews for session, _ in out.identifications)
         findings |= {finding.id: finding for finding in out.findings}
     judged.sort(key=lambda pair: pair[0].end)
-    return _Log(judged, list(findings.values()), pageviews, anonymous, replay.pipeline.background.pages())
+    return _Log(judged, list(findings.values()), pageviews, anonymous, sorted(polling))
 
 
 def _operation(sessions: Sequence[Judged], findings: Iterable[Finding], calendar: Calendar) -> Operation:

@@ -1,9 +1,9 @@
 """The sentence with which an evaluation ends."""
 
+from clickprint.models.alerting.risk_scorer import YOUNG
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.streams.cli.reports.evaluation_summary import is_noise
 
-_YOUNG = 5  # Earlier sessions.
 _FEWEST_TAKEOVERS = 10  # For a share to be worth saying.
 
 
@@ -18,11 +18,11 @@ def expectation(result: Evaluation) -> str:
         kind = "takeovers" if not claims else "from the owner's own device"
         within = "" if claims else " within three sessions"
         claims.append(f"{_tenths(result.takeovers.configured.caught_in_3)} {kind}{within}")
-    young = [band for band in result.ages if band.fewest < _YOUNG and band.caught is not None]
+    young = [band for band in result.ages if band.fewest < YOUNG and band.caught is not None]
     if (planted := sum(band.takeovers for band in young)) >= _FEWEST_TAKEOVERS and not is_noise(result):
         share = sum(band.takeovers * (band.caught or 0) for band in young) / planted
         kind = "" if claims else " takeovers"
-        claims.append(f"{_tenths(share)}{kind} in their first session on accounts with under {_YOUNG} sessions")
+        claims.append(f"{_tenths(share)}{kind} in their first session on accounts with under {YOUNG} sessions")
     if not claims:
         return f"{start}, and do not count on catching takeovers: this log could not show that any would be."
     *others, last = claims

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import sqrt
 
+from clickprint.models.alerting.risk_scorer import YOUNG
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.models.evaluation.takeovers import EPISODE, Detection
 
@@ -86,6 +87,15 @@ def warnings(result: Evaluation) -> list[tuple[str, str]]:
             else:
                 explanation += "With this many sessions, the excess may be chance."
             found.append((f"False alerts are over budget, {name}.", explanation))
+    young = [band for band in result.ages if 0 < band.fewest < YOUNG and band.sessions]
+    if result.budget and (sessions := sum(band.sessions for band in young)):
+        rate = sum(band.sessions * (band.false_alerts or 0) for band in young) / sessions
+        if _beats(rate, result.budget, sessions):
+            explanation = (
+                f"They were {percent(rate, 2)} of the {sessions:,} judged sessions of accounts with under {YOUNG} "
+                "earlier ones. That includes the log's first days, before the thresholds had settled."
+            )
+            found.append(("False alerts are over budget on young accounts.", explanation))
     return found
 
 

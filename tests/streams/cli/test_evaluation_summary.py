@@ -98,3 +98,13 @@ def test_the_last_sentence_claims_only_what_was_shown():
     noise = evaluation(0.02, detection(0.03))
     noise.operation.alerts_per_day = 0.25
     assert "a false alert about every 4 days, and do not count on catching takeovers" in expectation(noise)
+
+
+def test_polling_and_false_alerts_on_young_accounts_are_warned_of():
+    result = evaluation(0.8, detection(0.6))
+    result.polling, result.ages = ["sync.example"], [AgeBand(1, 1, 900, 0.04, None, 0, None, None)]
+    assert titles(result) == [
+        "Background polling was left out of the sessions.",
+        "False alerts are over budget on young accounts.",
+    ]
+    assert "sync.example" in render_page(result, ["log"])
