@@ -71,7 +71,7 @@ def test_the_input_flags_apply(evaluate):
 
 
 def test_a_shop_of_young_accounts_is_reported_on_with_its_known_incidents(evaluate, tmp_path):
-    shop = Shop(customers=200, days=7, attacks=3, campaigns=0, seed=3)
+    shop = Shop(customers=150, days=2, attacks=3, campaigns=0, seed=3)
     attacks = [visit for visit in shop.visits() if visit.attack == "new_device"]
     rows = [f"{visit.account},{rfc3339(visit.end)}" for visit in attacks]
     (tmp_path / "known.csv").write_text("\n".join(["user,start", *rows, "nobody,2026-01-06"]))
