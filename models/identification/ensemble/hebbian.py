@@ -41,6 +41,7 @@ def read_hebbian(query: Query, matches: Matches, background: Background, by_view
                 out.streak_odds += weight * math.log(_ONE + count[STREAK] / (usual_streak + f32(0.003)))
                 out.usual += weight * math.log(_ONE + f32(20) * count[SLOW] / (own.slow + _ONE))
                 out.personal = max(out.personal, whole / (max(mass, whole) + f32(0.5)))
+                out.freshest = max(out.freshest, count[LATEST])
                 out.seen += weight
                 out.recent += weight / (_ONE + f32(2) * days)
                 if view < CLIENT:

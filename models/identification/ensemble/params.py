@@ -87,8 +87,8 @@ class Training(NamedTuple):
     new_share: float = 0.3
     new_share_when_full: float = 0.7
     tested_share: float = 0.12  # The latest examples, on which new weights must do better than the old.
-    step_size: float = 0.008
-    pull: float = 0.003  # The penalty on moving from the old weights.
+    step_size: float = 0.016
+    pull: float = 0.004  # The penalty on moving from the old weights.
     insiders: float = 0.25  # The share of intruders that we suppose have an account of their own.
 
 

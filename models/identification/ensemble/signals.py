@@ -63,6 +63,7 @@ def _view_signals(v: ViewSums, h: HistorySums) -> tuple[_Row, ...]:
         _row("personal", "view", _ALL, 3 * v.personal),
         _row("usual", "view", _ALL, v.usual / (2 * v.size + 1e-3)),
         _row("recent", "view", _PLACES_AND_DEVICES, 2 * v.recent / (v.size + 1e-3)),
+        _row("freshest", "view", _ALL, -log(1.001 - v.freshest / PARAMS.longest_absence_days) / 2),
         _row("new", "view", _PLACES_AND_DEVICES, (v.size - v.seen) / (v.size + 1e-3)),
         _row("explores", "", _PLACES_AND_DEVICES, log((v.later_new + 0.25) / (v.later + 0.5)) / 2 + 0.5),
         _row("unexpected", "view", _PLACES_AND_DEVICES, 3 * v.unexpected / sqrt(v.size + 3)),

@@ -28,7 +28,8 @@ class ViewSums(NamedTuple):
     streak_odds: float  # and by streak weights.
     personal: float  # The history's largest share of any one feature.
     usual: float  # How often its sessions have the features that it has,
-    recent: float  # and how lately they had them.
+    recent: float  # how lately they had them,
+    freshest: float  # and the days to spare, before the longest absence, of the one that they had last.
     unexpected: float  # How often an average history of its size would have the features that it lacks.
     missed: float  # How active the user has been since somebody first had the features that it lacks.
     strays: float  # The log-ratio of an outsider's chance of so many new features to the history's own.
