@@ -1,6 +1,7 @@
 """From a model's scores to verdicts. A session is scored, then assessed, and then learned or held back."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from typing import Protocol
 
@@ -230,7 +231,7 @@ class RiskScorer:
         return not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), _FEWEST_UNFAMILIAR)
 
     def _score(self, case: Case, example: bool = False, rough: bool = False) -> ScoredSession:
-        session, state = case.session, case.state
+        session, state = case.session if case.closed else _since_change_of_device(case.session), case.state
         suspects = state.suspects and [one for one in state.suspects_at(session.start) if one.id != session.id]
         far = self.locate is not None and travelled(session, state.place, self.locate)
         features, concurrent = self.model.features(session), bool(session.alongside)
@@ -323,6 +324,19 @@ class RiskScorer:
         """That of the latest session on each client, for as long as the hold."""
         latest = (one for one in state.suspects if not one.later and one.end + self.policy.hold > now)
         return max((one.risk for one in latest), default=0.0)
+
+
+def _since_change_of_device(session: Session) -> Session:
+    """The pages from the first on the latest device: whoever joins a session is not hidden by what came before."""
+    latest = max(reversed(session.devices), key=lambda one: one.end, default=None)
+    if latest is None or latest.start <= session.start or not session.times[-1] >= latest.start:
+        return session
+    first, items = bisect_left(session.times, latest.start), session.items
+    times, pages = session.times[first:], session.pages[first:]
+    guarded = sorted({pages.index(page) for at in session.guarded if (page := session.pages[at]) in pages})
+    return replace(
+        session, times=times, pages=pages, items=items and items[first:], pageviews=len(times), guarded=tuple(guarded)
+    )
 
 
 def _is_sample(session: Session) -> bool:

@@ -21,6 +21,7 @@ class EnsembleScores(Scores, kw_only=True):
     verifier: Verifier
     reading: Reading
     log_priors: list[float] = []
+    confirmed: bool = False  # As in the request.
     example: Example | None = None
 
     def causes(self) -> dict[str, float]:
@@ -43,4 +44,4 @@ class EnsembleScores(Scores, kw_only=True):
         signals[::2, replaced] = self.verifier.weights.typical[replaced]  # The owner's rows.
         if factor is not None:
             changed[:, factor] = changed[:, factor].clip(max=0)
-        return summed(claim_ratios(self.verifier.networks, signals, changed), self.log_priors)
+        return summed(claim_ratios(self.verifier.networks, signals, changed, self.confirmed), self.log_priors)

@@ -14,7 +14,7 @@ _VERSION = re.compile(r"(?<=[/:])[\d._]+|\d+[._][\d._]+")
 
 
 def device_hashes(client: str | None, ip: str | None, user_agent: str | None, locate: Locate | None) -> tuple[int, ...]:
-    """Those of the client, address, network, provider, country, user agent, system and browser. 0 is not shown.
+    """Those of the client, address, network, provider, country, user agent, platform and browser. 0 is not shown.
 
     >>> chrome = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{}.0.0.0 Safari/537.36"
     >>> before, after = (device_hashes("c", f"192.0.2.{n}", chrome.format(n), None) for n in (120, 121))
@@ -43,12 +43,11 @@ def _address_hashes(address: str) -> tuple[int, int]:
 
 @lru_cache(_CACHED)
 def _agent_hashes(user_agent: str) -> tuple[int, int, int]:
-    """An update of the browser changes neither of the last two, and one of the system leaves the browser as it is."""
-    parsed = ua_parser.parse(user_agent)
-    program = parsed.user_agent.family if parsed.user_agent else _VERSION.sub("", user_agent)
-    system, release = (parsed.os.family, parsed.os.major) if parsed.os else ("", program)
-    model = parsed.device.model if parsed.device else ""
-    return _hash(user_agent, 4), _hash(f"{system} {release} {model}", 5), _hash(f"{program} {system}", 2)
+    """An update of the browser changes neither of the last two, and one of the system leaves the last as it is."""
+    browser, system = ua_parser.parse_user_agent(user_agent), ua_parser.parse_os(user_agent)
+    families = f"{browser.family if browser else _VERSION.sub('', user_agent)} {system and system.family}"
+    platform = user_agent.partition("(")[2].partition(")")[0].partition("; rv:")[0] or families
+    return _hash(user_agent, 4), _hash(platform, 5), _hash(families, 2)
 
 
 def _hash(text: str | None, kind: int) -> int:

@@ -13,7 +13,11 @@ three, each time with the views hidden that would be the owner's.
 
 Sessions that go only where a user of set habits never does are too rare for the networks to learn how unlikely they
 are. So the part of the ratio that is due to behaviour is at least what the `strays` signals give, less a discount.
+
 Likewise the part that is due to devices is at least what their `changes` give.
+
+An owner comes back on a new device as an intruder does, so what a return gains from a suspect's device is capped,
+unless an analyst has confirmed it.
 """
 
 import math
@@ -84,35 +88,31 @@ class Verifier(NamedTuple):
 
 
 @compiled
-def claim_ratios(networks: list[Network], signals: Floats, changes: Floats) -> list[float]:
+def claim_ratios(networks: list[Network], signals: Floats, changes: Floats, confirmed: bool) -> list[float]:
     """The log-ratios against the owner: of a new intruder by their likeliest way of access, then of one by any way,
     and then of each chain's return. `signals` are the claim's rows of a `Reading`, and `changes` is the reading's too.
+    The last chain may be a `confirmed` intruder's.
     """
     if not len(signals):
         return [0.0 for _ in range(0)]
-    shown, hypotheses = False, 1 + len(signals) // 2
+    shown = False
     for column in _DEVICE_SIZES:
         shown |= signals[0, column] != 0
-    behaviour, lifts = _ratios(networks, i64(_BY_BEHAVIOUR), signals), np.zeros(hypotheses)
-    for at in range(hypotheses):
-        straying = 0.0
-        for column in _STRAYS:
-            straying = max(straying, signals[2 * at, column] / STRAYS_SCALE - CLAIMS.straying_discount)
-        lifts[at] = max(straying - behaviour[2 * at], 0) if straying else 0
-
-    best, odds = -np.inf, np.zeros(hypotheses)
+    behaviour = _by_hypothesis(networks, i64(_BY_BEHAVIOUR), signals)
+    strays = _straying(signals, behaviour)
+    best, odds = -np.inf, np.zeros(len(behaviour))
     for access in range(len(CLAIMS.access)):
-        ratios = _ratios(networks, access, signals) if shown and access != _BY_BEHAVIOUR else behaviour
-        new = ratios[0] + lifts[0]
-        changed = changes[access].sum() if access != _BY_BEHAVIOUR else 0
-        lift = max(behaviour[0] + changed - ratios[0], 0) if changed > 0 else 0
-        best, odds[0] = max(best, new + lift), odds[0] + CLAIMS.access[access] * _exp(new + lift)
-        if hypotheses > 1:
-            links = log_odds(networks[2 + 2 * access if shown else -1], signals)
-            for at in range(1, hypotheses):
-                ratio = (new + ratios[2 * at] + lifts[at]) / 2 + CLAIMS.link_weight * links[2 * at - 1]
-                odds[at] += CLAIMS.access[access] * _exp(ratio + lift)
-    return [math.log(odds[at - 1]) if at else best for at in range(hypotheses + 1)]
+        ratios = _by_hypothesis(networks, access, signals) if shown and access != _BY_BEHAVIOUR else behaviour
+        for at in range(len(ratios)):
+            device = ratios[at] - behaviour[at]
+            if access != _BY_BEHAVIOUR and at == 0:
+                changed = changes[access].sum() - CLAIMS.change_discount
+                device = max(device, changed) if changed > 0 else device
+            elif not (confirmed and at == len(ratios) - 1):
+                device = min(device, CLAIMS.same_device)
+            ratio = behaviour[at] + device + strays
+            best, odds[at] = max(best, ratio) if at == 0 else best, odds[at] + CLAIMS.access[access] * _exp(ratio)
+    return [math.log(odds[at - 1]) if at else best for at in range(len(odds) + 1)]
 
 
 def summed(ratios: Sequence[float], priors: Sequence[float]) -> float:
@@ -136,11 +136,24 @@ def linked(weights: Weights, signals: Floats) -> float:
 
 
 @compiled
-def _ratios(networks: list[Network], access: int, signals: Floats) -> Floats:
-    ratios = log_odds(networks[1 + 2 * access], signals)
-    for at in range(len(ratios)):
-        ratios[at] = -ratios[at]
+def _by_hypothesis(networks: list[Network], access: int, signals: Floats) -> Floats:
+    """What the networks make of a new intruder and of each chain's return, by one way of access."""
+    owner, ratios = log_odds(networks[1 + 2 * access], signals), np.empty(1 + len(signals) // 2)
+    ratios[0] = -owner[0]
+    if len(ratios) > 1:
+        links = log_odds(networks[2 + 2 * access], signals)
+        for at in range(1, len(ratios)):
+            ratios[at] = CLAIMS.link_weight * links[2 * at - 1] - (owner[0] + owner[2 * at]) / 2
     return ratios
+
+
+@compiled
+def _straying(signals: Floats, behaviour: Floats) -> float:
+    """How far the `strays` signals, less their discount, are above what the networks make of the behaviour."""
+    straying = 0.0
+    for column in _STRAYS:
+        straying = max(straying, signals[0, column] / STRAYS_SCALE - CLAIMS.straying_discount)
+    return max(straying - behaviour[0], 0.0) if straying else 0.0
 
 
 @compiled

@@ -115,6 +115,7 @@ class Ensemble(UserModel):
                 histories.features_in(probe.history) if probe.history and row == NO_ROW else b"",
                 b"".join([suspect.features for chain in chains for suspect in chain]),
                 bytes(map(len, chains)),
+                bool(chains) and chains[-1][0].confirmed,
                 probe.concurrent,
                 probe.travelled,
                 NO_ROW,
@@ -128,6 +129,7 @@ class Ensemble(UserModel):
         if ratios := reading.ratios:
             scores.own_device = on_own_device(scores.features)
             scores.log_priors = hypotheses.log_priors(chains, scores.features if scores.own_device else None)
+            scores.confirmed = request.confirmed
             scores.logit, scores.ratio = hypotheses.summed(ratios, scores.log_priors), ratios[0]
             scores.follows = hypotheses.followed(chains, ratios, scores.log_priors) if chains else ()
             if probe.example:

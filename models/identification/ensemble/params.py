@@ -55,7 +55,7 @@ class Params(NamedTuple):
 
 class Claims(NamedTuple):
     # The shares of intruders that we suppose bring their own device, have a stolen cookie, or use the owner's machine.
-    access: tuple[float, float, float] = 0.8, 0.1, 0.1
+    access: tuple[float, float, float] = 0.6, 0.3, 0.1
 
     # The log of a return's prior, less that of a new intruder, is a sum. Its terms hardly differ between logs.
     returning: float = -1.7
@@ -65,6 +65,7 @@ class Claims(NamedTuple):
     per_later: float = -0.5  # For each of the account's sessions since, on the same client,
     most_later: int = 6  # up to this many.
     moved: float = 6.0  # Taken off for a return on the owner's device, of somebody who was suspected on another.
+    same_device: float = 3.0  # The most that a return gains from its device.
     link_weight: float = 0.5
     most_chains: int = 2
 
@@ -76,6 +77,7 @@ class Claims(NamedTuple):
     prior_changes: float = 30.0
     shared_changes: float = 8.0
     recent_changes: int = 32  # The user's sessions that count.
+    change_discount: float = 0.5  # The networks know more of a device than whether it is new.
 
 
 class Training(NamedTuple):

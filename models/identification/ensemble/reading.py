@@ -33,6 +33,7 @@ class Request(NamedTuple):
     given: bytes = b""  # or the features of their sessions if they have none.
     suspects: bytes = b""  # The features of each chain's suspects,
     chains: bytes = b""  # and a byte for the length of each chain.
+    confirmed: bool = False  # Whether the last chain is a confirmed intruder's.
     concurrent: bool = False
     travelled: bool = False
     absent: int = NO_ROW  # A user who is taken never to have enrolled.
@@ -103,7 +104,7 @@ def read(population: Population, networks: list[Network], request: Request) -> R
     for at in range(len(logits)):
         logits[at] = logits[at] if sums[at].sessions else UNSEEN
     best = candidates(listed, logits[: len(listed)], background.users)
-    ratios = claim_ratios(networks, signals[own : own + claim], changes)
+    ratios = claim_ratios(networks, signals[own : own + claim], changes, request.confirmed)
     rivalry, features = contested(query, counts, background, logits[: len(listed)]), history.pack(session, keys)
     return Reading(features, best, rivalry, signals, logits, rows, len(listed), claim, changes, ratios)
 

@@ -31,7 +31,7 @@ VIEWS = {
     "provider": 4,  # These two need a `Locate`.
     "country": 4,
     "agent": 4,  # The user agent, to the letter.
-    "system": 4,  # The system that it names, with its release and the device's model.
+    "system": 4,  # The platform in its first brackets: the system's version, and often the device's model.
     "browser": 4,  # The browser and the system, without their versions.
     "leads": 48,  # Pages that follow a pause: what a person chose, apart from what it loaded.
     "order": 40,  # The first moves, the pages that follow a long pause, and the last pages.
