@@ -80,7 +80,7 @@ class AccountCache:
         """Return the writes for every account that changed since the last call."""
         writes: Writes = {"users": {}, "clients": {}, "standings": {}}
         for key, account in self._changed.items():
-            writes[table_of(key)][key] = _entry(account) if account.seen or account.erased_until else None
+            writes[table_of(key)][key] = encode_account(account) if account.seen or account.erased_until else None
             if table_of(key) == "users" and (standing := standing_entry(account)) != self._standings.get(key, False):
                 writes["standings"][key] = standing
                 if key in self._cache:
@@ -90,6 +90,6 @@ class AccountCache:
         return writes
 
 
-def _entry(account: Account) -> Entry:
-    """What is left of an erased user has no stamp, and so never expires."""
+def encode_account(account: Account) -> Entry:
+    """An account as it is stored. What is left of an erased user has no stamp, and so never expires."""
     return Entry(bytes(lz4.compress_block(msgpack.encode(account))), account.seen or None)

@@ -8,10 +8,12 @@ import pytest
 
 from clickprint.models.findings import Feedback
 from clickprint.models.findings.tracker import decode_finding
+from clickprint.models.identification.ensemble import history
 from clickprint.models.time import DAY, HOUR
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores import migration, schema
 from clickprint.streams.stores.base import StoreHeld
+from clickprint.streams.stores.histories import read_history
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import FORMAT, open_store, read_layout
 from clickprint.streams.stores.sqlite import FILE
@@ -73,9 +75,11 @@ def test_a_migration_that_is_killed_goes_on(settings, commits, monkeypatch):
         assert json.loads(store.layout())["format"] == FORMAT  # So the older release keeps out.
     with closing(open_store(settings)) as store:
         assert not read_layout(store).migrating
-        model = start_engine(settings, store).load().scorer.model
+        held = start_engine(settings, store).load().users
         learned = {account.user: account.risk_state.learned for account in StateQueries(store).accounts()}
-        assert learned == {user: len(model.index.get(user)[0]) for user in model.index.names}
+        assert learned == {user: len(history.decode(read_history(store, 1, user))[0]) for user in held.values()}
+        assert store.old_histories(list(held)) == [None] * len(held)
+        assert store.count(0, "standings") == len(held)
         assert learned == dict.fromkeys(("ann", "bob", "cy", "dee", "eve"), DAYS)
 
 
