@@ -13,7 +13,10 @@ from clickprint.models.pipeline.step import Step
 from clickprint.models.state import Entry, StateReader, Table, Writes, table_of
 from clickprint.models.time import DAY
 
-CACHED = 512
+FEWEST_CACHED = 512
+CACHED_BYTES = 64_000_000
+"""Of accounts as encoded, for a whole store. Decoded, they take up three to six times as much."""
+_OVERHEAD = 1000  # What an empty account counts for.
 CLIENTS_KEPT = 7 * DAY
 """How long an anonymous client is kept unseen, unless users are kept for less."""
 
@@ -25,11 +28,18 @@ def decode_account(value: bytes) -> Account:
     return _DECODER.decode(memoryview(lz4.decompress_block(value)))
 
 
+def encode_account(account: Account) -> Entry:
+    """An account as it is stored. What is left of an erased user has no stamp, and so never expires."""
+    return Entry(bytes(lz4.compress_block(msgpack.encode(account))), account.seen or None)
+
+
 class AccountCache:
     """Accounts by key. One that was changed is kept until `drain`; `retention` is how long a user is kept unseen."""
 
     def __init__(self, state: StateReader, retention: int, step: Step) -> None:
         self.state, self.retention, self._step = state, retention, step
+        self.cached_bytes = CACHED_BYTES  # This partition's share.
+        self._usual_bytes = 10_000.0  # A moving average of the accounts that are written.
         self._cache: dict[str, Account] = {}  # The least recently used comes first.
         self._changed: dict[str, Account] = {}
         self._standings: dict[str, Entry | None] = {}  # As stored, for the users in the cache.
@@ -72,7 +82,8 @@ class AccountCache:
 
     def trim(self) -> None:
         """Drop the least recently used accounts past the cache's size."""
-        for key in list(islice(self._cache, max(0, len(self._cache) - CACHED))):
+        room = max(FEWEST_CACHED, int(self.cached_bytes / (self._usual_bytes + _OVERHEAD)))
+        for key in list(islice(self._cache, max(0, len(self._cache) - room))):
             del self._cache[key]
             self._standings.pop(key, None)
 
@@ -80,7 +91,7 @@ class AccountCache:
         """Return the writes for every account that changed since the last call."""
         writes: Writes = {"users": {}, "clients": {}, "standings": {}}
         for key, account in self._changed.items():
-            writes[table_of(key)][key] = encode_account(account) if account.seen or account.erased_until else None
+            writes[table_of(key)][key] = self._entry(account) if account.seen or account.erased_until else None
             if table_of(key) == "users" and (standing := standing_entry(account)) != self._standings.get(key, False):
                 writes["standings"][key] = standing
                 if key in self._cache:
@@ -89,7 +100,8 @@ class AccountCache:
         self.trim()
         return writes
 
-
-def encode_account(account: Account) -> Entry:
-    """An account as it is stored. What is left of an erased user has no stamp, and so never expires."""
-    return Entry(bytes(lz4.compress_block(msgpack.encode(account))), account.seen or None)
+    def _entry(self, account: Account) -> Entry:
+        entry = encode_account(account)
+        # An lz4 block begins with its size before compression.
+        self._usual_bytes += (int.from_bytes(entry.value[:4], "little") - self._usual_bytes) / 256
+        return entry

@@ -13,8 +13,9 @@ from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.tagger import Tagger
+from clickprint.models.pipeline.account import Account
 from clickprint.models.pipeline.revision import decode_closed
-from clickprint.models.sessions.counted import ByClient
+from clickprint.models.sessions.counted import ByClient, Counted
 from clickprint.models.sessions.open_session import OpenSession, decode_session
 from clickprint.models.state import Table
 from clickprint.models.time import rfc3339
@@ -103,7 +104,13 @@ def _mentions(user: str, findings: list[Finding], logged: list[LoggedSession]) -
 def _plain(value: Any, is_time: bool = False) -> Any:
     """As JSON can hold it: a struct by its fields' names, a time as RFC 3339, and bytes as Base64."""
     if isinstance(value, Struct):
-        return {name: _plain(field, name in _TIMES) for name, field in structs.asdict(value).items()}
+        fields = structs.asdict(value)
+        if isinstance(value, Account):  # Without the lists that it keeps encoded.
+            del fields["latest"], fields["earlier"]
+            fields["visits"] = value.visits
+        elif isinstance(value, Counted):
+            fields["recent"] = value.unpack()
+        return {name: _plain(field, name in _TIMES) for name, field in fields.items()}
     if isinstance(value, dict):
         return {str(name): _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

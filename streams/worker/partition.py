@@ -46,6 +46,7 @@ class Partition:
     ) -> None:
         self.number, self.partitions, self.checkpoint, self.pipeline = state.partition, partitions, checkpoint, pipeline
         self.settings, self._neighbours = settings, Neighbours(state.store, state.partition, partitions)
+        pipeline.accounts.cached_bytes //= partitions
         pipeline.logins.partitions = self._neighbours if partitions > 1 else None
         [outbox] = state.fetch("outbox", ["outbox"])
         self.unsent: Records = _decode_outbox(outbox) if outbox else {}

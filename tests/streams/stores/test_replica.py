@@ -82,7 +82,8 @@ def test_another_worker_repeats_learning_and_unlearning_without_fetching_a_histo
 
 
 def test_a_busy_account_is_not_fetched_again(worker, monkeypatch):
-    monkeypatch.setattr("clickprint.models.pipeline.account_cache.CACHED", 1)
+    monkeypatch.setattr("clickprint.models.pipeline.account_cache.FEWEST_CACHED", 1)
+    monkeypatch.setattr("clickprint.models.pipeline.account_cache.CACHED_BYTES", 0)
     assert enrol(worker()).fetched["users"] == 0
 
 
