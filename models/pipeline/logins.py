@@ -14,9 +14,9 @@ So that they are there by then, a partition that fetches such rows closes no ses
 a gap of that moment in event time. Only a backlog or a stopped worker makes it wait.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from msgspec import msgpack
@@ -94,7 +94,7 @@ class Logins:
         """Bring every login up to date that the noted pageviews bear on."""
         for cookie, since in self._touched.items():
             if lane := self._sessions.lane(None, cookie):
-                self._hand_over(cookie, since, list(lane))
+                self._hand_over(cookie, since, lane)
         self._touched.clear()
         if self._step.now - self._pruned > HOUR:
             self._prune()
@@ -146,16 +146,17 @@ class Logins:
 
     def _use(self, cookie: str, new: list[Use]) -> None:
         uses = self._uses[cookie]
-        in_order = not uses or uses[-1] <= new[0]
-        uses += new
-        if not in_order:
-            uses.sort()
+        if not uses or uses[-1] <= new[0]:
+            uses += new
+        else:
+            for use in new:
+                insort(uses, use)
         self._touch(cookie, new[0][0])
 
     def _touch(self, cookie: str, time: int) -> None:
         self._touched[cookie] = min(time, self._touched.get(cookie, time))
 
-    def _hand_over(self, cookie: str, since: int, lane: list[OpenSession]) -> None:
+    def _hand_over(self, cookie: str, since: int, lane: Sequence[OpenSession]) -> None:
         """A login is a user's first claim on the cookie for more than a gap."""
         uses, gap, last_seen = self._uses[cookie], self._sessions.gap, dict[str, int]()
         for at in range(bisect_left(uses, (since - gap, "")), len(uses)):

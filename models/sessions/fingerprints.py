@@ -5,7 +5,7 @@ chance about once in 200 billion tries for each fingerprint in the string.
 """
 
 from collections.abc import Iterable
-from itertools import repeat
+from operator import xor
 
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
@@ -14,7 +14,7 @@ SIZE = 5
 
 def of_pageview(time: int, page: str, item: int = 0) -> bytes:
     """The fingerprint of one pageview."""
-    return xxh3_64_digest(page.encode(), time ^ item)[-SIZE:]
+    return of_pageviews((time,), (page,), (item,))
 
 
 def of_pageviews(times: Iterable[int], pages: Iterable[str], items: Iterable[int] | None = None) -> bytes:
@@ -22,7 +22,10 @@ def of_pageviews(times: Iterable[int], pages: Iterable[str], items: Iterable[int
     >>> of_pageview(2, "b.example") in of_pageviews([1, 2], ["a.example", "b.example"])
     True
     """
-    return b"".join(map(of_pageview, times, pages, items or repeat(0)))
+    seeds = map(xor, times, items) if items else times
+    hashes = bytearray().join(map(xxh3_64_digest, map(str.encode, pages), seeds))
+    del hashes[::8], hashes[::7], hashes[::6]  # This leaves the last five bytes of each eight.
+    return bytes(hashes)
 
 
 def id_digest(event_id: str) -> int:

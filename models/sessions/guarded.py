@@ -29,16 +29,14 @@ _ACCOUNT = "(?:my|your)?[-_]?(?:accounts?|profile|settings|preferences)|customer
 _READING = "wiki|blogs?|news|help|docs?|support|faq|articles?|tags?|topics?|forums?|products?|categor(?:y|ies)"
 
 _BEFORE, _AFTER = f"(?:(?:{_FILLERS})[-_]?){{0,3}}", rf"(?:[-_]?(?:{_FILLERS})){{0,3}}(?:\.[a-z]{{2,6}})?(?:/|$)"
-_BUILT_IN = re.compile(
-    rf"""(?:(?!(?:{_READING})/)[^/]*+/)+?              # The host, and sections that hold no articles.
+_BUILT_IN = rf"""(?x:
+    (?:(?!(?:{_READING})/)[^/]*+/)+?                   # The host, and sections that hold no articles.
     (?: {_BEFORE} (?:{_SUBJECTS})                      # /checkout, /change-password
       | (?:{_VERBS}) [-_/]? {_BEFORE} (?:{_AMBIGUOUS}) # /change-email
       | (?:{_AMBIGUOUS}) [-_/]? (?:{_VERBS})           # /address/edit
       | (?:{_ACCOUNT}) (?:[-_]|/(?:[^/]++/)?) {_BEFORE} (?:{_AMBIGUOUS})  # /account/email
       | (?:{_ACCOUNT}) [-_/] (?:\*/)? (?:edit|update) | (?:edit|update) [-_]? (?:account|profile)
-    ) {_AFTER}""",
-    re.VERBOSE,
-)
+    ) {_AFTER})"""
 
 Guard = Callable[[str], bool]
 
@@ -54,12 +52,13 @@ def guard(patterns: tuple[str, ...] = ()) -> Guard:
     >>> [guard(("/Konto",))(page) for page in ("a.example/konto/iban", "a.example/kontor", "a.example/checkout")]
     [True, False, False]
     """
-    tests = [_BUILT_IN.match] if not patterns or BUILT_IN in patterns else []
-    tests += [_compile(pattern).match for pattern in patterns if pattern not in (BUILT_IN, NONE)]
-    return lru_cache(1 << 16)(lambda page: any(test(page) for test in tests))
+    rules = [_BUILT_IN] if not patterns or BUILT_IN in patterns else []
+    rules += [_expression(pattern) for pattern in patterns if pattern not in (BUILT_IN, NONE)]
+    match = re.compile("|".join(rules) or "(?!)").match
+    return lru_cache(1 << 16)(lambda page: match(page) is not None)
 
 
-def _compile(pattern: str) -> re.Pattern[str]:
+def _expression(pattern: str) -> str:
     pattern = pattern.lower().split("://")[-1].replace("[", "[[]")
     host, prefix = "[^/]*+" if pattern.startswith("/") else "", pattern.rstrip("/")
-    return re.compile(f"{host}(?:{translate(prefix)}|{translate(prefix + '/*')})")
+    return f"{host}(?:{translate(prefix)}|{translate(prefix + '/*')})"
