@@ -170,6 +170,7 @@ class Pipeline:
                 coming = [timed[0], *self.sessions.next_up(now, _PREFETCHED)]
                 fetched.update([session.serial for session in coming])
                 self.accounts.load([owner_key(session.user, session.client) for session in coming])
+                self.scorer.histories.need([session.user for session in coming])
                 self.logins.fetch(coming)
             yield timed
 
