@@ -18,7 +18,7 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
-_CHALLENGE_AIM = 0.85  # Of the budget, which is a ceiling.
+_CHALLENGE_AIM = 0.75  # Of the budget, which is a ceiling.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
 _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
@@ -70,8 +70,12 @@ class Calibration(Struct):
         return max(self.young_alert.level, _LEAST_YOUNG_LEVEL) if young else self.alert.level
 
     def challenge_level(self, guarded: bool) -> float:
-        """The score above which a request is challenged."""
-        return max(self.challenges[guarded].level, _LEAST_CHALLENGE_LEVEL)
+        """The score above which a request is challenged.
+
+        At most one owner in n has a likelihood ratio of n. So the budget needs no higher level, and no attack gets one.
+        """
+        highest = PRIOR_LOGIT - math.log(_challenge_rate(self.policy))
+        return min(max(self.challenges[guarded].level, _LEAST_CHALLENGE_LEVEL), highest)
 
     @property
     def daily(self) -> float:
@@ -105,8 +109,8 @@ class Calibration(Struct):
             threshold.observe(score, rarity, daily)
 
     def observe_request(self, score: float, policy: Policy, guarded: bool) -> None:
-        """Take the score of a session at its first guarded page, or of a closed one that had none."""
-        self.challenges[guarded].observe(score, _challenge_rate(policy), self.daily)
+        """Take the score of a session at its first guarded page, or the highest at its other pages."""
+        self.challenges[guarded].observe(score, _challenge_rate(policy), self.daily, yields=False)
 
 
 def risk(score: float, level: float) -> float:

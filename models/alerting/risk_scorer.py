@@ -1,7 +1,6 @@
 """From a model's scores to verdicts. A session is scored, then assessed, and then learned or held back."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from typing import Protocol
 
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from clickprint.models.alerting.calibration import Calibration, risk
 from clickprint.models.alerting.explain import Explanation, summary
 from clickprint.models.alerting.histories import Histories
+from clickprint.models.alerting.parts import at_login, since_change_of_device
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Assessment, Decision, Evidence
 from clickprint.models.alerting.risk_state import SUSPECT_RATIO, AccountRiskState, SuspiciousSession
@@ -231,7 +231,7 @@ class RiskScorer:
         return not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), _FEWEST_UNFAMILIAR)
 
     def _score(self, case: Case, example: bool = False, rough: bool = False) -> ScoredSession:
-        session, state = case.session if case.closed else _since_change_of_device(case.session), case.state
+        session, state = case.session if case.closed else since_change_of_device(case.session), case.state
         suspects = state.suspects and [one for one in state.suspects_at(session.start) if one.id != session.id]
         far = self.locate is not None and travelled(session, state.place, self.locate)
         features, concurrent = self.model.features(session), bool(session.alongside)
@@ -252,14 +252,20 @@ class RiskScorer:
         if assessment.risk is not None:
             young, incident = state.learned < YOUNG, bool(state.suspects) and state.in_incident(session.start)
             calibration.observe(session.end, max(scored.score, early), self.policy, young, incident)
-            if not session.guarded:
-                calibration.observe_request(scored.score, self.policy, guarded=False)
+            calibration.observe_request(self._as_request(scored), self.policy, guarded=False)
         if scored.example:
             calibration.naming.observe(scored.scores, str(session.user))
             self.model.observe(session, scored.scores, trusted=not alerted)
         if not calibration.fitted and self.model.status.fitted is not None:
             calibration.reset_thresholds()  # The shipped weights were not calibrated to this deployment.
             calibration.fitted = True
+
+    def _as_request(self, scored: ScoredSession) -> float:
+        """How high a closed session's unguarded requests scored. On a strange device the login often scores highest."""
+        session, logit = scored.case.session, scored.scores.logit
+        if scored.scores.own_device or session.pageviews == 1 or not (session.client or session.devices):
+            return logit
+        return max(logit, self._score(replace(scored.case, session=at_login(session)), rough=True).score)
 
     def _is_confirmed_intruder(self, user: str, scored: ScoredSession) -> bool:
         """On the client of one, or suspicious and like one. Never on the owner's own device."""
@@ -324,19 +330,6 @@ class RiskScorer:
         """That of the latest session on each client, for as long as the hold."""
         latest = (one for one in state.suspects if not one.later and one.end + self.policy.hold > now)
         return max((one.risk for one in latest), default=0.0)
-
-
-def _since_change_of_device(session: Session) -> Session:
-    """The pages from the first on the latest device: whoever joins a session is not hidden by what came before."""
-    latest = max(reversed(session.devices), key=lambda one: one.end, default=None)
-    if latest is None or latest.start <= session.start or not session.times[-1] >= latest.start:
-        return session
-    first, items = bisect_left(session.times, latest.start), session.items
-    times, pages = session.times[first:], session.pages[first:]
-    guarded = sorted({pages.index(page) for at in session.guarded if (page := session.pages[at]) in pages})
-    return replace(
-        session, times=times, pages=pages, items=items and items[first:], pageviews=len(times), guarded=tuple(guarded)
-    )
 
 
 def _is_sample(session: Session) -> bool:

@@ -59,11 +59,15 @@ class Threshold(Struct, array_like=True):
         above = np.minimum(np.exp((level - edges) / _SLOPE), 1 / rate) * _PRIOR_ALERTS
         return cls(level, (above[:-1] - above[1:]).tolist())
 
-    def observe(self, score: float, rate: float, daily: float, weight: float = 1.0) -> None:
-        """Take a session's score. `daily` is the number of sessions in a day, and an alert counts for `weight`."""
+    def observe(self, score: float, rate: float, daily: float, weight: float = 1.0, yields: bool = True) -> None:
+        """Take a session's score. `daily` is the number of sessions in a day, and an alert counts for `weight`.
+
+        Unless it `yields`, no wave is ever taken for a change.
+        """
         margin = _CLEAR + _CLEAR_PER_RATE * min(rate, 0.05)
         clear = score > self.level + margin
         wave, lasting = self._follow_wave(clear, rate, daily) if clear or self.excess or self.wave else (False, False)
+        lasting &= yields
         counted = _WAVE_WEIGHT if wave and not lasting else 1.0
         self.seen, self.pending = self.seen + 1, self.pending + counted
         if self.ration < _BURST:

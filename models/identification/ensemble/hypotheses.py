@@ -14,7 +14,7 @@ three, each time with the views hidden that would be the owner's.
 Sessions that go only where a user of set habits never does are too rare for the networks to learn how unlikely they
 are. So the part of the ratio that is due to behaviour is at least what the `strays` signals give, less a discount.
 
-Likewise the part that is due to devices is at least what their `changes` give.
+Likewise the part that is due to devices is at least what their `changes` give, and not far more.
 
 An owner comes back on a new device as an intruder does, so what a return gains from a suspect's device is capped,
 unless an analyst has confirmed it.
@@ -103,12 +103,13 @@ def claim_ratios(networks: list[Network], signals: Floats, changes: Floats, conf
     best, odds = -np.inf, np.zeros(len(behaviour))
     for access in range(len(CLAIMS.access)):
         ratios = _by_hypothesis(networks, access, signals) if shown and access != _BY_BEHAVIOUR else behaviour
+        by_networks, changed = ratios[0] - behaviour[0], changes[access].sum() if access != _BY_BEHAVIOUR else 0.0
+        excess = max(by_networks - max(changed, 0.0) - CLAIMS.beyond_changes, 0.0)
         for at in range(len(ratios)):
-            device = ratios[at] - behaviour[at]
-            if access != _BY_BEHAVIOUR and at == 0:
-                changed = changes[access].sum() - CLAIMS.change_discount
-                device = max(device, changed) if changed > 0 else device
-            elif not (confirmed and at == len(ratios) - 1):
+            device = ratios[at] - behaviour[at] - excess
+            if at == 0 and changed > CLAIMS.change_discount:
+                device = max(device, changed - CLAIMS.change_discount)
+            elif at and not (confirmed and at == len(ratios) - 1):
                 device = min(device, CLAIMS.same_device)
             ratio = behaviour[at] + device + strays
             best, odds[at] = max(best, ratio) if at == 0 else best, odds[at] + CLAIMS.access[access] * _exp(ratio)

@@ -6,7 +6,7 @@ whose size is the next power of two. A block that is given up joins the list of 
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Integers, Keys, Records, compiled, i64
+from clickprint.models.identification.ensemble.compiled import Integers, Keys, Records, compiled, i64, u64
 from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.models.identification.ensemble.views import WEIGHT_BITS
 
@@ -79,13 +79,13 @@ def post(postings: Postings, keys: Keys, row: int, sign: int) -> None:
             if holders & holders - 1 == 0:  # The block is full.
                 first, pool = _move(postings, first, holders, holders, max(2 * holders, 1)), postings.pool
             for later in range(first + holders, first + at, -1):
-                pool[later] = pool[later - 1]
+                pool[u64(later)] = pool[u64(later - 1)]  # With unsigned indices, the loop is vectorised.
             holders += 1
         pool[first + at] = row << COUNT_BITS | count + sign
         if count + sign == 0:
             holders -= 1
             for later in range(first + at, first + holders):
-                pool[later] = pool[later + 1]
+                pool[u64(later)] = pool[u64(later + 1)]
             if holders & holders - 1 == 0:
                 first, pool = _move(postings, first, holders, max(2 * holders, 1), holders), postings.pool
         cell.first, cell.holders, cell.sessions = first, holders, cell.sessions + sign
