@@ -100,16 +100,11 @@ class Batch(Struct, array_like=True):
         """
         shares = [Batch(commands=self.commands) for _ in range(partitions)]
         shares[home].rejected, shares[home].skipped, shares[home].unlisted = self.rejected, self.skipped, self.unlisted
-        lanes: dict[tuple[str | None, str | None], tuple[list[Pageview], list[Claim] | None]] = {}
         for pageview in self.pageviews:
-            user, client = key = pageview.user, pageview.client
-            if (lane := lanes.get(key)) is None:
-                own = shares[_partition(user, client if user is None else None, partitions)]
-                cookies = shares[_partition(None, client, partitions)] if is_cookie(client) else own
-                lane = lanes[key] = own.pageviews, None if cookies is own else cookies.claims
-            lane[0].append(pageview)
-            if lane[1] is not None and user and client:
-                lane[1].append(Claim(pageview.time, user, client, pageview.offset))
+            own, cookies = _partitions(pageview.user, pageview.client, partitions)
+            shares[own].pageviews.append(pageview)
+            if cookies != own and pageview.user and pageview.client:
+                shares[cookies].claims.append(Claim(pageview.time, pageview.user, pageview.client, pageview.offset))
         return shares
 
     def _list_fewer(self) -> None:
@@ -227,5 +222,7 @@ def _encode_range(whole: SourceRange, room: int) -> Iterator[bytes]:
 
 
 @lru_cache(1 << 16)
-def _partition(user: str | None, client: str | None, partitions: int) -> int:
-    return partition_of(owner_key(user, client), partitions)
+def _partitions(user: str | None, client: str | None, count: int) -> tuple[int, int]:
+    """The partition of a pageview's owner, and that of its cookie. Without a cookie they are the same."""
+    own = partition_of(owner_key(user, client), count)
+    return own, partition_of(owner_key(None, client), count) if user is not None and is_cookie(client) else own

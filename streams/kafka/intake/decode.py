@@ -1,6 +1,7 @@
 """What the records of each source topic hold."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from aiokafka import ConsumerRecord, TopicPartition
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from clickprint.streams.worker.packs import POSTED_BYTES, Batch, decode_batch
 
 FEEDBACK_BYTES = 64 * KIB
 
+_SENT, _TIME = attrgetter("timestamp"), attrgetter("time")
 _UNREADABLE = (
     f"The compressed batch that ends at this offset is damaged, or over {BATCH_BYTES // MIB} MiB once unpacked. "
     "None of its records was read."
@@ -64,6 +66,9 @@ class BatchDecoder:
     def _reject_future(self, parsed: Parsed, records: Sequence[ConsumerRecord], name: str) -> None:
         """In a backlog the wall clock tells nothing about a fast clock, but the time when its record was sent does."""
         # Kafka's timestamps are in milliseconds, and -1 stands for none.
+        earliest = min(map(_SENT, records), default=0) * 1000
+        if max(map(_TIME, parsed.pageviews), default=0) <= earliest + FUTURE:
+            return
         latest = {record.offset: record.timestamp * 1000 + FUTURE for record in records if record.timestamp > 0}
         if ahead := [one for one in parsed.pageviews if one.time > latest.get(one.offset, one.time)]:
             parsed.pageviews = [one for one in parsed.pageviews if one.time <= latest.get(one.offset, one.time)]
