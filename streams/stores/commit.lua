@@ -1,7 +1,7 @@
 -- One step of a partition, all or nothing.
 -- KEYS: writer, the undo log of a snapshot, then each table's values and stamps.
--- ARGV: token, next token, lease in seconds, then blocks. A block is the index of its table in KEYS; how many entries
--- it has with a stamp, without one, and to delete; each kept key and value; each stamp; and each deleted key.
+-- ARGV: token, next token, lease in seconds, the blocks in msgpack, and then each value that they write, in order.
+-- A block is the index of its table in KEYS, the keys to write, the stamps of the first of those, and the keys to delete.
 -- A script that fails keeps its earlier writes, so everything is checked before the first.
 if redis.call('HGET', KEYS[1], 'token') ~= ARGV[1] then
   return false
@@ -11,7 +11,7 @@ for i = 3, #KEYS, 2 do
   redis.call('HLEN', KEYS[i])
   has_stamps[i] = redis.call('ZCARD', KEYS[i + 1]) > 0
 end
-local undo = KEYS[2]
+local blocks, undo = cmsgpack.unpack(ARGV[4]), KEYS[2]
 local in_snapshot = redis.call('HLEN', undo) > 0
 
 local function save(values, stamps, key)
@@ -21,39 +21,32 @@ local function save(values, stamps, key)
   end
 end
 
+local function call(command, key, arguments, first)
+  if first <= #arguments then
+    redis.call(command, key, unpack(arguments, first))
+  end
+end
+
 -- A full Redis refuses this write, and no later one.
 redis.call('HSET', KEYS[1], 'token', ARGV[2], 'until', redis.call('TIME')[1] + ARGV[3])
 local at = 4
-while at <= #ARGV do
-  local index, stamped = tonumber(ARGV[at]), tonumber(ARGV[at + 1])
-  local values, stamps, first_pair = KEYS[index], KEYS[index + 1], at + 4
-  local first_stamp = first_pair + 2 * (stamped + ARGV[at + 2])
-  local first_deleted = first_stamp + stamped
-  at = first_deleted + ARGV[at + 3]
+for _, block in ipairs(blocks) do
+  local index, keys, its_stamps, deleted = unpack(block)
+  local values, stamps, written, scored = KEYS[index], KEYS[index + 1], {}, {}
   if in_snapshot then
-    for i = first_pair, first_stamp - 1, 2 do save(values, stamps, ARGV[i]) end
-    for i = first_deleted, at - 1 do save(values, stamps, ARGV[i]) end
+    for _, key in ipairs(keys) do save(values, stamps, key) end
+    for _, key in ipairs(deleted) do save(values, stamps, key) end
   end
+  for i = 1, #keys do written[2 * i - 1], written[2 * i] = keys[i], ARGV[at + i] end
+  for i = 1, #its_stamps do scored[2 * i - 1], scored[2 * i] = its_stamps[i], keys[i] end
+  at = at + #keys
 
-  if first_stamp > first_pair then
-    redis.call('HSET', values, unpack(ARGV, first_pair, first_stamp - 1))
-  end
-  if at > first_deleted then
-    redis.call('HDEL', values, unpack(ARGV, first_deleted, at - 1))
-  end
+  call('HSET', values, written, 1)
+  call('HDEL', values, deleted, 1)
+  call('ZADD', stamps, scored, 1)
   if has_stamps[index] then
-    local keys = {unpack(ARGV, first_deleted, at - 1)}
-    for i = first_pair + 2 * stamped, first_stamp - 1, 2 do keys[#keys + 1] = ARGV[i] end
-    if #keys > 0 then
-      redis.call('ZREM', stamps, unpack(keys))
-    end
-  end
-  if stamped > 0 then
-    local scored = {}
-    for n = 0, stamped - 1 do
-      scored[2 * n + 1], scored[2 * n + 2] = ARGV[first_stamp + n], ARGV[first_pair + 2 * n]
-    end
-    redis.call('ZADD', stamps, unpack(scored))
+    call('ZREM', stamps, keys, #its_stamps + 1)
+    call('ZREM', stamps, deleted, 1)
   end
 end
 return true

@@ -6,13 +6,13 @@ from contextlib import closing, contextmanager
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
-from itertools import chain
 from secrets import token_hex
 from threading import Lock
 from time import monotonic
 from typing import Any
 
 import redis
+from msgspec import msgpack
 from redis.exceptions import NoScriptError, RedisClusterException
 from redis.sentinel import MasterNotFoundError
 
@@ -69,13 +69,15 @@ class RedisStore(Store):
     def commit(self, partition: int, token: str, writes: Writes) -> str:
         with self._reaching():
             keys, next_token = [self._key(partition, "writer"), self._key(partition, "snapshot")], token_hex(8)
-            arguments: list[str | bytes | int] = [token, next_token, LEASE_SECONDS]
+            blocks, values = [], []  # The client spends more on each argument than on packing many into one.
             for table, entries in writes.items():
                 if items := list(entries.items()):
                     for first in range(0, len(items), _BLOCK):
-                        arguments += _block(len(keys) + 1, items[first : first + _BLOCK])
+                        kept, stamps, deleted = _block(items[first : first + _BLOCK])
+                        blocks.append((len(keys) + 1, [key for key, _ in kept], stamps, deleted))
+                        values += [entry.value for _, entry in kept]
                     keys += self._table(partition, table)
-            if not self._run("commit", keys, arguments):
+            if not self._run("commit", keys, [token, next_token, LEASE_SECONDS, msgpack.encode(blocks), *values]):
                 raise Fenced
         return next_token
 
@@ -227,15 +229,14 @@ class RedisStore(Store):
             raise StoreUnavailable(f"Cannot use {self.name}: {cause}.") from None
 
 
-def _block(table: int, items: list[tuple[str, Entry | None]]) -> list[Any]:
-    """Some entries of one table, as commit.lua takes them."""
-    stamped = [(key, entry.value) for key, entry in items if entry and entry.stamp is not None]
-    stamps = [entry.stamp for _, entry in items if entry and entry.stamp is not None]
-    plain, deleted = [], []
-    if len(stamped) < len(items):
-        plain = [(key, entry.value) for key, entry in items if entry and entry.stamp is None]
-        deleted = [key for key, entry in items if entry is None]
-    return [table, len(stamped), len(plain), len(deleted), *chain.from_iterable(stamped + plain), *stamps, *deleted]
+def _block(items: list[tuple[str, Entry | None]]) -> tuple[list[tuple[str, Entry]], list[str], list[str]]:
+    """The entries to write, those with stamps first; their stamps; and the keys to delete."""
+    kept = [(key, entry) for key, entry in items if entry and entry.stamp is not None]
+    stamps = [str(entry.stamp) for _, entry in kept]
+    if len(kept) == len(items):
+        return kept, stamps, []
+    kept += [(key, entry) for key, entry in items if entry and entry.stamp is None]
+    return kept, stamps, [key for key, entry in items if entry is None]
 
 
 @cache
