@@ -8,7 +8,7 @@ from clickprint.models.alerting.naming_gate import NamingGate
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Severity
 from clickprint.models.alerting.routes import Routes
-from clickprint.models.alerting.threshold import Threshold
+from clickprint.models.alerting.threshold import ChallengeThreshold, Threshold
 from clickprint.models.identification.base import PRIOR_LOGIT
 from clickprint.models.time import DAY
 
@@ -18,7 +18,7 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
-_CHALLENGE_AIM = 0.75  # Of the budget, which is a ceiling.
+_ALERTED_CHALLENGED = 0.8  # The share of owners' mismatches that were challenged on the way.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
 _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
@@ -43,7 +43,7 @@ class Calibration(Struct):
     latest: int | None = None
     fitted: bool = False  # Whether the thresholds are for weights that were fitted on this deployment.
     young_alert: Threshold = field(default_factory=lambda: Threshold.at(Policy().budget))
-    challenges: list[Threshold] = field(default_factory=lambda: _challenges(Policy()))  # Unguarded, and guarded.
+    challenges: list[ChallengeThreshold] = field(default_factory=lambda: _challenges(Policy()))
     routes: Routes = field(default_factory=Routes)
 
     @classmethod
@@ -74,7 +74,7 @@ class Calibration(Struct):
 
         At most one owner in n has a likelihood ratio of n. So the budget needs no higher level, and no attack gets one.
         """
-        highest = PRIOR_LOGIT - math.log(_challenge_rate(self.policy))
+        highest = PRIOR_LOGIT - math.log(self.policy.challenge_budget)
         return min(max(self.challenges[guarded].level, _LEAST_CHALLENGE_LEVEL), highest)
 
     @property
@@ -109,8 +109,11 @@ class Calibration(Struct):
             threshold.observe(score, rarity, daily)
 
     def observe_request(self, score: float, policy: Policy, guarded: bool) -> None:
-        """Take the score of a session at its first guarded page, or the highest at its other pages."""
-        self.challenges[guarded].observe(score, _challenge_rate(policy), self.daily, yields=False)
+        """Take the score of a session at its first guarded page, or the highest at its other pages.
+
+        Only sessions that end as a match count, since attacks can be a large share of these requests for good.
+        """
+        self.challenges[guarded].observe(score, _challenge_rate(policy), self.daily)
 
 
 def risk(score: float, level: float) -> float:
@@ -118,12 +121,15 @@ def risk(score: float, level: float) -> float:
     return 1 / (1 + math.exp(min(level - score, 1000) / 2))
 
 
-def _challenges(policy: Policy, margin: float = 0.0) -> list[Threshold]:
-    return [Threshold.at(_challenge_rate(policy), margin) for _ in range(2)]
+def _challenges(policy: Policy, margin: float = 0.0) -> list[ChallengeThreshold]:
+    """For unguarded pages, and for guarded ones."""
+    return [ChallengeThreshold.at(_challenge_rate(policy), margin) for _ in range(2)]
 
 
 def _challenge_rate(policy: Policy) -> float:
-    return _bounded(_CHALLENGE_AIM * policy.challenge_budget)
+    """Among the sessions that match. It leaves room for the others, and for noise, since the budget is a ceiling."""
+    budget = policy.challenge_budget
+    return _bounded(max(0.8 * budget - _ALERTED_CHALLENGED * policy.budget, 0.4 * budget))
 
 
 def _bounded(rate: float) -> float:

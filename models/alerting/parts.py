@@ -7,11 +7,14 @@ from msgspec.structs import replace
 from clickprint.models.records import Session
 
 
-def at_login(session: Session) -> Session:
-    """The session as it stood at its first claimed pageview."""
-    kept, devices = session.pre_login + 1, session.devices[:1]
+def up_to(session: Session, page: int) -> Session:
+    """The session as it stood at the pageview with this index in its `pages`."""
+    kept = page + 1
     times, pages, items = session.times[:kept], session.pages[:kept], session.items and session.items[:kept]
-    return replace(session, end=times[-1], pageviews=1, times=times, pages=pages, items=items, devices=devices, guarded=())
+    devices = tuple(replace(one, end=min(one.end, times[-1])) for one in session.devices if one.start <= times[-1])
+    guarded, pageviews = tuple(at for at in session.guarded if at < kept), kept - session.pre_login
+    shown = {"times": times, "pages": pages, "items": items, "devices": devices, "guarded": guarded}
+    return replace(session, end=times[-1], pageviews=pageviews, **shown)
 
 
 def since_change_of_device(session: Session) -> Session:

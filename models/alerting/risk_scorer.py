@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from clickprint.models.alerting.calibration import Calibration, risk
 from clickprint.models.alerting.explain import Explanation, summary
 from clickprint.models.alerting.histories import Histories
-from clickprint.models.alerting.parts import at_login, since_change_of_device
+from clickprint.models.alerting.parts import since_change_of_device, up_to
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Assessment, Decision, Evidence
 from clickprint.models.alerting.risk_state import SUSPECT_RATIO, AccountRiskState, SuspiciousSession
@@ -143,8 +143,6 @@ class RiskScorer:
         if (user := session.user) is None:
             return
         if not scored.case.closed:
-            if scored.case.guarded and len(session.guarded) == 1:
-                self._calibration.observe_request(scored.score, self.policy, guarded=True)
             if alerted:
                 state.early = dict([*state.early.items(), (session.id, scored.score)][-_MOST_EARLY:])
             return
@@ -252,7 +250,8 @@ class RiskScorer:
         if assessment.risk is not None:
             young, incident = state.learned < YOUNG, bool(state.suspects) and state.in_incident(session.start)
             calibration.observe(session.end, max(scored.score, early), self.policy, young, incident)
-            calibration.observe_request(self._as_request(scored), self.policy, guarded=False)
+            if not alerted:
+                self._calibrate_requests(scored)
         if scored.example:
             calibration.naming.observe(scored.scores, str(session.user))
             self.model.observe(session, scored.scores, trusted=not alerted)
@@ -260,12 +259,20 @@ class RiskScorer:
             calibration.reset_thresholds()  # The shipped weights were not calibrated to this deployment.
             calibration.fitted = True
 
-    def _as_request(self, scored: ScoredSession) -> float:
-        """How high a closed session's unguarded requests scored. On a strange device the login often scores highest."""
+    def _calibrate_requests(self, scored: ScoredSession) -> None:
+        """Count what a session that matched would have been told at its login and at its first guarded page."""
         session, logit = scored.case.session, scored.scores.logit
-        if scored.scores.own_device or session.pageviews == 1 or not (session.client or session.devices):
-            return logit
-        return max(logit, self._score(replace(scored.case, session=at_login(session)), rough=True).score)
+
+        def score_at(page: int, rough: bool) -> ScoredSession:
+            return self._score(replace(scored.case, session=up_to(session, page), closed=False), rough=rough)
+
+        # On a strange device, the first pageview often scores higher than the whole session does.
+        if session.pageviews > 1 and (session.client or session.devices) and not scored.scores.own_device:
+            logit = max(logit, score_at(session.pre_login, rough=True).scores.logit)
+        self._calibration.observe_request(logit, self.policy, guarded=False)
+        if session.guarded:
+            score = score_at(max(session.guarded[0], session.pre_login), rough=False).score
+            self._calibration.observe_request(score, self.policy, guarded=True)
 
     def _is_confirmed_intruder(self, user: str, scored: ScoredSession) -> bool:
         """On the client of one, or suspicious and like one. Never on the owner's own device."""

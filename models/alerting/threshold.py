@@ -11,6 +11,7 @@ intruders mostly pass it clearly, and a drift passes it narrowly:
 """
 
 import math
+from typing import ClassVar, Self
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +22,7 @@ _LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 _AT_ONE_PERCENT, _SLOPE = -1.7, 1.05
 _PRIOR_ALERTS = 3  # The prior weighs as much as the sessions that would raise this many.
 
-_CLEAR, _CLEAR_PER_RATE = 0.3, 4  # This far past the threshold, and further where ordinary scores pass it often.
+_CLEAR_PER_RATE = 4  # A clear alert is further past the threshold where ordinary scores pass it often.
 _RATION, _BURST = 1.1, 3.0  # Times the budget, and alerts.
 _DRIFT_DECAY = 5  # Extra decay of the histogram, in alerts' worth, when a borderline alert exceeds the budget.
 
@@ -44,6 +45,9 @@ class Threshold(Struct, array_like=True):
     0.01
     """
 
+    CLEAR: ClassVar[float] = 0.3  # How far past the level an alert is clear.
+    YIELDS: ClassVar[bool] = True  # Whether a long wave is taken for a change.
+
     level: float
     counts: list[float]
     ration: float = _BURST
@@ -53,21 +57,17 @@ class Threshold(Struct, array_like=True):
     pending: float = 0.0  # Sessions since the level was settled.
 
     @classmethod
-    def at(cls, rate: float, margin: float = 0.0) -> "Threshold":
+    def at(cls, rate: float, margin: float = 0.0) -> Self:
         level = margin + _AT_ONE_PERCENT + _SLOPE * math.log(0.01 / rate)
         edges = _LOWEST + _WIDTH * np.arange(_BINS + 1)
         above = np.minimum(np.exp((level - edges) / _SLOPE), 1 / rate) * _PRIOR_ALERTS
         return cls(level, (above[:-1] - above[1:]).tolist())
 
-    def observe(self, score: float, rate: float, daily: float, weight: float = 1.0, yields: bool = True) -> None:
-        """Take a session's score. `daily` is the number of sessions in a day, and an alert counts for `weight`.
-
-        Unless it `yields`, no wave is ever taken for a change.
-        """
-        margin = _CLEAR + _CLEAR_PER_RATE * min(rate, 0.05)
+    def observe(self, score: float, rate: float, daily: float, weight: float = 1.0) -> None:
+        """Take a session's score. `daily` is the number of sessions in a day, and an alert counts for `weight`."""
+        margin = self.CLEAR + _CLEAR_PER_RATE * min(rate, 0.05)
         clear = score > self.level + margin
         wave, lasting = self._follow_wave(clear, rate, daily) if clear or self.excess or self.wave else (False, False)
-        lasting &= yields
         counted = _WAVE_WEIGHT if wave and not lasting else 1.0
         self.seen, self.pending = self.seen + 1, self.pending + counted
         if self.ration < _BURST:
@@ -99,8 +99,14 @@ class Threshold(Struct, array_like=True):
             return False, False
         longest = max(_WAVE_SESSIONS, int(daily * _WAVE_DAYS))
         self.wave = min(self.wave + 1, 2 * longest)
-        return True, self.wave > min(longest, self.seen - self.wave + _FIRST_CALM)
+        return True, self.YIELDS and self.wave > min(longest, self.seen - self.wave + _FIRST_CALM)
 
     def _record(self, score: float, weight: float) -> None:
         place = int((score - _LOWEST) / _WIDTH)
         self.counts[0 if place < 0 else place if place < _BINS else -1] += weight
+
+
+class ChallengeThreshold(Threshold):
+    """It sees few intruders, so it follows the scores further. No wave of them becomes the norm."""
+
+    CLEAR, YIELDS = 1.3, False

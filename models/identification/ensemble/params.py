@@ -77,7 +77,9 @@ class Claims(NamedTuple):
     prior_changes: float = 30.0
     shared_changes: float = 8.0
     recent_changes: int = 32  # The user's sessions that count.
-    change_discount: float = 0.5  # The networks know more of a device than whether it is new, so may give this much less,
+    change_discount: float = (
+        0.5  # The networks know more of a device than whether it is new, so may give this much less,
+    )
     beyond_changes: float = 3.5  # and this much more. They overrate a change that no owner has made yet.
 
 
