@@ -36,7 +36,8 @@ INTRUDERS_CLIENT = Evidence(
 
 _HABIT = 3  # Unsuspicious sessions that make a cookie the owner's own,
 _LONG_BEFORE = 7 * DAY  # as does one from this long before the intruder was first seen with it.
-_RETURNS = 0.05  # The odds that an intruder is one who was confirmed on another account, and not a new one.
+_RETURNS = 0.3  # The odds that an intruder is one who was confirmed on another account, and not a new one.
+_FEWEST_KNOWN = 8  # They are shared among at least so many, so that a faint likeness to the only one is no evidence.
 _TELLING = 0.5  # What a resemblance must add to the score, to be given as evidence.
 
 
@@ -97,7 +98,7 @@ class Recognition:
             return 0.0
         likeness, features = self._scorer.model.likeness, scored.scores.features
         ratios = (likeness(features, one.features) for one in known.values() if one.account != due.key)
-        return log1p(_RETURNS * sum(exp(min(ratio, 50)) for ratio in ratios) / len(known))
+        return log1p(_RETURNS * sum(exp(min(ratio, 50)) for ratio in ratios) / max(len(known), _FEWEST_KNOWN))
 
 
 def across_accounts(decision: Decision, due: Due, coordinator: StateReader) -> Decision:

@@ -16,6 +16,7 @@ from clickprint.models.pipeline.open_table import fetch_open
 from clickprint.models.sessions.open_session import OpenSession
 from clickprint.streams.stores.base import PartitionReader, Store
 from clickprint.streams.stores.checkpoint import Checkpoint, read_checkpoints
+from clickprint.streams.stores.rationed import Rationed
 from clickprint.streams.stores.schema import read_layout
 from clickprint.streams.stores.session_log import LoggedSession, decode_logged
 
@@ -26,6 +27,7 @@ class StateQueries:
     def __init__(self, store: Store) -> None:
         self.store, self.layout = store, read_layout(store)
         self.partitions = range(self.layout.partitions)
+        self._counting, self._counted = Rationed(), 0
 
     def account(self, user: str) -> Account | None:
         """The user's account, or None if the user is unknown or erased."""
@@ -46,8 +48,15 @@ class StateQueries:
         ]
 
     def count_users(self) -> int:
-        """The number of users who have an account."""
+        """The number of users who have an account. SQLite reads every row to count them."""
         return sum(self.store.count(partition, "standings") for partition in self.partitions)
+
+    def recent_user_count(self) -> int:
+        """As `count_users`, but where that is slow, a count of a little while ago."""
+        if not self._counted or self._counting.is_due():
+            with self._counting:
+                self._counted = self.count_users()
+        return self._counted
 
     def accounts(self, share: float = 1) -> Iterator[Account]:
         """Every user's, in no order, or about a `share` of them. Keys are hashes, so any part is a fair sample."""

@@ -36,6 +36,7 @@ class UserColumns:
         self._added_names: list[str] = []
         self._added_after: list[int] = []  # For each, how many of the first users come before it by name.
         self._ranks: NDArray[np.uint32] | None = None
+        self._searched = "", np.ones(len(keys), bool)
 
     def __len__(self) -> int:
         return len(self._keys) + len(self._added)
@@ -76,7 +77,9 @@ class UserColumns:
     def holding(self, text: str) -> NDArray[np.bool_]:
         """For each user, whether the name holds this text, which is `searchable`."""
         added = np.array([text in name for name in self._added_names], bool)
-        return np.concatenate([np.strings.find(self._names, text) >= 0, added])
+        if self._searched[0] != text:  # The console asks the same again every two seconds.
+            self._searched = text, np.strings.find(self._names, text) >= 0
+        return np.concatenate([self._searched[1], added])
 
     def ranks(self) -> NDArray[np.uint32]:
         """Each user's place by name, from 0."""

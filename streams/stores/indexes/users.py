@@ -7,7 +7,6 @@ time. Deletions cannot be followed, so after one it is built again: at once if t
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from threading import Lock, Thread
-from time import monotonic
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,13 +17,13 @@ from clickprint.models.time import SECOND
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.indexes.user_columns import COMPROMISED, ENROLLING, NORMAL, SPARE, UserColumns
 from clickprint.streams.stores.queries import StateQueries
+from clickprint.streams.stores.rationed import Rationed
 
 Order = Literal["name", "risk", "last_session"]
 
 _ALERTED = 3
 _STATES = {"enrolling": ENROLLING, "normal": NORMAL, "compromised": COMPROMISED, "alerted": _ALERTED}
 _QUICK_SECONDS = 0.3
-_BUILDING_SHARE = 0.02  # Of the time, at most, goes to building a large copy again.
 
 
 class Search(NamedTuple):
@@ -42,8 +41,6 @@ class Search(NamedTuple):
 class _Copy(NamedTuple):
     columns: UserColumns
     read_until: list[int]  # For each partition, on the wall clock.
-    built: float
-    took: float
 
 
 class UserIndex:
@@ -53,6 +50,7 @@ class UserIndex:
         self._queries, self._turn = queries, Lock()
         self._copy: _Copy | None = None
         self._builder: Thread | None = None
+        self._building, self._counting = Rationed(_QUICK_SECONDS), Rationed(_QUICK_SECONDS / 10)
 
     def search(self, search: Search, alerted: Mapping[str, float], now: int) -> tuple[int, list[str]]:
         """How many users match, and the keys of those on the page. `alerted` has each open finding's user and risk."""
@@ -88,14 +86,23 @@ class UserIndex:
     def _current(self) -> UserColumns:
         if (copy := self._copy) is None:
             copy = self._copy = self._build()
-        before = self._queries.count_users()
-        if not self._follow(copy) or not before <= len(copy.columns) <= self._queries.count_users():
-            if copy.took < _QUICK_SECONDS:
-                copy = self._copy = self._build()
-            elif self._builder is None and monotonic() - copy.built > copy.took / _BUILDING_SHARE:
-                self._builder = Thread(target=self._build_meanwhile, daemon=True)
-                self._builder.start()
+        followed = self._follow(copy)
+        if followed and (not self._building.is_due() or self._counts_agree(copy)):
+            return copy.columns
+        if self._building.is_quick():
+            copy = self._copy = self._build()
+        elif self._builder is None:
+            self._builder = Thread(target=self._build_meanwhile, daemon=True)
+            self._builder.start()
         return copy.columns
+
+    def _counts_agree(self, copy: _Copy) -> bool:
+        """Users may come at any moment, so the store is counted on both sides of following it."""
+        if not self._counting.is_due():
+            return True
+        with self._counting:
+            before = self._queries.count_users()
+            return self._follow(copy) and before <= len(copy.columns) <= self._queries.count_users()
 
     def _build_meanwhile(self) -> None:
         try:
@@ -105,8 +112,9 @@ class UserIndex:
             self._builder = None
 
     def _build(self) -> _Copy:
-        started, read_until = monotonic(), [checkpoint.updated for checkpoint in self._queries.checkpoints()]
-        return _Copy(UserColumns(self._all_rows()), read_until, monotonic(), monotonic() - started)
+        with self._building:
+            read_until = [checkpoint.updated for checkpoint in self._queries.checkpoints()]
+            return _Copy(UserColumns(self._all_rows()), read_until)
 
     def _all_rows(self) -> Iterator[tuple[str, StandingRow]]:
         for partition in self._queries.partitions:

@@ -26,7 +26,7 @@ async def get_status(request: web.Request) -> views.Status:
     problem, now = service.problem(), service.clock()
     try:
         checkpoints = await to_thread(service.queries.checkpoints)
-        users = await to_thread(service.queries.count_users)
+        users = await to_thread(service.queries.recent_user_count)
         polled = await to_thread(polled_pages, service.store, service.layout.partitions)
         refused = await to_thread(request.app[REFUSALS].of_all_workers, now)
     except StoreUnavailable as error:

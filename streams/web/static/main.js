@@ -17,6 +17,7 @@ import { usersPage } from "./users.js";
 
 const REFRESH_MS = 2000;
 const TYPING_MS = 150;
+const MANY_USERS = 100_000; // The worker takes seconds to index so many, so it is asked to before anybody waits.
 const PAGES = {
   findings: findingsPage,
   users: (view, user) => (user ? userPage(view, user) : usersPage(view)),
@@ -29,6 +30,7 @@ const PAGES = {
 
 let turn = 0;
 let timer;
+let prepared;
 let shown = null; // The address of what is on the screen. No order is sent while it is not the window's.
 let keys = {};
 
@@ -46,6 +48,7 @@ async function refresh() {
     const status = await ask("status");
     if (!isCurrent()) return;
     setClock(status);
+    if (status.users > MANY_USERS) prepared ??= ask("users?limit=1").catch(() => null);
     showBar(section, status, () => signIn(null));
     let pageKeys = {};
     const pin = (hash) => isCurrent() && history.replaceState(null, "", hash);

@@ -28,6 +28,12 @@ def next_week_of(user):
     return [as_record(one) for one in pageviews if one.user == user and one.time > NOW]
 
 
+def stuffing(users, minutes_ago=60, **device):
+    """One client that logs in to an account a minute."""
+    device = {"client": "thief", "ip": "203.0.113.9", "user_agent": "Thief/1.0"} | device
+    return [pageview(user, minutes_ago - at, "https://shop.example/account", **device) for at, user in enumerate(users)]
+
+
 def _record(pageview):
     """The intruders go only to sites that nobody has seen, so that they are caught by a wide margin."""
     record = as_record(pageview)

@@ -3,10 +3,10 @@ from urllib.parse import quote, urlencode
 
 import pytest
 
-from clickprint.models.alerting.risk_scorer import ENROLMENT
+from clickprint.models.alerting.risk_scorer import ENROLMENT, YOUNG
 from clickprint.models.time import DAY, HOUR
 from tests.streams.web.running import pageview
-from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of
+from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of, stuffing
 from tests.workers import eventually, read_lines
 
 
@@ -33,7 +33,8 @@ def test_risk_has_an_answer_for_every_name(busy):
     assert "normal" in {one["state"] for one in busy.get("/v1/users")["users"]}
     for user, state in (("newcomer", "enrolling"), ("nobody", "unknown")):
         risk = busy.get(path_of(user, "/risk"))
-        assert (risk["state"], risk["risk"], risk["enrolment"]) == (state, None, {"learned": 0, "needed": ENROLMENT})
+        assert (risk["state"], risk["risk"]) == (state, None)
+        assert risk["enrolment"] == {"learned": 0, "needed": ENROLMENT, "established": YOUNG, "young": True}
 
 
 def test_it_was_the_user_learns_the_sessions_and_closes_the_finding(busy):
@@ -62,7 +63,8 @@ def test_an_account_is_compromised_until_its_owner_is_seen_again(busy):
     rule(busy, "intruder", finding_id=busy.get(path_of(VICTIM, "/risk"))["finding"]["id"])
     busy.service.clock.leap(8 * DAY)
     assert busy.get(path_of(VICTIM, "/risk"))["state"] == "compromised"
-    busy.send(next_week_of(VICTIM))
+    laptop = next(one["client"] for one in busy.get(path_of(VICTIM))["sessions"] if one["verdict"] == "match")
+    busy.send([record | {"client": laptop} for record in next_week_of(VICTIM)])
     risk = busy.get(path_of(VICTIM, "/risk"))
     assert (risk["state"], risk["finding"]["status"]) == ("normal", "intruder")
 
@@ -238,3 +240,36 @@ def test_a_session_leads_to_its_client_and_address_and_they_to_their_accounts(em
     assert accounts("ip=192.0.2.7") == {None: 1, "bob": 1}
     empty.service.clock.leap(8 * DAY)
     eventually(lambda: not accounts("ip=192.0.2.7"))
+
+
+def test_a_second_account_of_one_person_is_the_most_similar(busy):
+    busy.service.clock.leap(8 * DAY)
+    busy.send([record | {"user": "second"} for record in next_week_of("u5")])
+    first, *others = busy.get(path_of("second", "/similar"))["similar"]
+    assert first["user"] == "u5" and first["probability"] > 0.5 > sum(one["probability"] for one in others)
+    busy.ask("DELETE", path_of("u5"))
+    assert "u5" not in [one["user"] for one in busy.get(path_of("second", "/similar"))["similar"]]
+    assert busy.ask("GET", path_of("nobody", "/similar")).status == 404
+
+
+def test_an_account_with_no_history_is_similar_to_none(busy):
+    assert busy.get(path_of("newcomer", "/similar")) == {"similar": []}
+
+
+def test_a_campaign_is_found_by_any_of_its_accounts_whose_risk_names_no_other(empty):
+    users = [f"u{number}" for number in range(30)]
+    empty.send(stuffing(users))
+    [listed] = empty.get("/v1/findings?user=u29")["findings"]
+    assert (listed["kind"], listed["user"], listed["accounts"], len(listed["flagged"])) == ("campaign", None, users, 20)
+    assert (
+        len(empty.get(f"/v1/findings/{listed['id']}")["flagged"]) == empty.get("/v1/users?state=alerted")["total"] == 30
+    )
+    risk = empty.get(path_of("u29", "/risk"))
+    assert (risk["state"], risk["finding"]["id"], risk["finding"]["accounts"]) == ("alerted", listed["id"], ["u29"])
+
+
+def test_a_session_that_is_open_and_raised_no_alert_can_be_ruled_on(empty):
+    empty.send([record := pageview(client="laptop")])
+    session_id = empty.ask("POST", "/v1/assess", record).json["session_id"]
+    assert rule(empty, "intruder", user="ada", session_id=session_id).status == 202
+    assert empty.ask("POST", "/v1/assess", record).json["decision"] == "deny"

@@ -245,9 +245,52 @@ def test_the_status_page_gives_the_models_age_and_accuracy(page, empty, monkeypa
 def test_a_new_user_shows_progress_whatever_the_name(page, empty):
     empty.send([pageview("..", 200), pageview("..", 100), pageview("..")])
     with console(page, empty, "#/users/.."):
-        expect(page.locator(".tile", has_text="Enrolment")).to_contain_text("2 of ")
+        expect(page.locator(".tile", has_text="History")).to_contain_text("Young: 2 of ")
+        empty.send([pageview(f"new{number}", 90) for number in range(5)])
+        empty.service.clock.leap(DAY)
         page.get_by_role("link", name="Status").click()
         expect(page.locator(".card", has_text="Why has nothing fired?")).to_contain_text("Users are still enrolling")
+
+
+def test_a_campaign_lists_its_accounts_as_text_and_is_ruled_on_as_one(page, empty):
+    users = [MARKED_VICTIM, *(f"u{number}" for number in range(39))]
+    empty.send(story.stuffing(users, client=MARKUP))
+    with console(page, empty, "#/findings?kind=campaign") as questions:
+        expect(page.get_by_role("heading", name="A campaign across 40 accounts")).to_be_visible()
+        expect(page.locator(".members .name")).to_have_text(users[:30])
+        button(page, "Show all 40").click()
+        expect(page.locator(".members .name")).to_have_count(40)
+        assert page.locator("textarea").input_value().split("\n") == users
+        page.locator(".members li", has_text="u38").get_by_role("button", name="User").click()
+        expect(page.locator(".members .pill")).to_have_text("It was the user")
+        button(page, "It was an intruder").click()
+        expect(page.locator(".finding header .pill.grave")).to_have_text("It was an intruder")
+        assert len(questions) == 1 and "39 accounts" in questions[0]
+    assert empty.get("/v1/users?state=compromised")["total"] == 39
+
+
+def test_a_profile_leads_to_the_accounts_that_are_similar(page, busy):
+    busy.service.clock.leap(8 * DAY)
+    busy.send([record | {"user": "u5-again"} for record in story.next_week_of("u5")])
+    with console(page, busy, "#/users/u5-again"):
+        page.get_by_role("link", name="Similar accounts").click()
+        expect(page.get_by_role("heading", name="Accounts similar to u5-again")).to_be_visible()
+        expect(page.locator("tbody .name").first).to_have_text("u5")
+
+
+def test_a_session_leads_to_the_browsing_before_its_login(page, empty):
+    empty.send([pageview(None, 100, client="cookie"), pageview("ada", 99, client="cookie"), pageview("other")])
+    [session] = empty.get("/v1/users/ada")["sessions"]
+    with console(page, empty, f"#/sessions/{session['session_id']}"):
+        page.get_by_role("link", name="an anonymous session").click()
+        expect(page.get_by_role("heading", name="An anonymous session")).to_be_visible()
+
+
+def test_the_status_page_names_what_is_polled(page, empty):
+    for hour in range(40, 0, -1):
+        empty.send([pageview("ada", 60 * hour - minute, "https://poll.example/") for minute in range(0, 60, 2)])
+    with console(page, empty, "#/status"):
+        expect(page.locator(".card", has_text="Background polling").locator("code")).to_have_text("poll.example")
 
 
 def test_the_token_is_asked_for_and_the_link_is_kept(page, resume):

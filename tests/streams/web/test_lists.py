@@ -64,3 +64,12 @@ def test_a_list_decodes_only_the_accounts_that_changed(empty, monkeypatch):
     monkeypatch.setattr(users, "decode_standing", lambda value: decoded.append(value) or decode(value))
     empty.ask("PUT", "/v1/users/Jos%C3%A9%207/mute", {"duration": "1h"})
     assert users_of(empty, "muted=true", "users") == ["José 7"] and len(decoded) < 5
+
+
+def test_users_who_come_later_take_their_places_by_name(empty):
+    names = [f"{stem}{number}" for stem in ("a", "Éa", "u") for number in (2, 10, 11, 100)]
+    for some in names[1::3], names[::3], names[2::3]:
+        empty.send([pageview(name) for name in some])
+        listed = users_of(empty, "sort=name", "users")
+        assert listed == [name for name in names if name in listed] and set(some) <= set(listed)
+    assert users_of(empty, "q=ea1&offset=1", "users") == ["Éa11", "Éa100"]

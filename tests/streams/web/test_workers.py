@@ -63,3 +63,29 @@ def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_u
         done = {"open_profile": 2, "rule": len(findings), "mute": 4, "erase": 4, "export": 1}
         eventually(lambda: audited() == done)
         breaks_and_mends(first, second, now=time())
+
+
+def test_a_campaign_over_two_workers_partitions_outlasts_the_loss_of_one(kafka, redis_url, unique_name, tmp_path):
+    settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
+    users = [f"u{number}" for number in range(40)]
+    attack = story.stuffing(users)
+
+    def listed(client):
+        return [sorted(one["accounts"]) for one in client.get("/v1/findings")["findings"]]
+
+    with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
+        eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
+        first, second = Client(one.url), Client(two.url)
+        first.send(attack[:10])
+        eventually(lambda: listed(first) == listed(second) == [sorted(users[:10])])
+        second.send(attack[10:30])
+        one.kill()
+        second.send(attack[30:])
+        eventually(lambda: listed(second) == [sorted(users)])
+        [campaign] = second.get("/v1/findings")["findings"]
+        assert second.ask("POST", "/v1/feedback", {"finding_id": campaign["id"], "ruling": "intruder"}).status == 202
+        eventually(lambda: second.get("/v1/users?state=compromised")["total"] == 40)
+        eventually(lambda: second.ask("POST", "/v1/assess", attack[0] | {"user": "next"}).json["decision"] == "deny")
+        assert {alert["finding_info"]["uid"] for alert in consume(kafka.address, f"{unique_name}.alerts")} == {
+            campaign["id"]
+        }
