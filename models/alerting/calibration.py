@@ -24,8 +24,8 @@ _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
 
 
-def _severities(margin: float = 0.0) -> list[Threshold]:
-    return [Threshold.at(rarity, margin + _HEAVIER_TAIL * math.log(0.01 / rarity)) for rarity in RARITY.values()]
+def _severities() -> list[Threshold]:
+    return [Threshold.at(rarity, _HEAVIER_TAIL * math.log(0.01 / rarity)) for rarity in RARITY.values()]
 
 
 class Calibration(Struct):
@@ -60,10 +60,10 @@ class Calibration(Struct):
             for threshold in self.challenges:
                 threshold.settle(_challenge_rate(policy))
 
-    def reset_thresholds(self, margin: float = 0.0) -> None:
-        """Start again from the prior, raised by a margin, for scores that are not on the scale of the earlier ones."""
-        self.alert, self.young_alert = (Threshold.at(self.rate(self.policy), margin) for _ in range(2))
-        self.severities, self.challenges = _severities(margin), _challenges(self.policy, margin)
+    def reset_thresholds(self) -> None:
+        """Start again from the prior, for scores that are not on the scale of the earlier ones."""
+        self.alert, self.young_alert = (Threshold.at(self.rate(self.policy)) for _ in range(2))
+        self.severities, self.challenges = _severities(), _challenges(self.policy)
 
     def alert_level(self, young: bool) -> float:
         """The score above which a session raises an alert."""
@@ -121,9 +121,9 @@ def risk(score: float, level: float) -> float:
     return 1 / (1 + math.exp(min(level - score, 1000) / 2))
 
 
-def _challenges(policy: Policy, margin: float = 0.0) -> list[ChallengeThreshold]:
+def _challenges(policy: Policy) -> list[ChallengeThreshold]:
     """For unguarded pages, and for guarded ones."""
-    return [ChallengeThreshold.at(_challenge_rate(policy), margin) for _ in range(2)]
+    return [ChallengeThreshold.at(_challenge_rate(policy)) for _ in range(2)]
 
 
 def _challenge_rate(policy: Policy) -> float:

@@ -29,7 +29,7 @@ YOUNG = 5  # An account with fewer is young.
 _EARLY_MARGIN = 1.0  # Taken off an open session's score, since only part of it is seen, and several times.
 _ROUGH_ERROR = 2.0  # An open session whose rough score is this far under the threshold is not scored in full.
 _UNFAMILIAR = 0.4  # The share of an open session's pages that must be new to the user, for that to prompt a check.
-_FEWEST_UNFAMILIAR = 3
+FEWEST_UNFAMILIAR = 3
 _MOST_EARLY = 8
 _YOUNG_SUSPECT_RATIO = 1.5  # A few sessions show so little of a person that their next often looks like another's.
 _PLAINLY_OWNER = PRIOR_LOGIT - 1
@@ -223,10 +223,10 @@ class RiskScorer:
 
     def _strays(self, user: str, session: Session) -> bool:
         """Whether much of a session is new to the user, or the model cannot tell."""
-        if len(session.tags) < _FEWEST_UNFAMILIAR:
+        if len(session.tags) < FEWEST_UNFAMILIAR:
             return False
         familiar = self.model.familiar(user, list(session.tags))
-        return not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), _FEWEST_UNFAMILIAR)
+        return not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), FEWEST_UNFAMILIAR)
 
     def _score(self, case: Case, example: bool = False, rough: bool = False) -> ScoredSession:
         session, state = case.session if case.closed else since_change_of_device(case.session), case.state
@@ -239,6 +239,9 @@ class RiskScorer:
         route = self._calibration.routes.ratio(session) if session.guarded else 0.0
         if scores.own_device:  # Those who rush come from elsewhere.
             route = min(route, 0.0)
+        if state.converted:
+            allowance = state.allowance(bool(session.items))
+            scores.logit, scores.ratio = scores.logit - allowance, scores.ratio - allowance
         return ScoredSession(case, scores, scores.logit + route, route, example)
 
     def _calibrate(self, scored: ScoredSession, assessment: Assessment, early: float) -> None:

@@ -15,6 +15,7 @@ _INTRUDER_TIME = 365 * DAY  # A confirmed intruder's session is compared for thi
 _MOST_SUSPECTS, _MOST_CONFIRMED = 4, 3
 _INCIDENT_SESSIONS = 3
 _HELD_BYTES = 16_000
+_CONVERTED, _CONVERTED_SESSIONS = (1.0, 4.0), 10  # An allowance halves after this many sessions.
 
 
 class SuspiciousSession(Suspect, array_like=True, kw_only=True):
@@ -44,6 +45,7 @@ class AccountRiskState(Struct, omit_defaults=True):
     intruder_seen: int | None = None  # When an intruder was confirmed, until the owner is seen after that.
     latest: int = 0  # The end of the latest session that was judged.
     place: Sighting | None = None  # Where the latest session that matched ended, if that is known.
+    converted: int = 0  # The sessions that had been learned when its history was converted from stored format 1.
 
     @property
     def held_count(self) -> int:
@@ -53,6 +55,14 @@ class AccountRiskState(Struct, omit_defaults=True):
     def compromised(self) -> bool:
         """Whether an analyst has confirmed an intruder, and no later session was plainly the owner's."""
         return self.intruder_seen is not None
+
+    def allowance(self, items: bool) -> float:
+        """What to take off a score while much of the history is converted, and so lacks features that sessions have.
+
+        It lacks more of a session with `items`.
+        """
+        since = max(self.learned - self.converted, 0)
+        return _CONVERTED[items] / (1 + (since / _CONVERTED_SESSIONS) ** 2) if self.converted else 0.0
 
     def owner_seen(self, time: int) -> None:
         if self.intruder_seen is not None and time > self.intruder_seen:

@@ -15,6 +15,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
+from clickprint.models.alerting.risk_scorer import FEWEST_UNFAMILIAR
 from clickprint.models.ids import session_id
 from clickprint.models.pipeline.account import Account, Span
 from clickprint.models.pipeline.account_cache import AccountCache
@@ -29,7 +30,6 @@ from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.sessions.sessionizer import LONGEST_WAIT, Sessionizer
 
 _TIME = attrgetter("time")
-_TOO_FEW_TO_CHECK = 2  # Pageviews, on no device and in no incident. The scorer would not look at them.
 _LATENESS_KEPT = 31 / 32  # Of an account's lateness, by each late session that it was enough for.
 
 
@@ -70,7 +70,8 @@ class Admission:
         if not (run := run and self._background.without(key, account, run)):
             return run
         continued = self._reopen(key, account, run, nearby) if nearby else ()
-        unchecked = 0 if account.risk_state.suspects else _TOO_FEW_TO_CHECK
+        # With fewer pageviews, no device and no incident, the scorer would not look at an open session.
+        unchecked = 0 if account.risk_state.suspects else FEWEST_UNFAMILIAR - 1
         kept = self._sessions.add(run, self._step.now, account.lateness, unchecked)
         for closed in continued:
             self._link(user, client, closed)

@@ -77,7 +77,7 @@ class Pipeline:
         stages = self.findings, scorer, self.sessions, self.interests, self.accounts
         self.incidents = Incidents(*stages, config.watchlist, self.step)
         self.across = AcrossAccounts(self.incidents, config, self._live)
-        self.verdicts = Verdicts(scorer, self.incidents, self.step, config.gap)
+        self.verdicts = Verdicts(scorer, self.incidents, self.step)
         self.erasure = Erasure(*stages, self.ledger, self.closed, self.step)
 
     def add(self, pageviews: Iterable[Pageview], claims: Iterable[Claim] = ()) -> None:

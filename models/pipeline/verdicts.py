@@ -9,7 +9,7 @@ from clickprint.models.pipeline.step import Step
 
 
 class Verdicts:
-    def __init__(self, scorer: RiskScorer, incidents: Incidents, step: Step, gap: int) -> None:
+    def __init__(self, scorer: RiskScorer, incidents: Incidents, step: Step) -> None:
         self._scorer, self._incidents, self._step = scorer, incidents, step
 
     def give(self, sessions: Iterable[Due]) -> None:

@@ -23,7 +23,6 @@ from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.histories import StoredHistory, decode_history
 
 _USERS_A_COMMIT = 200
-_MARGIN = 1.5  # Converted histories lack some views, so until the first fit owners look a little less like themselves.
 
 _Account = dict[str, Any]
 
@@ -55,7 +54,7 @@ def migrate(store: Store, tokens: list[str], method: str) -> None:
         if stored := store.fetch(partition, "head", ["calibration"])[0]:
             calibration = msgpack.decode(stored, type=Calibration)
             if method == "ensemble":
-                calibration.reset_thresholds(_MARGIN)
+                calibration.reset_thresholds()
             store.commit(partition, token, {"head": {"calibration": Entry(msgpack.encode(calibration))}})
     store.drop_old_histories()
 
@@ -71,7 +70,8 @@ def _risk_state(old: dict[str, Any], known: dict[str, Known] | None) -> AccountR
         return SuspiciousSession(*shown, end=end, risk=(old["risk"] or 0) * alerted, client=marks[0], alerted=alerted)
 
     held, suspects = list(map(convert, old["held"])), list(map(convert, old["suspects"]))
-    return AccountRiskState(old["learned"], old["refused"], old["risk"], held, suspects)
+    converted = 0 if known is None else old["learned"]
+    return AccountRiskState(old["learned"], old["refused"], old["risk"], held, suspects, converted=converted)
 
 
 def _intruder_seen(store: Store, partition: int, account: _Account) -> int | None:

@@ -33,9 +33,10 @@ class EnsembleScores(Scores, kw_only=True):
             factors[distance] = changes.DISTANCE
         if change[changes.SWITCH] == changes.CHANGED:
             factors["device_change"] = changes.SWITCH
-        causes = {kind: self.logit - self._logit_without(kind, factors.get(kind)) for kind in (*_KINDS, *factors)}
+        logit = summed(self.reading.ratios, self.log_priors)
+        causes = {kind: logit - self._logit_without(kind, factors.get(kind)) for kind in (*_KINDS, *factors)}
         alone = self.reading.ratios[1] + self.log_priors[0]
-        return causes | {"earlier": self.logit - alone, "resembles": 0.0}
+        return causes | {"earlier": logit - alone, "resembles": 0.0}
 
     def _logit_without(self, kind: str, factor: int | None) -> float:
         reading, first = self.reading, len(self.reading.rows)
