@@ -72,7 +72,7 @@ class UserIndex:
             if search.sort != "name":
                 values = facts[search.sort].astype(np.int64)
                 if search.sort == "risk":
-                    values[rows] = np.maximum(values[rows], risks)
+                    values[rows] = np.maximum(values[rows], risks) + 1  # Of equals, the alerted come first.
                 order -= values << 30
             if exact >= 0:
                 order[exact] = np.iinfo(np.int64).min

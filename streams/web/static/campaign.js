@@ -43,6 +43,7 @@ export function campaignCard(view, finding) {
 function commonest(values, show, few = FEW_SOURCES) {
   const groups = [...Map.groupBy(values.filter(Boolean), (value) => value)].sort((a, b) => b[1].length - a[1].length);
   if (!groups.length) return null;
+  if (groups.length > few && groups[0][1].length === 1) return "another for each account";
   return h("div.pills", groups.slice(0, few).map(([value]) => show(value)), groups.length > few && h("small", `and ${number(groups.length - few)} more`));
 }
 

@@ -23,13 +23,16 @@ export function riskChart(sessions, marked = []) {
 
 export function heatMap(rows) {
   const most = Math.max(...rows.flatMap((row) => row.hours));
+  const site = `${rows[0].tag.split("/")[0]}/`;
+  const oneSite = rows.every(({ tag }) => `${tag}/`.startsWith(site)) && rows.length > 1; // Its name would fill every label.
+  const label = (tag) => (oneSite ? `/${tag.slice(site.length)}` : tag);
   const hour = (index) => String(index).padStart(2, "0");
   const cell = (tag, count, index) =>
     h(`i.heat${Math.ceil(5 * Math.sqrt(count / most))}`, { title: `${tag}, ${hour(index)}:00: ${counted(count, "pageview")}` });
   const key = [1, 2, 3, 4, 5].map((level) => [level, Math.floor(most * (level / 5) ** 2)])
     .filter(([, top], index, all) => top > (all[index - 1]?.[1] ?? 0));
   return [h("div.heat",
-    rows.map(({ tag, hours }) => [h("bdi", { title: tag }, tag), hours.map((count, index) => cell(tag, count, index))]),
+    rows.map(({ tag, hours }) => [h("bdi", { title: tag }, label(tag)), hours.map((count, index) => cell(tag, count, index))]),
     h("span"), [0, 3, 6, 9, 12, 15, 18, 21].map((index) => h("small", hour(index)))),
   h("p.heat-key", h("small", "Pageviews, up to"), [[0, 0], ...key].map(([level, top]) => h("small", h(`i.heat${level}`), number(top))))];
 }

@@ -10,7 +10,7 @@ export function setClock(status) {
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const percent = (share) => `${+(share * 100).toFixed(share < 0.1 ? 1 : 0)}%`;
+export const percent = (share) => (share > 0 && share < 0.0005 ? "<0.1%" : `${+(share * 100).toFixed(share < 0.1 ? 1 : 0)}%`);
 export const sum = (values) => Object.values(values).reduce((total, value) => total + value, 0);
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -37,6 +37,7 @@ export function duration(seconds) {
 /** "Wed 4 Feb, 08:30 to 12:45", with the second day if it is another. */
 export function span({ start, end }) {
   const sameDay = moment(start).split(",")[0] === moment(end).split(",")[0];
+  if (moment(start) === moment(end)) return moment(start);
   return `${moment(start)} to ${(sameDay ? clock : moment)(end)}`;
 }
 

@@ -2,7 +2,7 @@
 
 import { link } from "./address.js";
 import { h, svg } from "./dom.js";
-import { ago, capital, clock, counted, moment, percent, risk, sum } from "./format.js";
+import { ago, capital, clock, counted, moment, number, percent, risk, sum } from "./format.js";
 
 const TONES = {
   critical: "grave", high: "bad", medium: "warn", low: "plain",
@@ -40,12 +40,12 @@ export function findingPills(finding, ...others) {
 export const ruled = (session) => `ruled by ${session.ruled_by}, ${moment(session.ruled_at)}`;
 
 /** Whom a finding is about, as text. */
-export const subject = (finding) => finding.user ?? `Campaign: ${counted(finding.accounts.length, "account")}`;
+export const subject = (finding) => finding.user ?? `Campaign of ${number(finding.accounts.length)}`;
 
-export const youngPill = ({ learned: count, young }) =>
-  young && count > 0 && h("span.pill.info", { title: `${counted(count, "session")} learned, so it is judged mostly by its devices and against other users` }, "Young account");
+export const youngPill = ({ learned: count, young }, label = "Young account") =>
+  young && count > 0 && h("span.pill.info", { title: `${counted(count, "session")} learned, so it is judged mostly by its devices and against other users` }, label);
 
-export const statePills = (account) => h("div.pills", pill(account.state), youngPill(account.enrolment), account.muted_until && pill("muted"));
+export const statePills = (account) => h("div.pills", pill(account.state), youngPill(account.enrolment, "Young"), account.muted_until && pill("muted"));
 
 export const userName = (user) =>
   user === null ? h("span.muted", "Anonymous") : h("a.name", { href: link("users", user) }, h("bdi", user));

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { ago, number, percent } from "./format.js";
 import { bar, card, empty, findingPill, noSuchUser, statePills, table, userName } from "./parts.js";
 
-const COLUMNS = ["Account", "Chance that it is the same person", "State", "Sessions learned", "Last session", "Latest finding"];
+const COLUMNS = ["Account", "Same person", "State", "Sessions learned", "Last session", "Latest finding"];
 
 export async function similarPage(view, user) {
   const own = await askIfThere(userPath(user, "/risk"));
@@ -18,7 +18,7 @@ export async function similarPage(view, user) {
   return [
     h("div.heading", h("h1", "Accounts similar to ", userName(own.user)), statePills(own)),
     known.length
-      ? card("The likeliest first", note, table(COLUMNS, known.map(cells), known.map((one) => one.user)))
+      ? card(known[0].probability < 0.5 ? "None is likely, and these come nearest" : "The likeliest first", note, table(COLUMNS, known.map(cells), known.map((one) => one.user)))
       : h("section.card", empty("No account is similar", own.enrolment.learned ? "No other account browses like this one." : "None of its sessions has been learned yet.")),
   ];
 }
