@@ -19,7 +19,8 @@ from deploy.local.programs import UnavailableError
 PARTS = {
     "kafka": throughput.kafka,
     "short": throughput.short,
-    "crowd": throughput.crowd,
+    "site": throughput.site,
+    "anonymous": throughput.anonymous,
     "replay": commands.replay,
     "http": throughput.http,
     "latency": latency.latency,
@@ -40,17 +41,18 @@ PEER_NAMES = [peer.name for peer in PEERS]
 
 @click.command(help=__doc__)
 @click.option("--log", type=_FILE, help="A real log, with the columns timestamp, user, and url or host.")
+@click.option("--site-log", type=_FILE, help="The same of one site, with many users and short sessions.")
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True, help="Run this part. May be repeated.")
 @click.option("--skip", type=click.Choice(list(PARTS)), multiple=True, metavar="PART", help="Leave this part out.")
 @click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Runs behind each median.")
 @click.option("--peer", type=click.Choice([*PEER_NAMES, "none"]), multiple=True, help="Run only this peer, or none.")
 @click.option("--profile", type=click.Path(resolve_path=True, path_type=Path), help="Sample our worker into this file.")
-def main(log, only, skip, runs, peer, profile):
+def main(log, site_log, only, skip, runs, peer, profile):
     gc.disable()  # A collection over millions of events would be timed as the contender's delay.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"{_hardware()}\n\n| Measure | Result | Target | Met |\n|---|---|---|---|", flush=True)
     peers = [one for one in PEERS if one.name in (peer or PEER_NAMES)]
-    with Bench(log, runs, peers, profile) as bench:
+    with Bench(log, site_log, runs, peers, profile) as bench:
         succeeded = [_run(name, bench) for name in only or PARTS if name not in skip]
     sys.exit(0 if all(succeeded) else 1)
 

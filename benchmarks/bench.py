@@ -50,9 +50,9 @@ class Rates(NamedTuple):
 
 
 class Bench(contextlib.ExitStack):
-    def __init__(self, log, runs, peers, profile):
+    def __init__(self, log, site_log, runs, peers, profile):
         super().__init__()
-        self.log, self.runs, self.peers, self.profile = log, runs, peers, profile
+        self.log, self.site_log, self.runs, self.peers, self.profile = log, site_log, runs, peers, profile
         self.clickprint = Clickprint()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="clickprint-bench-")))
         self._timings = {}
@@ -84,9 +84,9 @@ class Bench(contextlib.ExitStack):
             return profiling(service.processes[0], self.profile, self.scratch / "py-spy.log")
         return contextlib.nullcontext()
 
-    def rates(self, contenders, workload, runs=None):
+    def rates(self, contenders, workload):
         """Each contender's rates. They take turns, so that a slow spell of the machine falls on all alike."""
-        for run in range(runs or self.runs):
+        for run in range(self.runs):
             for contender in contenders:
                 timings = self._timings.setdefault((contender, workload), [])
                 if len(timings) == run:

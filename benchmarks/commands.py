@@ -29,15 +29,20 @@ def log_file(bench, copies):
 
 
 def replay(bench):
-    log, expected = log_file(bench, 1), sessions_of(log_events(bench.log))
-    costs = []
+    yield Row("`replay` of the proxy log, whole process", _replayed(bench, log_file(bench, 1), bench.log))
+    if bench.site_log:
+        yield Row("`replay` of the site's log, whole process", _replayed(bench, bench.site_log, bench.site_log))
+
+
+def _replayed(bench, file, log):
+    costs, expected = [], sessions_of(log_events(log))
     for _ in range(bench.runs):
         folder = bench.folder()
-        costs.append(cost_of([CLICKPRINT, "replay", log, "--out", "out"], folder))
+        costs.append(cost_of([CLICKPRINT, "replay", file, "--out", "out"], folder))
         found = msgspec.json.Decoder(Reported).decode_lines((folder / "out/identifications.jsonl").read_bytes())
         if sorted(session.session() for session in found) != sorted(expected):
             raise BenchmarkError("replay did not find the log's sessions.")
-    yield Row("`replay` of the real log, whole process", str(_median(costs)))
+    return str(_median(costs))
 
 
 def commands(bench):

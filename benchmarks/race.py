@@ -30,13 +30,14 @@ class Timing(NamedTuple):
 class Reported(msgspec.Struct):
     """A session as any contender writes it. Times are RFC 3339 or epoch milliseconds."""
 
-    user: str
+    user: str | None
     start: int | datetime
     end: int | datetime
     pageviews: int
+    client: str | None = None
 
     def session(self):
-        return Session(self.user, _microseconds(self.start), _microseconds(self.end), self.pageviews)
+        return Session(self.user or self.client, _microseconds(self.start), _microseconds(self.end), self.pageviews)
 
 
 class Referee:

@@ -1,6 +1,6 @@
 """Why the paper's method scores as it does on a log: Hamming's accuracy under three ways of splitting it.
 
-python -m benchmarks.splits LOG...
+python -m benchmarks.splits LOG
 """
 
 import json
@@ -9,27 +9,18 @@ from collections import defaultdict
 
 import numpy as np
 
+from benchmarks.sessions import claimed_sessions
 from clickprint.models.evaluation.report import FEWEST_SESSIONS
 from clickprint.models.identification.paper.patterns import NEURONS, pattern, pooled, trace_of
 from clickprint.models.identification.paper.ranking import nearest
-from clickprint.models.pipeline.replay import Replay
-from clickprint.streams.clock import wall_clock
-from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
-from clickprint.streams.config.settings import Settings
-from clickprint.streams.inputs.files import read_files
-from clickprint.streams.inputs.sorting import in_time_order
+from clickprint.models.time import Calendar
 
 
-def read_histories(files: list[str]) -> list[list[bytes]]:
-    settings = Settings(method="hamming")
-    tagger, traces = make_tagger(settings), defaultdict(list)
-    scorer = make_scorer(settings, tagger)
-    replay = Replay(make_config(settings), scorer, 0)
-    blocks = read_files(files, make_parser(settings, tagger), wall_clock)
-    for out in replay.run(in_time_order(block.pageviews for block in blocks)):
-        for session, _ in out.identifications:
-            traces[session.user].append(trace_of(session, scorer.calendar))
-    return [traces[user] for user in sorted(filter(None, traces)) if len(traces[user]) >= FEWEST_SESSIONS]
+def read_histories(log: str) -> list[list[bytes]]:
+    traces = defaultdict(list)
+    for session in claimed_sessions(log):
+        traces[session.user].append(trace_of(session, Calendar()))
+    return [traces[user] for user in sorted(traces) if len(traces[user]) >= FEWEST_SESSIONS]
 
 
 def first(exemplars: list[int], visits) -> int:
@@ -41,8 +32,8 @@ def accuracy(halves) -> float:
     return np.mean([first(exemplars, probe) == user for user, (_, probe) in enumerate(halves)])
 
 
-def measure(files: list[str]) -> dict[str, float]:
-    histories, rng = read_histories(files), np.random.default_rng(0)
+def measure(log: str) -> dict[str, float]:
+    histories, rng = read_histories(log), np.random.default_rng(0)
     by_time = [(pooled(own[: len(own) // 2]), pooled(own[len(own) // 2 :])) for own in histories]
     wholes = [pooled(own).astype(int) for own in histories]
     exemplars = [pattern(earlier) for earlier, _ in by_time]
@@ -61,4 +52,4 @@ def measure(files: list[str]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1:])))
+    print(json.dumps(measure(sys.argv[1])))

@@ -10,35 +10,36 @@ from statistics import median
 from benchmarks.bench import Rates, Row
 from benchmarks.contenders import KAFKA_STREAMS, PYTHON_PEERS
 from benchmarks.race import run_lap
-from benchmarks.workloads import log_workload, short_sessions
+from benchmarks.workloads import log_workload, short_sessions, site_workload
 
 HTTP_BATCH = 500
-CROWD_PREFIX = 50_000
 
 
 def kafka(bench):
-    return _beside(bench, bench.peers, log_workload(bench.log), goal=2)
+    return _beside(bench, log_workload(bench.log), python_goal=2, java_goal=2.5)
 
 
 def short(bench):
-    return _beside(bench, bench.peers, short_sessions(users=75, warm_up_days=10, days=70), goal=0.5)
+    return _beside(bench, short_sessions(users=75, warm_up_days=10, days=70), python_goal=0.75, java_goal=2)
 
 
-def crowd(bench):
-    """One run, since enrolling the users takes most of it. The peers slow down as keys add up, so all get a prefix."""
-    peers = [peer._replace(limit=peer.limit or CROWD_PREFIX) for peer in bench.peers]
-    return _beside(bench, peers, short_sessions(users=10_000, warm_up_days=2, days=0.5), runs=1)
+def site(bench):
+    return _beside(bench, site_workload(bench.site_log), python_goal=1, java_goal=2)
 
 
-def _beside(bench, peers, workload, goal=None, runs=None):
-    rates = {one.name: rate for one, rate in bench.rates([bench.clickprint, *peers], workload, runs).items()}
+def anonymous(bench):
+    return _beside(bench, site_workload(bench.site_log, anonymous=True))
+
+
+def _beside(bench, workload, python_goal=None, java_goal=None):
+    rates = {one.name: rate for one, rate in bench.rates([bench.clickprint, *bench.peers], workload).items()}
     title, ours = workload.name.capitalize(), rates[bench.clickprint.name]
     for name, rate in rates.items():
         yield Row(f"{title}: {name}", str(rate))
     if fastest := max((peer.name for peer in PYTHON_PEERS if peer.name in rates), key=rates.get, default=None):
-        yield _ratio(f"{title}: clickprint to {fastest}, the fastest Python peer", ours, rates[fastest], goal)
+        yield _ratio(f"{title}: clickprint to {fastest}, the fastest Python peer", ours, rates[fastest], python_goal)
     if (java := KAFKA_STREAMS.name) in rates:
-        yield _ratio(f"{title}: clickprint to {java}", ours, rates[java])
+        yield _ratio(f"{title}: clickprint to {java}", ours, rates[java], java_goal)
 
 
 def _ratio(measure, ours, theirs, goal=None):

@@ -17,6 +17,8 @@ from deploy.local.programs import UnavailableError
 
 GAP = 30 * MINUTE
 SEED = 5150  # Used nowhere else, so that nothing is tuned to this traffic.
+VISITOR = "visitor-"  # Begins the name of an anonymous client.
+SITE_WARM_UP, SITE_TIMED = 100_000, 200_000  # Events.
 
 
 class Event(NamedTuple):
@@ -25,7 +27,8 @@ class Event(NamedTuple):
     url: str
 
     def json(self):
-        return msgspec.json.encode({"timestamp": rfc3339(self.time), "url": self.url, "user": self.user})
+        name = "client" if self.user.startswith(VISITOR) else "user"
+        return msgspec.json.encode({"timestamp": rfc3339(self.time), "url": self.url, name: self.user})
 
 
 class Session(NamedTuple):
@@ -90,7 +93,31 @@ def log_workload(log):
     events = log_events(log)
     head = events[: len(events) // 10]
     shift = (head[-1].time - head[0].time) // (7 * DAY) * 7 * DAY + 14 * DAY
-    return Workload("real log", [event._replace(time=event.time - shift) for event in head], events)
+    return Workload("proxy log", [event._replace(time=event.time - shift) for event in head], events)
+
+
+@functools.cache
+def site_workload(log, anonymous=False):
+    """A stretch of one site's log, a week after the stretch before it. Half of the timed sessions may be anonymous."""
+    if log is None:
+        raise UnavailableError("it needs --site-log FILE.")
+    events = log_events(log)
+    first = min(SITE_WARM_UP, len(events) // 3)
+    timed = [event._replace(time=event.time + 7 * DAY) for event in events[first : first + SITE_TIMED]]
+    if anonymous:
+        return Workload("one site, half anonymous", events[:first], list(_half_anonymous(timed)))
+    return Workload("one site", events[:first], timed)
+
+
+def _half_anonymous(events):
+    """Every other session loses its user, and gets a cookie of that user's."""
+    latest, sessions = {}, 0
+    for event in events:
+        time, name = latest.get(event.user, (None, None))
+        if time is None or event.time - time > GAP:
+            name, sessions = VISITOR * (sessions % 2) + event.user, sessions + 1
+        latest[event.user] = event.time, name
+        yield event._replace(user=name)
 
 
 def short_sessions(users, warm_up_days, days):

@@ -17,7 +17,7 @@ broker, source, sink, folder = sys.argv[1:]
 
 def parse(messages):
     events = [orjson.loads(message.value) for message in messages]
-    return [(event["user"], datetime.fromisoformat(event["timestamp"])) for event in events]
+    return [(event.get("user") or event["client"], datetime.fromisoformat(event["timestamp"])) for event in events]
 
 
 def add(session, time):

@@ -16,7 +16,8 @@ broker, source, sink, folder = sys.argv[1:]
 class Pageview(faust.Record):
     timestamp: str
     url: str
-    user: str
+    user: str | None = None
+    client: str | None = None
 
 
 app = faust.App(source, broker=f"kafka://{broker}", datadir=folder, topic_partitions=1, web_enabled=False)
@@ -28,12 +29,12 @@ sessions = app.Table("sessions")
 async def sessionize(pageviews):
     async for pageview in pageviews:
         time = round(datetime.fromisoformat(pageview.timestamp).timestamp() * 1000)
-        session = sessions.get(pageview.user)
+        session = sessions.get(user := pageview.user or pageview.client)
         if session and time - session["end"] > GAP_MS:
-            await closed.send(key=pageview.user, value=session)
+            await closed.send(key=user, value=session)
             session = None
-        session = session or {"user": pageview.user, "start": time, "pageviews": 0}
-        sessions[pageview.user] = session | {"end": time, "pageviews": session["pageviews"] + 1}
+        session = session or {"user": user, "start": time, "pageviews": 0}
+        sessions[user] = session | {"end": time, "pageviews": session["pageviews"] + 1}
 
 
 app.finalize()
