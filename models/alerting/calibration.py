@@ -19,6 +19,7 @@ _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
 _ALERTED_CHALLENGED = 0.8  # The share of owners' mismatches that were challenged on the way.
+_FIRST_CHALLENGE_MARGIN = -1.2  # Until owners have been seen to change devices, a wholly strange one is challenged.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
 _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
@@ -123,7 +124,7 @@ def risk(score: float, level: float) -> float:
 
 def _challenges(policy: Policy) -> list[ChallengeThreshold]:
     """For unguarded pages, and for guarded ones."""
-    return [ChallengeThreshold.at(_challenge_rate(policy)) for _ in range(2)]
+    return [ChallengeThreshold.at(_challenge_rate(policy), _FIRST_CHALLENGE_MARGIN) for _ in range(2)]
 
 
 def _challenge_rate(policy: Policy) -> float:

@@ -80,7 +80,7 @@ class Threshold(Struct, array_like=True):
         elif not clear and not wave:
             self._record(score, weight)
             self.pending += weight * _DRIFT_DECAY / rate
-        if self.pending * rate > 0.3 and self.pending > 10:
+        if self.pending > 10 and self.pending * rate > min(0.3 + self.seen * rate / 100, 2):
             memory = min(max(_MEMORY_ALERTS / rate, daily * _MEMORY_DAYS), _PRIOR_ALERTS / rate + 0.4 * self.seen)
             fade = math.exp(-min(self.pending / memory, 0.25))
             self.counts, self.pending = (np.array(self.counts) * fade).tolist(), 0.0

@@ -52,6 +52,8 @@ _PRIOR = np.array(
         for client in (0.4, 0.3, 0.2, 0.14, 0.1)
     ]
 )
+# However settled people have been so far, they do clear cookies and travel. No change of a factor is rarer than this.
+_LEAST = np.array([0.03, 0.001, 0.12, 0.002, 0.02])
 # An intruder's chances by factor: on their own device, and with a stolen cookie.
 _INTRUDER = np.array(
     [
@@ -110,18 +112,29 @@ def change_ratios(counts: Integers, earlier: Records, session: np.void, by_view:
         value, context = change[factor], _context(change, factor)
         if value == UNSHOWN:
             continue
-        everybody, alike, total = counts[age, factor, context], 0, 0
-        chance = everybody[value] + CLAIMS.prior_changes * _PRIOR[age, factor, context, value]
-        chance /= everybody.sum() + CLAIMS.prior_changes
+        chance, alike, total = _usual_chance(counts, age, factor, context, i64(value)), 0, 0
         for one in earlier[-CLAIMS.recent_changes :]:
             if one.change[factor] != UNSHOWN and _context(one.change, factor) == context:
                 alike, total = alike + (one.change[factor] == value), total + 1
         chance = (alike + CLAIMS.shared_changes * chance) / (total + CLAIMS.shared_changes)
+        if value != SAME:
+            chance = max(chance, _LEAST[factor])
         # What many users have, an intruder may well have too.
         common = by_view[_VIEWS[factor]].common if factor < len(_VIEWS) and value == SAME else 0
         for access in range(len(_INTRUDER)):
             ratios[access, factor] = math.log(max(_INTRUDER[access, factor, value], common) / chance)
     return ratios
+
+
+@compiled
+def _usual_chance(counts: Integers, age: int, factor: int, context: int, value: int) -> float:
+    """That of accounts of one age. Their prior follows how far all ages together have strayed from theirs."""
+    seen = expected = CLAIMS.expected_changes
+    for other in range(_AGES):
+        seen += counts[other, factor, context, value]
+        expected += counts[other, factor, context].sum() * _PRIOR[other, factor, context, value]
+    everybody, prior = counts[age, factor, context], min(_PRIOR[age, factor, context, value] * seen / expected, 1.0)
+    return float(everybody[value] + CLAIMS.prior_changes * prior) / float(everybody.sum() + CLAIMS.prior_changes)
 
 
 @compiled

@@ -107,8 +107,9 @@ def claim_ratios(networks: list[Network], signals: Floats, changes: Floats, conf
         excess = max(by_networks - max(changed, 0.0) - CLAIMS.beyond_changes, 0.0)
         for at in range(len(ratios)):
             device = ratios[at] - behaviour[at] - excess
-            if at == 0 and changed > CLAIMS.change_discount:
-                device = max(device, changed - CLAIMS.change_discount)
+            if at == 0 and changed > 0 and _several(changes[access]):
+                mimicry = max(CLAIMS.mimicry - behaviour[0], 0.0)
+                device = max(device, changed + mimicry)
             elif at and not (confirmed and at == len(ratios) - 1):
                 device = min(device, CLAIMS.same_device)
             ratio = behaviour[at] + device + strays
@@ -155,6 +156,15 @@ def _straying(signals: Floats, behaviour: Floats) -> float:
     for column in _STRAYS:
         straying = max(straying, signals[0, column] / STRAYS_SCALE - CLAIMS.straying_discount)
     return max(straying - behaviour[0], 0.0) if straying else 0.0
+
+
+@compiled
+def _several(changes: Floats) -> bool:
+    """Whether more than one factor is shown. The networks weigh a single one better."""
+    count = 0
+    for change in changes:
+        count += change != 0
+    return count > 1
 
 
 @compiled

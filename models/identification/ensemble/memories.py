@@ -8,7 +8,7 @@ from clickprint.models.identification.ensemble.compiled import Floats, Integers,
 from clickprint.models.identification.ensemble.dense import read_dense
 from clickprint.models.identification.ensemble.hebbian import read_hebbian
 from clickprint.models.identification.ensemble.history import History
-from clickprint.models.identification.ensemble.scan import COUNTS, STORED, Matches, Query, scan
+from clickprint.models.identification.ensemble.scan import COUNTS, STORED, TIMINGS, Matches, Query, scan
 from clickprint.models.identification.ensemble.sums import HISTORY_SUMS, VIEW_SUMS
 from clickprint.models.identification.ensemble.traits import compare_traits, measure_traits
 from clickprint.models.identification.ensemble.views import VIEW_COUNT
@@ -28,7 +28,8 @@ def read_memories(
     for sessions, keys in histories:
         most_sessions, most_keys = most_sessions + len(sessions), most_keys + len(keys)
     counts, oldest = np.zeros((len(histories), features, COUNTS), f32), np.zeros(features, f32)
-    matches = Matches(counts, oldest, np.empty(most_keys, np.uint16), np.empty(most_sessions, STORED))
+    found = np.empty(most_keys, np.uint16), np.empty(most_sessions, STORED)
+    matches = Matches(counts, oldest, *found, np.empty((TIMINGS, most_sessions), f32))
     matches.stored[0].end, stored = 0, i64(1)
     for at, (sessions, keys) in enumerate(histories):
         stored = scan(query, sessions, keys, at, at < listed, matches, stored, by_view, sums)

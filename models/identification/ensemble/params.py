@@ -69,18 +69,17 @@ class Claims(NamedTuple):
     link_weight: float = 0.5
     most_chains: int = 2
 
-    contested: float = 1.5  # A session is several people's if it has this much of another's own places.
+    contested: float = 0.6  # A session is several people's if it has this much of another's own places.
 
     straying_discount: float = 5.0  # Few intruders are such outsiders as the `strays` signals suppose.
 
     # Changes of device. The prior counts as so many of the population's sessions, and those as so many of the user's.
     prior_changes: float = 30.0
     shared_changes: float = 8.0
+    expected_changes: float = 4.0  # The prior is scaled by (the changes seen + this) / (those expected + this).
     recent_changes: int = 32  # The user's sessions that count.
-    change_discount: float = (
-        0.5  # The networks know more of a device than whether it is new, so may give this much less,
-    )
-    beyond_changes: float = 3.5  # and this much more. They overrate a change that no owner has made yet.
+    mimicry: float = -2.0  # The log of the share of intruders on a strange device who browse just as the owner does.
+    beyond_changes: float = 3.5  # The most that the networks add. They overrate a change that no owner has made yet.
 
 
 class Training(NamedTuple):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from clickprint.models.alerting import Policy, RiskScorer
 from clickprint.models.errors import ClickprintError
+from clickprint.models.identification.ensemble import fitting
 from clickprint.models.identification.ensemble.examples import Examples
 from clickprint.models.identification.ensemble.fitting import logits_of
 from clickprint.models.identification.ensemble.model import Ensemble
@@ -33,9 +34,9 @@ def pupils(days, users=20):
     return sorted(log, key=lambda one: one.time)
 
 
-def replayed(log, fitting=True):
+def replayed(log, fits=True):
     model = Ensemble(Calendar())
-    if not fitting:
+    if not fits:
         model.submit = lambda job: None
     replay = Replay(PipelineConfig(), RiskScorer(model, Policy(), tagger(), Calendar()), wall=0)
     return model, [pair for out in replay.run([log]) for pair in out.identifications]
@@ -52,7 +53,7 @@ def top1(identifications):
 
 def test_it_fits_unasked_and_then_names_better():
     model, identifications = fitted()
-    assert top1(identifications) > top1(replayed(pupils(70), fitting=False)[1]) + 0.05
+    assert top1(identifications) > top1(replayed(pupils(70), fits=False)[1]) + 0.05
     assert model.status.fitted > START and model.status.sessions > TRAINING.fewest_examples
     assert model.status.top1 == pytest.approx(top1(identifications), abs=0.1)
 
@@ -112,3 +113,13 @@ def test_weights_are_stored_exactly_and_name_their_inputs():
     assert model.weights is shipped_weights()
     with pytest.raises(ClickprintError, match="damaged"):
         model.load_weights(blob[:-9])
+
+
+def test_weights_that_would_alert_on_far_more_owners_are_not_taken(monkeypatch):
+    model, _ = fitted()
+    examples, old = list(model.trainer.examples.values()), model.weights
+    monkeypatch.setattr(fitting, "loss_of", lambda weights, _: weights is old)
+    for shift, taken in (0, True), (-30, False):
+        new = replace(old, verifier=old.verifier._replace(bias=old.verifier.bias + shift))
+        monkeypatch.setattr(fitting, "fit", lambda *_, new=new: new)
+        assert bool(Job(old, examples).run()) == taken
