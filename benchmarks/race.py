@@ -27,7 +27,7 @@ class Timing(NamedTuple):
         return self.events / sum(self.cpu_by_process)
 
 
-class Reported(msgspec.Struct):
+class Reported(msgspec.Struct, kw_only=True):
     """A session as any contender writes it. Times are RFC 3339 or epoch milliseconds."""
 
     user: str | None
