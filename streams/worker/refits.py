@@ -9,6 +9,7 @@ import subprocess
 import sys
 from concurrent.futures import Future
 from threading import Thread
+from time import monotonic
 
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.ensemble.trainer import Job, Trainer
@@ -16,31 +17,38 @@ from clickprint.models.identification.ensemble.weights import Weights
 from clickprint.streams.monitoring.logs import log
 
 _LONGEST_SECONDS = 600
+_REST = 10  # After a fit, times its length. In a backlog, fits would otherwise take the core that intake needs.
 
 
 class Refits:
-    """A worker's examples and its fit under way. They outlast the model, which is made anew after a failed step."""
+    """A worker's examples and its fits. They outlast the model, which is made anew after a failed step."""
 
     def __init__(self) -> None:
         self._trainer = Trainer()
-        self._running: tuple[Weights, Future[Weights | None]] | None = None
+        self._waiting: Job | None = None
+        self._running: tuple[Job, float, Future[Weights | None]] | None = None
+        self._rested = 0.0
 
     def attach(self, model: Ensemble) -> None:
         """Have a model keep its examples here, and its fits run in the background."""
-        model.trainer, model.submit = self._trainer, self._start
+        model.trainer, model.submit = self._trainer, self._submit
 
     def collect(self, model: Ensemble) -> None:
-        """Give the model a finished fit's weights, unless it has taken up another worker's meanwhile."""
-        if self._running and self._running[1].done():
-            (before, result), self._running = self._running, None
-            if (weights := result.result()) and before.status == model.status:
+        """Give the model a finished fit's weights, unless it has taken up another worker's. Start any that waits."""
+        if self._running and self._running[2].done():
+            (job, started, result), self._running = self._running, None
+            self._rested = monotonic() + min(_REST * (monotonic() - started), _LONGEST_SECONDS)
+            if (weights := result.result()) and job.weights.status == model.status:
                 model.adopt(weights)
                 log.info("Fitted new weights on %d sessions.", weights.status.sessions)
+        if self._waiting and not self._running and monotonic() >= self._rested:
+            job, self._waiting = self._waiting._replace(weights=model.weights), None
+            self._running = job, monotonic(), Future()
+            Thread(target=_run_in_child, args=(job, self._running[2]), daemon=True).start()
 
-    def _start(self, job: Job) -> None:
-        if not self._running:
-            self._running = job.weights, Future()
-            Thread(target=_run_in_child, args=(job, self._running[1]), daemon=True).start()
+    def _submit(self, job: Job) -> None:
+        """It takes the place of any that has not started."""
+        self._waiting = job
 
 
 def _run_in_child(job: Job, result: Future[Weights | None]) -> None:
