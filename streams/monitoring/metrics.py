@@ -41,7 +41,7 @@ class Metrics:
         self.revised = counter("revised_sessions", "Identifications published again, with late events added.")
         self.risk = histogram("session_risk", "The risk of judged sessions.", _RISKS)
         self.claims = counter("claims", "Judged claims, by whether the first candidate agreed.", agreed=("yes", "no"))
-        self.users = gauge("known_users", "Users whom the worker can name: the same on every worker.")
+        self.users = gauge("known_users", "Users whom the worker can name: at most --named-users.")
         self.findings = counter("findings", "New findings.", severity=get_args(Severity))
         self.early_alerts = counter("early_alerts", "Alerts raised on a session that was still open.")
         self.open_findings = gauge("open_findings", "Open findings.")

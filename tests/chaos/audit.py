@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from contextlib import closing
 
+from clickprint.models.identification.ensemble import history
+from clickprint.models.identification.ensemble.params import PARAMS
+from clickprint.streams.stores.histories import read_history
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store
 from tests.chaos.hostile import EMPTY_EVENTS, empty_batch
@@ -69,6 +72,10 @@ def audit(values, outputs, settings, folder, late=(), unseen=()):
         queries = StateQueries(store)
         totals = sum((Counter(checkpoint.totals) for checkpoint in queries.checkpoints()), Counter())
         states = {account.user: account.risk_state for account in queries.accounts()}
+        for user, state in states.items():
+            sessions, keys = history.decode(read_history(store, queries.layout.partitions, user))
+            full = len(sessions) > 0.8 * PARAMS.most_sessions or len(keys) > 0.8 * PARAMS.most_features
+            assert len(sessions) == state.learned or (full and len(sessions) < state.learned), user
     kept = {user: state.learned + state.held_count + state.refused for user, state in states.items()}
     assert kept == Counter(user for user, *_ in found.values() if user)
     verdicts = sum(count for name, count in totals.items() if name.startswith("verdict:"))

@@ -39,7 +39,7 @@ class Cluster:
         self.kafka = launch(Kafka, config={"auto.create.topics.enable": "false"})
         self.redis = launch(Redis)
         self.settings = {"kafka": self.kafka.address, "redis": self.redis.url, "partitions": PARTITIONS}
-        self.settings |= {"grace": "1h", "format": "segment"}
+        self.settings |= {"grace": "1h", "format": "segment", "named_users": 20}  # Fewer than there are.
         self.workers = [Worker(folder, **self.settings) for _ in range(3)]
         self.slices, self.chance, self.nowhere = slices, random.Random(seed), nowhere
         self.values, self.fed = [], 0  # What was sent, and the number of events in it.
