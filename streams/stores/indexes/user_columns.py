@@ -1,4 +1,4 @@
-"""The rows of the table `standings` as columns, about 70 bytes a user, so that millions can be searched at once."""
+"""The rows of the table `standings` as numpy columns, so that millions can be searched at once."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator

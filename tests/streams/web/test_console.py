@@ -243,11 +243,9 @@ def test_the_status_page_gives_the_models_age_and_accuracy(page, empty, monkeypa
 
 
 def test_a_new_user_shows_progress_whatever_the_name(page, empty):
-    empty.send([pageview("..", 200), pageview("..", 100), pageview("..")])
+    empty.send([pageview("..", 200), pageview("..", 100), pageview("other", 90), pageview("..")])
     with console(page, empty, "#/users/.."):
         expect(page.locator(".tile", has_text="History")).to_contain_text("Young: 2 of ")
-        empty.send([pageview(f"new{number}", 90) for number in range(5)])
-        empty.service.clock.leap(DAY)
         page.get_by_role("link", name="Status").click()
         expect(page.locator(".card", has_text="Why has nothing fired?")).to_contain_text("Users are still enrolling")
 
