@@ -8,7 +8,8 @@ import pytest
 import redis
 
 from clickprint.models.findings.records import Feedback
-from clickprint.models.ids import owner_key, partition_of
+from clickprint.models.identification.ensemble import history
+from clickprint.models.ids import owner_key
 from clickprint.models.pipeline import Replay
 from clickprint.models.pipeline.commands import Forget
 from clickprint.models.time import DAY, HOUR, MINUTE
@@ -173,15 +174,12 @@ def test_enrolment_loses_no_user_past_the_number_that_is_named(where):
     settings, users = Settings(**where, named_users=2), [f"u{number}" for number in range(20)]
     for first_day in 0, 20:
         scorer = make_scorer(settings, make_tagger(settings))
-        log = [one for day, user in enumerate(users, first_day) for one in session(user, day, f"{user}-{first_day}-")]
+        log = [one for day, user in enumerate(users, first_day) for one in session(user, day)]
         with enrolling(settings, scorer) as enrolment:
             replay = Replay(make_config(settings), scorer, WALL, enrolment)
             enrolment.save(replay, sum((out.counts for out in replay.run([log])), Counter()))
     with closing(open_store(settings)) as store:
         engine, partitions = start_engine(settings, store), StateQueries(store).layout.partitions
-        replica = engine.load()
+        engine.load()
         assert sorted(engine.known_users()) == users[-2:]
-        replica.need(users)
-        for user in users:
-            assert all(replica.model.familiar(user, [f"{user}-{day}-0.example/news" for day in (0, 20)]))
-            assert store.fetch(partition_of(owner_key(user), partitions), "histories", [owner_key(user)])[0]
+        assert [len(history.decode(read_history(store, partitions, user))[0]) for user in users] == [2] * len(users)
