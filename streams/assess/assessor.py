@@ -28,7 +28,7 @@ MOST_WAITING = 256
 """Requests under way. Past that an answer would come too late to be of use, so more are turned away."""
 
 _THREADS = 4  # So that round trips to a distant store overlap.
-_SWITCH_SECONDS, _SWITCH_SECONDS_WHILE_ASKED = 0.001, 0.0001
+_SWITCH_SECONDS, _SWITCH_SECONDS_WHILE_ASKED = 0.0003, 0.00005
 
 
 class Assessor:
