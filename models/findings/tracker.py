@@ -81,8 +81,7 @@ class FindingTracker:
                 continue
             self._waiting.remove(owner)
             if finding and finding.publish_at:
-                self.open[owner] = replace(finding, publish_at=0)
-                self._store("findings", self.open[owner], publish=True)
+                self._stop_waiting(finding)
 
     def merge(self, owner: str, session_id: str, campaign: str, now: int) -> None:
         """A campaign lists this session, so it leaves the owner's open finding, unless an analyst has ruled on it."""
@@ -179,14 +178,20 @@ class FindingTracker:
         """Make the revision that follows any event but a mismatch. It is published if an earlier one was."""
         if (status := TRANSITIONS[finding.status].get(event)) is None:
             return
+        if finding.publish_at and event not in ("merged", "withdrawn"):  # Only a campaign may keep it from being sent.
+            finding = self._stop_waiting(finding)
         revised = replace(finding, status=status, revision=_next_revision(finding), updated=now)
-        revised.publish_at *= status == "open"
         if status == "open":
             self.open[finding.owner] = revised
         elif finding.status == "open":
             del self.open[finding.owner]
-            self._changed["findings"][finding.id] = None
+            self._changed["findings"][finding.id], revised.publish_at = None, 0
         self._store("findings" if status == "open" else "resolved", revised, publish=finding.published)
+
+    def _stop_waiting(self, finding: Finding) -> Finding:
+        finding = self.open[finding.owner] = replace(finding, publish_at=0)
+        self._store("findings", finding, publish=True)
+        return finding
 
     def _store(self, table: Table, finding: Finding, *, publish: bool) -> None:
         if publish and not (self.shadow or finding.publish_at):

@@ -2,6 +2,8 @@
 
 from itertools import product
 
+import pytest
+
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.findings import TRANSITIONS, Feedback, FindingTracker
 from clickprint.models.findings.flagged import flag
@@ -45,3 +47,20 @@ def test_a_withdrawn_session_leaves_the_finding_open_for_the_others():
     tracker.settle("key", "second", None, 50)
     finding = tracker.find(finding_id)
     assert (finding.status, finding.revision, finding.sessions, finding.updated) == ("open", 2, ["first"], 0)
+
+
+@pytest.mark.parametrize(
+    ("event", "statuses"),
+    [
+        (lambda tracker, _: tracker.publish_waiting(9), []),
+        (lambda tracker, _: tracker.publish_waiting(10), ["open"]),
+        (lambda tracker, _: tracker.merge("key", "first", "campaign", 0), []),
+        (lambda tracker, _: tracker.expire(HOLD + 1), ["open", "expired"]),
+        (lambda tracker, finding: tracker.rule(finding, Feedback("intruder"), 0), ["open", "intruder"]),
+    ],
+)
+def test_a_finding_that_waits_for_a_campaign_is_published_unless_one_claims_it(event, statuses):
+    tracker = FindingTracker(EmptyState(), HOLD, shadow=False)
+    flagged = flag(Session("first", "ann", None, 0, 0, 1, [0], ["a.example"], {}), MISMATCH, early=True)
+    event(tracker, tracker.find(tracker.report("key", "takeover", "ann", flagged, 0, muted=False, publish_at=10)))
+    assert [(one.revision, one.status) for one in tracker.drain()[0]] == list(enumerate(statuses))
