@@ -21,7 +21,7 @@ _FURTHER_ALERT = 0.4
 _ALERTED_CHALLENGED = 0.8  # The share of owners' mismatches that were challenged on the way.
 _FIRST_CHALLENGE_MARGIN = -1.2  # Until owners have been seen to change devices, a wholly strange one is challenged.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
-_LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
+_LEAST_LEVEL, _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 0.5, PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.
 
 
@@ -68,7 +68,7 @@ class Calibration(Struct):
 
     def alert_level(self, young: bool) -> float:
         """The score above which a session raises an alert."""
-        return max(self.young_alert.level, _LEAST_YOUNG_LEVEL) if young else self.alert.level
+        return max(self.young_alert.level, _LEAST_YOUNG_LEVEL) if young else max(self.alert.level, _LEAST_LEVEL)
 
     def challenge_level(self, guarded: bool) -> float:
         """The score above which a request is challenged.

@@ -1,43 +1,25 @@
-"""From a model's scores to verdicts. A session is scored, then assessed, and then learned or held back."""
+"""Acts on verdicts and rulings: learns sessions or holds them back, and keeps the thresholds to the budget."""
 
 import math
 from collections.abc import Collection, Iterable
 from typing import Protocol
 
-from msgspec import Struct, msgpack
+from msgspec import msgpack
 from msgspec.structs import replace
 
-from clickprint.models.alerting.calibration import Calibration, risk
-from clickprint.models.alerting.explain import Explanation, summary
-from clickprint.models.alerting.histories import Histories
-from clickprint.models.alerting.parts import since_change_of_device, up_to
-from clickprint.models.alerting.policy import Policy
-from clickprint.models.alerting.records import Assessment, Decision, Evidence
+from clickprint.models.alerting.assessor import YOUNG, Assessor, ScoredSession, is_sample
+from clickprint.models.alerting.calibration import Calibration
+from clickprint.models.alerting.parts import up_to
+from clickprint.models.alerting.records import Assessment
 from clickprint.models.alerting.risk_state import SUSPECT_RATIO, AccountRiskState, SuspiciousSession
-from clickprint.models.alerting.travel import sightings, travelled
-from clickprint.models.identification.base import PRIOR_LOGIT, Probe, Scores, UserModel
-from clickprint.models.identification.records import Locate, client_hash
-from clickprint.models.interests.profile import Interests
-from clickprint.models.interests.tagging.tagger import Tagger
-from clickprint.models.records import Device, Ruling, Session
-from clickprint.models.time import MINUTE, Calendar
+from clickprint.models.alerting.travel import sightings
+from clickprint.models.identification.base import PRIOR_LOGIT
+from clickprint.models.identification.records import client_hash
+from clickprint.models.records import Ruling
 
-CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open session gets an early check.
-ENROLMENT = 1  # Sessions learned before an account's are judged.
-YOUNG = 5  # An account with fewer is young.
-
-_EARLY_MARGIN = 1.0  # Taken off an open session's score, since only part of it is seen, and several times.
-_ROUGH_ERROR = 2.0  # An open session whose rough score is this far under the threshold is not scored in full.
-_UNFAMILIAR = 0.4  # The share of an open session's pages that must be new to the user, for that to prompt a check.
-FEWEST_UNFAMILIAR = 3
 _MOST_EARLY = 8
 _YOUNG_SUSPECT_RATIO = 1.5  # A few sessions show so little of a person that their next often looks like another's.
 _PLAINLY_OWNER = PRIOR_LOGIT - 1
-
-_NO_CLAIM = Evidence("no_history", 0, "the request claims no user")
-_NO_HISTORY = Evidence("no_history", 0, "no session of this user has been learned yet")
-_RULED = Evidence("intruder", 0, "an analyst has said that this session is an intruder's")
-_CONFIRMED = Evidence("intruder", 0, "it comes from the intruder that an analyst has confirmed")
 
 
 class KnownSession(Protocol):
@@ -49,93 +31,8 @@ class KnownSession(Protocol):
     ruling: Ruling | None
 
 
-class Case(Struct, gc=False):
-    """A session to score, with its account's state. That of an anonymous session is not used.
-
-    An early check is `guarded` if a guarded page prompted it. `history` is as in a probe. `ruling` is an analyst's on
-    a session that is still open.
-    """
-
-    session: Session
-    state: AccountRiskState
-    interests: Interests
-    closed: bool = True
-    guarded: bool = False
-    history: bytes | None = None
-    ruling: Ruling | None = None
-
-
-class ScoredSession(Struct, gc=False):
-    case: Case
-    scores: Scores
-    score: float  # What is compared with the threshold.
-    route: float  # The part of it that is due to the route to a guarded page.
-    example: bool
-
-
-class RiskScorer:
-    """`locate` finds addresses, for impossible travel."""
-
-    def __init__(
-        self, model: UserModel, policy: Policy, tagger: Tagger, calendar: Calendar, locate: Locate | None = None
-    ) -> None:
-        self.model, self.policy, self.tagger, self.calendar, self.locate = model, policy, tagger, calendar, locate
-        self.histories = Histories(model)
-        self._calibration = Calibration.start(policy)
-
-    def worth_checking(self, case: Case) -> bool:
-        """Whether an open session has reached a guarded page, or shows enough that is new to be near an alert."""
-        session, state = case.session, case.state
-        if session.user is None or state.learned < ENROLMENT or session.id in state.early:
-            return False
-        if case.guarded:
-            return True
-        self.histories.need([session.user])
-        odd = state.in_incident(session.start) or self._strays(session.user, session)
-        if not (odd or self.model.new_devices(session.user, session)):
-            return False
-        return self._score(case, rough=True).score - _EARLY_MARGIN > self._level(state) - _ROUGH_ERROR
-
-    def score(self, case: Case) -> ScoredSession:
-        """Score a session, and change nothing."""
-        session = case.session
-        self.histories.need([session.user])
-        example = case.closed and _is_sample(session) and self.model.wants_example(session, self._calibration.daily)
-        scored = self._score(case, example)
-        if not (case.closed or case.guarded):
-            scored.score -= _EARLY_MARGIN
-        return scored
-
-    def assess(self, scored: ScoredSession) -> Assessment:
-        """The verdict on a scored session. This changes nothing."""
-        session, state, best = scored.case.session, scored.case.state, scored.scores.candidates
-        if session.user is None:
-            named = best and not scored.scores.mixed and self._calibration.naming.names(best[0].probability)
-            return Assessment("identified" if named else "unknown", None, best)
-        if state.learned < ENROLMENT:
-            return Assessment("enrolling", None, best)
-        level = self._level(state)
-        if scored.score <= level:
-            return Assessment("match", risk(scored.score, level), best)
-        evidence, severity = self._evidence(session.user, scored), self._calibration.severity(scored.score)
-        new_devices = self._new_devices(session.user, session)
-        return Assessment(
-            "mismatch", risk(scored.score, level), best, evidence, severity, summary(evidence), new_devices
-        )
-
-    def decide(self, case: Case) -> Decision:
-        """Whether to allow the latest request of an open session. It changes nothing, and is safe from any thread."""
-        session, state = case.session, case.state
-        if case.ruling == "intruder":
-            return Decision("deny", 1.0, [_RULED])
-        if session.user is None or state.learned < ENROLMENT:
-            return Decision("allow", None, [_NO_CLAIM if session.user is None else _NO_HISTORY])
-        scored, level = self._score(case), self._calibration.challenge_level(bool(session.guarded))
-        if self._is_confirmed_intruder(session.user, scored):
-            return Decision("deny", 1.0, [_CONFIRMED, *self._evidence(session.user, scored)])
-        if case.ruling == "user" or scored.score <= level:
-            return Decision("allow", min(risk(scored.score, level), 0.5))
-        return Decision("challenge", risk(scored.score, level), self._evidence(session.user, scored))
+class RiskScorer(Assessor):
+    """A session is scored, then assessed, and then learned."""
 
     def learn(self, scored: ScoredSession, assessment: Assessment) -> None:
         """Act on a verdict: learn a closed, claimed session or hold it back, and spend the alert budget."""
@@ -149,7 +46,7 @@ class RiskScorer:
         if state.held:
             self._end_holds(user, state, session.start)
         early = state.early.pop(session.id, -math.inf)
-        if _is_sample(session):
+        if is_sample(session):
             self._calibrate(scored, assessment, early)
         suspect = None if assessment.risk is None else self._follow(scored, assessment.risk, alerted)
         if suspect and alerted:
@@ -218,32 +115,6 @@ class RiskScorer:
         self._calibration = msgpack.decode(blob, type=Calibration)
         self._calibration.adopt(self.policy)
 
-    def _level(self, state: AccountRiskState) -> float:
-        return self._calibration.alert_level(state.learned < YOUNG)
-
-    def _strays(self, user: str, session: Session) -> bool:
-        """Whether much of a session is new to the user, or the model cannot tell."""
-        if len(session.tags) < FEWEST_UNFAMILIAR:
-            return False
-        familiar = self.model.familiar(user, list(session.tags))
-        return not familiar or familiar.count(False) >= max(_UNFAMILIAR * len(familiar), FEWEST_UNFAMILIAR)
-
-    def _score(self, case: Case, example: bool = False, rough: bool = False) -> ScoredSession:
-        session, state = case.session if case.closed else since_change_of_device(case.session), case.state
-        suspects = state.suspects and [one for one in state.suspects_at(session.start) if one.id != session.id]
-        far = self.locate is not None and travelled(session, state.place, self.locate)
-        features, concurrent = self.model.features(session), bool(session.alongside)
-        scores = self.model.score(
-            Probe(features, session.user, suspects, concurrent, far, example, case.history, rough)
-        )
-        route = self._calibration.routes.ratio(session) if session.guarded else 0.0
-        if scores.own_device:  # Those who rush come from elsewhere.
-            route = min(route, 0.0)
-        if state.converted:
-            allowance = state.allowance(bool(session.items))
-            scores.logit, scores.ratio = scores.logit - allowance, scores.ratio - allowance
-        return ScoredSession(case, scores, scores.logit + route, route, example)
-
     def _calibrate(self, scored: ScoredSession, assessment: Assessment, early: float) -> None:
         """Count a closed, claimed session. `early` is the score of any early alert that it raised."""
         session, state, calibration = scored.case.session, scored.case.state, self._calibration
@@ -276,32 +147,6 @@ class RiskScorer:
         if session.guarded:
             score = score_at(max(session.guarded[0], session.pre_login), rough=False).score
             self._calibration.observe_request(score, self.policy, guarded=True)
-
-    def _is_confirmed_intruder(self, user: str, scored: ScoredSession) -> bool:
-        """On the client of one, or suspicious and like one. Never on the owner's own device."""
-        session, scores = scored.case.session, scored.scores
-        confirmed = [one for one in scored.case.state.suspects_at(session.start) if one.confirmed]
-        if not confirmed or not (new := self.model.new_devices(user, session, scored.case.history)):
-            return False
-        if "client" in new and any(one.client == client_hash(session.client) for one in confirmed):
-            return True
-        return scored.score > self._level(scored.case.state) and any(one.id in scores.follows for one in confirmed)
-
-    def _evidence(self, user: str, scored: ScoredSession) -> list[Evidence]:
-        case, session = scored.case, scored.case.session
-        pages = list(dict.fromkeys(session.pages))
-        familiar = self.model.familiar(user, pages, case.history) or [True] * len(pages)
-        unfamiliar = [page for page, known in zip(pages, familiar, strict=True) if not known]
-        shown = session, scored.scores, unfamiliar, self.model.new_devices(user, session, case.history), scored.route
-        return Explanation(*shown, case.interests, self.tagger, self.calendar).evidence()
-
-    def _new_devices(self, user: str, session: Session) -> list[Device]:
-        """Those that show something new, the newest in most ways first."""
-        news = {
-            one: len(self.model.new_devices(user, replace(session, client=None, devices=(one,))))
-            for one in session.devices
-        }
-        return sorted((one for one in reversed(news) if news[one]), key=lambda one: -news[one])
 
     def _follow(self, scored: ScoredSession, its_risk: float, alerted: bool) -> SuspiciousSession | None:
         """Bring the account's suspects and risk up to a judged session. Return it as a suspect, if it is one."""
@@ -340,11 +185,6 @@ class RiskScorer:
         """That of the latest session on each client, for as long as the hold."""
         latest = (one for one in state.suspects if not one.later and one.end + self.policy.hold > now)
         return max((one.risk for one in latest), default=0.0)
-
-
-def _is_sample(session: Session) -> bool:
-    """Whether a session is claimed, and is no second look at one that was counted."""
-    return session.user is not None and not (session.revision or session.continues)
 
 
 def _with_cited(state: AccountRiskState, session_ids: Collection[str]) -> list[str]:

@@ -78,10 +78,11 @@ class AccountRiskState(Struct, omit_defaults=True):
     def move_on(self, client: int, time: int, newest: SuspiciousSession | None) -> None:
         """After a session: age the suspects on its client, and add it if it is one.
 
-        So the owner's sessions elsewhere do not wash out an intruder's, and a confirmed intruder's own never do.
+        So the owner's sessions elsewhere do not wash out an intruder's. A confirmed intruder is kept for much longer,
+        and so ages with every session that raises no alert.
         """
         for suspect in self.suspects:
-            suspect.later += suspect.client == client and not (suspect.confirmed and newest and newest.alerted)
+            suspect.later += not (newest and newest.alerted) if suspect.confirmed else suspect.client == client
         self.suspects = self.suspects_at(time)
         if newest:
             self.suspect(newest)

@@ -17,8 +17,8 @@ class Suspect(Struct, array_like=True):
     """A recent session of an account that may have been an intruder's.
 
     `ratio` is the log of how much better the session alone fits somebody else than the owner. `follows` names the
-    earlier suspects that seemed to be the same person's. `later` counts the account's sessions since from the same
-    client. It is `confirmed` once an analyst has said that it was an intruder's.
+    earlier suspects that seemed to be the same person's. `later` counts the account's sessions since that make a
+    return less likely. It is `confirmed` once an analyst has said that it was an intruder's.
     """
 
     id: str

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from clickprint.models.alerting.assessor import ScoredSession
 from clickprint.models.alerting.records import Assessment
-from clickprint.models.alerting.risk_scorer import RiskScorer, ScoredSession
+from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.flagged import changes, flag
 from clickprint.models.findings.records import Feedback, Finding, Kind
 from clickprint.models.findings.tracker import FindingTracker

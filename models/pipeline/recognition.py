@@ -10,9 +10,10 @@ from math import exp, log1p
 
 from msgspec.structs import replace
 
+from clickprint.models.alerting.assessor import ScoredSession
 from clickprint.models.alerting.explain import summary
 from clickprint.models.alerting.records import Assessment, Decision, Evidence
-from clickprint.models.alerting.risk_scorer import RiskScorer, ScoredSession
+from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.campaigns.finding import RISK, SEVERITY, campaign_evidence
 from clickprint.models.findings.campaigns.register import fetch_covering
 from clickprint.models.findings.campaigns.sources import cookie_key

@@ -6,8 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from clickprint.models.alerting.assessor import Case
 from clickprint.models.alerting.records import Evidence
-from clickprint.models.alerting.risk_scorer import Case, RiskScorer
+from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.records import COORDINATOR
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.preview import preview

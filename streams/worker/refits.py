@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import Future
+from contextlib import suppress
 from threading import Thread
 from time import monotonic
 
@@ -54,11 +55,7 @@ class Refits:
 def _run_in_child(job: Job, result: Future[Weights | None]) -> None:
     weights = None
     try:
-        command = [sys.executable, "-P", "-m", __name__]
-        done = subprocess.run(
-            command, input=pickle.dumps(job), capture_output=True, timeout=_LONGEST_SECONDS, check=True
-        )
-        weights = pickle.loads(done.stdout)
+        weights = pickle.loads(_output_of_child(job))
     except subprocess.CalledProcessError as error:
         cause = error.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {error.returncode}"
         log.warning("Fitting failed, so the weights stay as they are: %s", cause)
@@ -66,6 +63,22 @@ def _run_in_child(job: Job, result: Future[Weights | None]) -> None:
         log.warning("Fitting failed, so the weights stay as they are: %s", error)
     finally:
         result.set_result(weights)
+
+
+def _output_of_child(job: Job) -> bytes:
+    """Raises as `subprocess.run` does. Pickling a job in one piece would hold up every thread for some 80 ms."""
+    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child:
+        assert child.stdin is not None
+        try:
+            with suppress(BrokenPipeError):  # Its status says why.
+                pickle.dump(job, child.stdin, protocol=5)
+            output, errors = child.communicate(timeout=_LONGEST_SECONDS)
+        finally:
+            child.kill()
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, command, stderr=errors)
+    return output
 
 
 if __name__ == "__main__":

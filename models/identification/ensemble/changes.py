@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from clickprint.models.identification.ensemble.compiled import Floats, Integers, Records, compiled, f32, i64
-from clickprint.models.identification.ensemble.params import CLAIMS
+from clickprint.models.identification.ensemble.params import CLAIMS, TRAINING
 from clickprint.models.identification.ensemble.sums import HistorySums, compared
 from clickprint.models.identification.ensemble.views import (
     BROWSER,
@@ -68,12 +68,10 @@ def on_own_device(features: bytes) -> bool:
     return max(features[_FIRST : _FIRST + len(_VIEWS)]) == SAME
 
 
-def on_other_device(earlier: bytes, features: bytes) -> bool:
-    """Whether an earlier session's client or browser was new to the user, and is not this session's."""
-    return any(
-        earlier[_FIRST + factor] == CHANGED and keys_in(earlier, view) != keys_in(features, view)
-        for factor, view in ((OF_CLIENT, CLIENT), (OF_BROWSER, BROWSER))
-    )
+def on_same_new_device(earlier: bytes, features: bytes) -> bool | None:
+    """Whether a session has the client and browser that were new in an earlier one. None if neither was new."""
+    new = [view for factor, view in ((OF_CLIENT, CLIENT), (OF_BROWSER, BROWSER)) if earlier[_FIRST + factor] == CHANGED]
+    return all(keys_in(earlier, view) == keys_in(features, view) for view in new) if new else None
 
 
 @compiled
@@ -109,21 +107,31 @@ def change_ratios(counts: Integers, earlier: Records, session: np.void, by_view:
     """
     change, age, ratios = session["change"], _age(session["earlier"]), np.zeros((len(_INTRUDER), FACTOR_COUNT), f32)
     for factor in range(FACTOR_COUNT):
-        value, context = change[factor], _context(change, factor)
+        value, context = i64(change[factor]), _context(change, factor)
         if value == UNSHOWN:
             continue
-        chance, alike, total = _usual_chance(counts, age, factor, context, i64(value)), 0, 0
-        for one in earlier[-CLAIMS.recent_changes :]:
-            if one.change[factor] != UNSHOWN and _context(one.change, factor) == context:
-                alike, total = alike + (one.change[factor] == value), total + 1
-        chance = (alike + CLAIMS.shared_changes * chance) / (total + CLAIMS.shared_changes)
+        chance = _owners_chance(counts, earlier, age, factor, context, value)
+        if factor == OF_NETWORK and value == CHANGED:  # A new device makes a new network no less likely.
+            chance = max(chance, _owners_chance(counts, earlier, age, factor, i64(0), value))
         if value != SAME:
             chance = max(chance, _LEAST[factor])
-        # What many users have, an intruder may well have too.
+        # What many users have, an intruder among them may well have too.
         common = by_view[_VIEWS[factor]].common if factor < len(_VIEWS) and value == SAME else 0
         for access in range(len(_INTRUDER)):
-            ratios[access, factor] = math.log(max(_INTRUDER[access, factor, value], common) / chance)
+            ratios[access, factor] = math.log(
+                max(_INTRUDER[access, factor, value], TRAINING.insiders * common) / chance
+            )
     return ratios
+
+
+@compiled
+def _owners_chance(counts: Integers, earlier: Records, age: int, factor: int, context: int, value: int) -> float:
+    alike = total = 0
+    for one in earlier[-CLAIMS.recent_changes :]:
+        if one.change[factor] != UNSHOWN and _context(one.change, factor) == context:
+            alike, total = alike + (one.change[factor] == value), total + 1
+    usual = _usual_chance(counts, age, factor, context, value)
+    return (alike + CLAIMS.shared_changes * usual) / (total + CLAIMS.shared_changes)
 
 
 @compiled

@@ -29,7 +29,7 @@ import numpy as np
 from numba.typed import List
 
 from clickprint.models.identification.base import PRIOR_LOGIT, Suspect
-from clickprint.models.identification.ensemble.changes import on_other_device
+from clickprint.models.identification.ensemble.changes import on_own_device, on_same_new_device
 from clickprint.models.identification.ensemble.compiled import Floats, compiled, i64
 from clickprint.models.identification.ensemble.network import Network, log_odds
 from clickprint.models.identification.ensemble.params import CLAIMS
@@ -55,20 +55,19 @@ def chains(suspects: Sequence[Suspect]) -> list[list[Suspect]]:
         if not last.confirmed
     ]
     if len(found) > CLAIMS.most_chains:
-        found = sorted(found, key=_log_return)[-CLAIMS.most_chains :]
+        found = sorted(found, key=lambda chain: _log_return(chain, chain[-1].later))[-CLAIMS.most_chains :]
     confirmed = [one for one in suspects if one.confirmed]
     return [*found, confirmed] if confirmed else found
 
 
-def log_priors(returning: Sequence[Sequence[Suspect]], on_own_device: bytes | None) -> list[float]:
-    """For a new intruder, and then for the return of each chain's. A session on a known device gives its features.
-
-    Somebody who was suspected on a strange device, and is now on the owner's, was the owner.
-    """
+def log_priors(returning: Sequence[Sequence[Suspect]], features: bytes) -> list[float]:
+    """For a new intruder, and then for the return of each chain's. `features` are those of the scored session."""
     priors = [PRIOR_LOGIT]
     for chain in returning:
-        moved = on_own_device and not chain[-1].confirmed and on_other_device(chain[-1].features, on_own_device)
-        priors.append(_log_return(chain) - CLAIMS.moved * bool(moved))
+        last, same = chain[-1], on_same_new_device(chain[-1].features, features)
+        # Somebody who was suspected on a strange device, and is now on the owner's, was the owner.
+        moved = same is False and not last.confirmed and on_own_device(features)
+        priors.append(_log_return(chain, 0 if same and last.confirmed else last.later) - CLAIMS.moved * moved)
     return priors
 
 
@@ -187,9 +186,9 @@ def _append(networks: list[Network], network: Network) -> None:
     networks.append(network)
 
 
-def _log_return(chain: Sequence[Suspect]) -> float:
+def _log_return(chain: Sequence[Suspect], later: int) -> float:
     last = chain[-1]
     ratio = CLAIMS.most_ratio if last.confirmed else min(sum([one.ratio for one in chain]), CLAIMS.most_ratio)
     second = CLAIMS.second_suspect * (len(chain) > 1 or last.confirmed)
-    later = CLAIMS.per_later * min(last.later, CLAIMS.most_later)
-    return PRIOR_LOGIT + CLAIMS.returning + CLAIMS.per_ratio * ratio + second + later
+    since = CLAIMS.per_later * min(later, CLAIMS.most_later)
+    return PRIOR_LOGIT + CLAIMS.returning + CLAIMS.per_ratio * ratio + second + since

@@ -128,7 +128,7 @@ class Ensemble(UserModel):
         scores.mixed = probe.features[_BROWSERS] > 1 or reading.contested > CLAIMS.contested
         if ratios := reading.ratios:
             scores.own_device = on_own_device(scores.features)
-            scores.log_priors = hypotheses.log_priors(chains, scores.features if scores.own_device else None)
+            scores.log_priors = hypotheses.log_priors(chains, scores.features)
             scores.confirmed = request.confirmed
             scores.logit, scores.ratio = hypotheses.summed(ratios, scores.log_priors), ratios[0]
             scores.follows = hypotheses.followed(chains, ratios, scores.log_priors) if chains else ()

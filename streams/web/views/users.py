@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from clickprint.models.alerting.assessor import ENROLMENT, YOUNG
 from clickprint.models.alerting.records import Verdict
-from clickprint.models.alerting.risk_scorer import ENROLMENT, YOUNG
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.genres import GENRES
 from clickprint.models.interests.tagging.tagger import Tagger

@@ -5,8 +5,9 @@ from functools import cache
 from itertools import product, repeat
 from random import Random
 
+from clickprint.models.alerting.assessor import CHECKPOINTS
 from clickprint.models.alerting.policy import Policy
-from clickprint.models.alerting.risk_scorer import CHECKPOINTS, RiskScorer
+from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings import Feedback
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.ids import owner_key

@@ -3,7 +3,7 @@ from urllib.parse import quote, urlencode
 
 import pytest
 
-from clickprint.models.alerting.risk_scorer import ENROLMENT, YOUNG
+from clickprint.models.alerting.assessor import ENROLMENT, YOUNG
 from clickprint.models.time import DAY, HOUR
 from tests.streams.web.running import pageview
 from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of, stuffing
@@ -63,8 +63,7 @@ def test_an_account_is_compromised_until_its_owner_is_seen_again(busy):
     rule(busy, "intruder", finding_id=busy.get(path_of(VICTIM, "/risk"))["finding"]["id"])
     busy.service.clock.leap(8 * DAY)
     assert busy.get(path_of(VICTIM, "/risk"))["state"] == "compromised"
-    laptop = next(one["client"] for one in busy.get(path_of(VICTIM))["sessions"] if one["verdict"] == "match")
-    busy.send([record | {"client": laptop} for record in next_week_of(VICTIM)])
+    busy.send(next_week_of(VICTIM))
     risk = busy.get(path_of(VICTIM, "/risk"))
     assert (risk["state"], risk["finding"]["status"]) == ("normal", "intruder")
 

@@ -61,7 +61,7 @@ def test_an_early_alert_is_updated_by_the_closing_verdict(enrolled):
 
 def test_an_early_alert_is_cleared_if_the_session_ends_well(enrolled):
     rig = enrolled
-    early_alert(rig, pageviews=8)
+    early_alert(rig, pageviews=4)
     rig.browse(15 * MINUTE, like="ann", pageviews=300)
     rig.reach(2 * HOUR)
     assert (rig.out["identifications"][0]["verdict"], rig.statuses) == ("match", ["open", "cleared"])
