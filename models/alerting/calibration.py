@@ -8,7 +8,7 @@ from clickprint.models.alerting.naming_gate import NamingGate
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Severity
 from clickprint.models.alerting.routes import Routes
-from clickprint.models.alerting.threshold import ChallengeThreshold, Threshold
+from clickprint.models.alerting.threshold import PliantThreshold, Threshold
 from clickprint.models.identification.base import PRIOR_LOGIT
 from clickprint.models.time import DAY
 
@@ -19,6 +19,7 @@ _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
 _ALERTED_CHALLENGED = 0.8  # The share of owners' mismatches that were challenged on the way.
+_FIRST_YOUNG_MARGIN = 0.5  # Young accounts often show a second device.
 _FIRST_CHALLENGE_MARGIN = -1.2  # Until owners have been seen to change devices, a wholly strange one is challenged.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
 _LEAST_LEVEL, _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 0.5, PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
@@ -43,14 +44,14 @@ class Calibration(Struct):
     days: float = 0.0
     latest: int | None = None
     fitted: bool = False  # Whether the thresholds are for weights that were fitted on this deployment.
-    young_alert: Threshold = field(default_factory=lambda: Threshold.at(Policy().budget))
-    challenges: list[ChallengeThreshold] = field(default_factory=lambda: _challenges(Policy()))
+    young_alert: PliantThreshold = field(default_factory=lambda: _young_alert(Policy().budget))
+    challenges: list[PliantThreshold] = field(default_factory=lambda: _challenges(Policy()))
     routes: Routes = field(default_factory=Routes)
 
     @classmethod
     def start(cls, policy: Policy) -> "Calibration":
-        alert, young_alert = (Threshold.at(_bounded(policy.budget)) for _ in range(2))
-        return cls(alert, policy, young_alert=young_alert, challenges=_challenges(policy))
+        rate = _bounded(policy.budget)
+        return cls(Threshold.at(rate), policy, young_alert=_young_alert(rate), challenges=_challenges(policy))
 
     def adopt(self, policy: Policy) -> None:
         """A new budget takes effect at once."""
@@ -63,20 +64,18 @@ class Calibration(Struct):
 
     def reset_thresholds(self) -> None:
         """Start again from the prior, for scores that are not on the scale of the earlier ones."""
-        self.alert, self.young_alert = (Threshold.at(self.rate(self.policy)) for _ in range(2))
+        self.alert, self.young_alert = Threshold.at(rate := self.rate(self.policy)), _young_alert(rate)
         self.severities, self.challenges = _severities(), _challenges(self.policy)
 
     def alert_level(self, young: bool) -> float:
         """The score above which a session raises an alert."""
-        return max(self.young_alert.level, _LEAST_YOUNG_LEVEL) if young else max(self.alert.level, _LEAST_LEVEL)
+        if young:
+            return _within(self.young_alert.level, _LEAST_YOUNG_LEVEL, self.rate(self.policy))
+        return max(self.alert.level, _LEAST_LEVEL)
 
     def challenge_level(self, guarded: bool) -> float:
-        """The score above which a request is challenged.
-
-        At most one owner in n has a likelihood ratio of n. So the budget needs no higher level, and no attack gets one.
-        """
-        highest = PRIOR_LOGIT - math.log(self.policy.challenge_budget)
-        return min(max(self.challenges[guarded].level, _LEAST_CHALLENGE_LEVEL), highest)
+        """The score above which a request is challenged."""
+        return _within(self.challenges[guarded].level, _LEAST_CHALLENGE_LEVEL, self.policy.challenge_budget)
 
     @property
     def daily(self) -> float:
@@ -122,9 +121,18 @@ def risk(score: float, level: float) -> float:
     return 1 / (1 + math.exp(min(level - score, 1000) / 2))
 
 
-def _challenges(policy: Policy) -> list[ChallengeThreshold]:
+def _within(level: float, least: float, rate: float) -> float:
+    """At most one owner in n has a likelihood ratio of n. So a rate needs no higher level, and no attack gets one."""
+    return min(max(level, least), PRIOR_LOGIT - math.log(rate))
+
+
+def _young_alert(rate: float) -> PliantThreshold:
+    return PliantThreshold.at(rate, _FIRST_YOUNG_MARGIN)
+
+
+def _challenges(policy: Policy) -> list[PliantThreshold]:
     """For unguarded pages, and for guarded ones."""
-    return [ChallengeThreshold.at(_challenge_rate(policy), _FIRST_CHALLENGE_MARGIN) for _ in range(2)]
+    return [PliantThreshold.at(_challenge_rate(policy), _FIRST_CHALLENGE_MARGIN) for _ in range(2)]
 
 
 def _challenge_rate(policy: Policy) -> float:

@@ -106,7 +106,7 @@ class Threshold(Struct, array_like=True):
         self.counts[0 if place < 0 else place if place < _BINS else -1] += weight
 
 
-class ChallengeThreshold(Threshold):
-    """It sees few intruders, so it follows the scores further. No wave of them becomes the norm."""
+class PliantThreshold(Threshold):
+    """For scores in which owners who change devices make a long tail. It follows that further, but never a wave."""
 
     CLEAR, YIELDS = 1.3, False

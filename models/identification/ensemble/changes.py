@@ -57,8 +57,8 @@ _LEAST = np.array([0.03, 0.001, 0.12, 0.002, 0.02])
 # An intruder's chances by factor: on their own device, and with a stolen cookie.
 _INTRUDER = np.array(
     [
-        [_chances(0.995), _chances(0.8), _chances(0.97), _chances(0.4, 0.3, 0.2), _chances(0.03)],
-        [_chances(0.005), _chances(0.7), _chances(0.97), _chances(0.4, 0.2, 0.3), _chances(0.3)],
+        [_chances(0.995), _chances(0.8), _chances(0.97), _chances(0.35, 0.25, 0.15), _chances(0.03)],
+        [_chances(0.005), _chances(0.7), _chances(0.97), _chances(0.3, 0.2, 0.25), _chances(0.3)],
     ]
 )
 

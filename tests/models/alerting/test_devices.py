@@ -93,7 +93,7 @@ def test_a_change_within_a_session_counts_for_more():
 def test_a_new_network_says_less_of_a_user_or_a_population_that_roams():
     everybody = tuple(f"u{number}" for number in range(1, 30))
     for user, roaming in ("u0", ("u0",)), ("u99", everybody):
-        risks = [decide(site, user, client="new", ip="10.0.77.1").risk for site in (settled(), settled(roaming))]
+        risks = [decide(site, user, **FOREIGN).risk for site in (settled(), settled(roaming))]
         assert risks[0] > risks[1]
 
 
