@@ -7,8 +7,8 @@ from typing import Protocol
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from clickprint.models.alerting.assessor import YOUNG, Assessor, ScoredSession, is_sample
 from clickprint.models.alerting.calibration import Calibration
+from clickprint.models.alerting.judge import YOUNG, Judge, ScoredSession, is_sample
 from clickprint.models.alerting.parts import up_to
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.alerting.risk_state import SUSPECT_RATIO, AccountRiskState, SuspiciousSession
@@ -31,7 +31,7 @@ class KnownSession(Protocol):
     ruling: Ruling | None
 
 
-class RiskScorer(Assessor):
+class RiskScorer(Judge):
     """A session is scored, then assessed, and then learned."""
 
     def learn(self, scored: ScoredSession, assessment: Assessment) -> None:

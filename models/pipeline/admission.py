@@ -15,7 +15,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from clickprint.models.alerting.assessor import FEWEST_UNFAMILIAR
+from clickprint.models.alerting.judge import FEWEST_UNFAMILIAR
 from clickprint.models.ids import session_id
 from clickprint.models.pipeline.account import Account, Span
 from clickprint.models.pipeline.account_cache import AccountCache

@@ -17,7 +17,7 @@ from itertools import chain
 from math import inf
 from operator import attrgetter
 
-from clickprint.models.alerting.assessor import CHECKPOINTS
+from clickprint.models.alerting.judge import CHECKPOINTS
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key

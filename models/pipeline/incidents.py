@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from clickprint.models.alerting.assessor import ScoredSession
+from clickprint.models.alerting.judge import ScoredSession
 from clickprint.models.alerting.records import Assessment
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.flagged import changes, flag

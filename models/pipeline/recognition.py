@@ -10,8 +10,8 @@ from math import exp, log1p
 
 from msgspec.structs import replace
 
-from clickprint.models.alerting.assessor import ScoredSession
 from clickprint.models.alerting.explain import summary
+from clickprint.models.alerting.judge import ScoredSession
 from clickprint.models.alerting.records import Assessment, Decision, Evidence
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.campaigns.finding import RISK, SEVERITY, campaign_evidence

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, msgpack
 
-from clickprint.models.alerting.assessor import ENROLMENT
+from clickprint.models.alerting.judge import ENROLMENT
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.account import Account
 from clickprint.models.state import Entry

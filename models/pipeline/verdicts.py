@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from clickprint.models.alerting.assessor import Case
+from clickprint.models.alerting.judge import Case
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.incidents import Incidents

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from clickprint.models.alerting.assessor import Case
+from clickprint.models.alerting.judge import Case
 from clickprint.models.alerting.records import Evidence
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.records import COORDINATOR

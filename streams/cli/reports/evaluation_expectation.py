@@ -1,6 +1,6 @@
 """The sentence with which an evaluation ends."""
 
-from clickprint.models.alerting.assessor import YOUNG
+from clickprint.models.alerting.judge import YOUNG
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.streams.cli.reports.evaluation_summary import is_noise
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import sqrt
 
-from clickprint.models.alerting.assessor import YOUNG
+from clickprint.models.alerting.judge import YOUNG
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.models.evaluation.takeovers import EPISODE, Detection
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from clickprint.models.alerting.assessor import ENROLMENT, YOUNG
+from clickprint.models.alerting.judge import ENROLMENT, YOUNG
 from clickprint.models.alerting.records import Verdict
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.genres import GENRES

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import product, repeat
 from random import Random
 
-from clickprint.models.alerting.assessor import CHECKPOINTS
+from clickprint.models.alerting.judge import CHECKPOINTS
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings import Feedback

@@ -6,7 +6,7 @@ from pickle import dumps, loads
 import pytest
 from msgspec.structs import replace
 
-from clickprint.models.alerting.assessor import Case
+from clickprint.models.alerting.judge import Case
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.records import Place
 from clickprint.models.records import Device

@@ -7,7 +7,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from clickprint.models.alerting import Policy, RiskScorer
-from clickprint.models.alerting.assessor import ENROLMENT
+from clickprint.models.alerting.judge import ENROLMENT
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.paper.model import PaperModel
 from clickprint.models.pipeline import PipelineConfig, Replay

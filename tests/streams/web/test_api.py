@@ -3,7 +3,7 @@ from urllib.parse import quote, urlencode
 
 import pytest
 
-from clickprint.models.alerting.assessor import ENROLMENT, YOUNG
+from clickprint.models.alerting.judge import ENROLMENT, YOUNG
 from clickprint.models.time import DAY, HOUR
 from tests.streams.web.running import pageview
 from tests.streams.web.story import MARKED_TAG, MARKED_VICTIM, VICTIM, next_week_of, stuffing

@@ -57,7 +57,7 @@ class ScoredSession(Struct, gc=False):
     example: bool
 
 
-class Assessor:
+class Judge:
     """The half of the risk scorer that judges. `locate` finds addresses, for impossible travel."""
 
     def __init__(
