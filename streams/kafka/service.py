@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from itertools import accumulate
 from time import monotonic
 
 import msgspec
@@ -25,6 +26,7 @@ from clickprint.streams.worker.service import Overloaded, Service, Unavailable
 MOST_POSTED = 5000
 """Requests that may wait in the `posted` topic, as known up to a second ago. Past that, more are turned away."""
 
+_STEP_BYTES = 4_000_000  # Of packs. A step of short sessions then stays well within the hold on its partition.
 _STALLED_SECONDS = 30  # Longer than it takes to replace a killed worker's intake.
 
 
@@ -136,10 +138,12 @@ class KafkaService(Service):
         """Packs that cannot be applied now are dropped: the gap that they leave makes intake send them again."""
         sending = []
         try:
-            for number, values in packs.items():
-                if records := await self.on_engine(self._step, number, values):
-                    sending.append(asyncio.ensure_future(self._publish(number, records)))
-            await asyncio.gather(*sending)
+            while packs:
+                for number, values in packs.items():
+                    if records := await self.on_engine(self._step, number, _take_a_step(values)):
+                        sending.append(asyncio.ensure_future(self._publish(number, records)))
+                await asyncio.gather(*sending)
+                packs = {number: values for number, values in packs.items() if values}
         except (*FAILURES, StoreUnavailable, Fenced) as error:
             self._health.report(error)
             await asyncio.gather(*sending, return_exceptions=True)
@@ -171,3 +175,10 @@ class KafkaService(Service):
         sends = [self._producer.send(self._topics[stream].name, number, some) for stream, some in records.items()]
         await asyncio.gather(*sends)
         partition.published()
+
+
+def _take_a_step(values: list[bytes]) -> list[bytes]:
+    """Remove and return as many of the first packs as make one step."""
+    count = max(sum(size <= _STEP_BYTES for size in accumulate(len(value or b"") for value in values)), 1)
+    taken, values[:] = values[:count], values[count:]
+    return taken

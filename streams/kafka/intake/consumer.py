@@ -20,7 +20,7 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.kafka.clients import connection
 from clickprint.streams.kafka.intake.cursor import SourceCursor
 from clickprint.streams.kafka.intake.decode import BatchDecoder
-from clickprint.streams.kafka.intake.reading import decode_waiting, fetch
+from clickprint.streams.kafka.intake.reading import FETCH_BYTES, decode_waiting, fetch
 from clickprint.streams.kafka.intake.relay import Noticeboard
 from clickprint.streams.kafka.intake.unpacking import limit_unpacking
 from clickprint.streams.kafka.producer import FAILURES, Producer
@@ -92,6 +92,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
             heartbeat_interval_ms=1000,
             max_poll_interval_ms=24 * 3_600_000,
             fetch_max_wait_ms=_FETCH_WAIT_MS,
+            max_partition_fetch_bytes=FETCH_BYTES,  # The default of 1 MB a round would cap a partition's rate.
         )
         self._client = AIOKafkaClient(**connection(self.settings))  # Its requests do not queue behind a fetch.
         try:

@@ -14,7 +14,7 @@ from clickprint.streams.kafka.intake.relay import Report, Summary
 from clickprint.streams.stores.checkpoint import Checkpoint
 from clickprint.streams.worker.packs import Batch, SourceRange
 
-_MOST_AHEAD = 200_000  # Records of one source partition that may be on their way to the store.
+_MOST_AHEAD = 400_000  # Records of one source partition that may be on their way to the store.
 
 
 @dataclass

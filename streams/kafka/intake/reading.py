@@ -11,7 +11,7 @@ from clickprint.streams.kafka.intake.decode import BatchDecoder
 from clickprint.streams.worker.packs import Batch
 
 _RECORDS_A_CALL = 128
-_FETCH_BYTES = 4 * MIB
+FETCH_BYTES = 4 * MIB
 _CHUNK_BYTES = 512 * KIB
 _DECODE_SECONDS = 0.25
 
@@ -22,7 +22,7 @@ async def fetch(consumer: AIOKafkaConsumer, cursors: Mapping[TopicPartition, Sou
     aiokafka unpacks what it has fetched only as far as it is asked to, which is why each call asks for few records.
     """
     total = 0
-    while total < _FETCH_BYTES:
+    while total < FETCH_BYTES:
         fetched = await consumer.getmany(timeout_ms=0 if total else int(wait * 1000), max_records=_RECORDS_A_CALL)
         if not fetched:
             break
