@@ -19,7 +19,7 @@ from clickprint.streams.config.build import make_config, make_parser, make_score
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.limits import InvalidRecord
 from clickprint.streams.inputs.sorting import in_time_order
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.process import collecting_rarely
 from clickprint.streams.stores.schema import with_stored_folding
 

@@ -13,7 +13,7 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.files import read_files
 from clickprint.streams.inputs.incidents import read_incidents
 from clickprint.streams.inputs.sorting import in_time_order
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.process import collect_rarely
 
 

@@ -16,7 +16,7 @@ from clickprint.streams.config.build import make_config, make_parser, make_score
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.files import progress_bar, read_files
 from clickprint.streams.inputs.sorting import in_time_order
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.jobs.enrolment import enrolling
 from clickprint.streams.outputs.records import STREAMS, as_lines, encode
 from clickprint.streams.process import collect_rarely

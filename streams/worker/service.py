@@ -15,7 +15,7 @@ from clickprint.streams.clock import Clock, wall_clock
 from clickprint.streams.config.build import make_parser, make_tagger, user_named
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.parser import Parsed
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.monitoring.logs import log
 from clickprint.streams.monitoring.metrics import Metrics
 from clickprint.streams.stores.base import Store, StoreUnavailable

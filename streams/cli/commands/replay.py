@@ -25,7 +25,7 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     With --state or --redis, their users are enrolled for `serve` to go on from. Logs may be given in any order, and an
     event that two of them hold counts once.
     """
-    from clickprint.streams.inputs.tally import InputStats
+    from clickprint.streams.inputs.stats import InputStats
     from clickprint.streams.jobs.replay import replay_files
 
     stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))

@@ -11,7 +11,7 @@ from clickprint.streams.cli.options import options
 from clickprint.streams.config.settings import Settings
 
 if TYPE_CHECKING:
-    from clickprint.streams.inputs.tally import InputStats
+    from clickprint.streams.inputs.stats import InputStats
     from clickprint.streams.jobs.send.sender import Destination
 
 
@@ -37,7 +37,7 @@ def send(files: tuple[str, ...], syslog: str | None, as_is: bool, rejected: Path
     The file - is standard input, whose lines are sent as they come.
     """
     from clickprint.streams.config.build import make_parser, make_tagger
-    from clickprint.streams.inputs.tally import InputStats
+    from clickprint.streams.inputs.stats import InputStats
     from clickprint.streams.jobs.send.sender import Sending
     from clickprint.streams.jobs.send.syslog import parse_address
     from clickprint.streams.process import collect_rarely

@@ -16,7 +16,7 @@ from clickprint.models.time import DAY, SECOND
 from clickprint.streams.inputs.files import STDIN, progress_bar, read_files
 from clickprint.streams.inputs.parser import Parsed, Parser
 from clickprint.streams.inputs.sorting import in_time_order
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.jobs.send.syslog import Listener
 
 _NEVER = 1_000_000 * DAY  # As the present: the service's clock, not the sender's, says what is in the future.

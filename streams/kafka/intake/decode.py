@@ -13,7 +13,7 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.feedback import read_feedback
 from clickprint.streams.inputs.limits import KIB, MIB
 from clickprint.streams.inputs.parser import FUTURE, Parsed
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.kafka.intake.unpacking import BATCH_BYTES, UNREADABLE
 from clickprint.streams.kafka.schema_registry import SchemaRegistry
 from clickprint.streams.kafka.topics import topics

@@ -1,7 +1,7 @@
 import pytest
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.inputs.tally import InputStats
+from clickprint.streams.inputs.stats import InputStats
 from tests.streams.inputs.reading import event, records
 from tests.streams.inputs.samples import SAMPLES
 
