@@ -10,8 +10,8 @@ from itertools import chain
 import numpy as np
 
 from benchmarks.fit import examples_of, untrained
-from clickprint.models.identification.ensemble.fitting import Schedule, fit, loss_of
-from clickprint.models.identification.ensemble.signals import SIGNALS, mask_without
+from clickprint.models.identification.ensemble.scoring.signals import SIGNALS, mask_without
+from clickprint.models.identification.ensemble.training.fitting import Schedule, fit, loss_of
 from clickprint.models.identification.ensemble.weights import shipped_weights
 from clickprint.streams.config import Settings
 from clickprint.streams.jobs.evaluate import read_log

@@ -8,9 +8,9 @@ from msgspec import json
 
 from benchmarks.processes import cost_of
 from clickprint.models.ids import owner_key, partition_of
-from clickprint.models.pipeline.account import Account
-from clickprint.models.pipeline.account_cache import decode_account, encode_account
-from clickprint.models.pipeline.standing import standing_entry
+from clickprint.models.pipeline.accounts.account import Account
+from clickprint.models.pipeline.accounts.account_cache import decode_account, encode_account
+from clickprint.models.pipeline.accounts.standing import standing_entry
 from clickprint.models.simulation.shop import Shop
 from clickprint.models.state import Entry
 from clickprint.streams.config.servers import DEFAULT_PARTITIONS

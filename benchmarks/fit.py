@@ -19,11 +19,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from clickprint.models.alerting import Policy, RiskScorer
-from clickprint.models.identification.ensemble.examples import Examples
-from clickprint.models.identification.ensemble.fitting import TASKS, Schedule, fit
 from clickprint.models.identification.ensemble.model import Ensemble
-from clickprint.models.identification.ensemble.network import Network
-from clickprint.models.identification.ensemble.signals import NAMES
+from clickprint.models.identification.ensemble.scoring.network import Network
+from clickprint.models.identification.ensemble.scoring.signals import NAMES
+from clickprint.models.identification.ensemble.training.examples import Examples
+from clickprint.models.identification.ensemble.training.fitting import TASKS, Schedule, fit
 from clickprint.models.identification.ensemble.weights import Weights, encode_weights
 from clickprint.models.interests import Tagger
 from clickprint.models.pipeline import PipelineConfig, Replay

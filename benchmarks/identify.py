@@ -16,9 +16,9 @@ import numpy as np
 
 from benchmarks.sessions import claimed_sessions
 from clickprint.models.identification.base import Probe
-from clickprint.models.identification.ensemble import history
+from clickprint.models.identification.ensemble.features import history
+from clickprint.models.identification.ensemble.features.views import WEIGHT_BITS, features_of
 from clickprint.models.identification.ensemble.model import Ensemble
-from clickprint.models.identification.ensemble.views import WEIGHT_BITS, features_of
 from clickprint.models.identification.ensemble.warm_up import warm_up
 from clickprint.models.time import Calendar
 

@@ -16,8 +16,8 @@ from time import perf_counter
 from clickprint.models.alerting.risk_state import AccountRiskState
 from clickprint.models.findings import FindingTracker, FlaggedSession
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import Account, SessionSummary
-from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.account import Account, SessionSummary
+from clickprint.models.pipeline.accounts.account_cache import AccountCache
 from clickprint.models.pipeline.step import Step
 from clickprint.models.state import EmptyState
 from clickprint.models.time import DAY

@@ -36,8 +36,12 @@ class Assessment(Struct, frozen=True):
 
 
 class Decision(Struct, frozen=True):
-    """What to do about a request. `risk` is above a half unless it is allowed, and None if nothing can be judged."""
+    """What to do about a request. `risk` is above a half unless it is allowed, or null where nothing could be judged.
+
+    `session_id` is that of the session which the pageview joins or starts, and null if the pageview would be skipped.
+    """
 
     decision: Literal["allow", "challenge", "deny"]
     risk: float | None
     evidence: list[Evidence] = []
+    session_id: str | None = None

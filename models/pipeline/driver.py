@@ -21,22 +21,22 @@ from clickprint.models.alerting.judge import CHECKPOINTS
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import Account, SessionSummary
-from clickprint.models.pipeline.account_cache import AccountCache
-from clickprint.models.pipeline.across_accounts import AcrossAccounts
-from clickprint.models.pipeline.admission import Admission
-from clickprint.models.pipeline.background import Background
+from clickprint.models.pipeline.accounts.account import Account, SessionSummary
+from clickprint.models.pipeline.accounts.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.ledger import Ledger
+from clickprint.models.pipeline.accounts.revision import RecentlyClosed, supersede
+from clickprint.models.pipeline.across.across_accounts import AcrossAccounts
 from clickprint.models.pipeline.commands import Command, Forget
 from clickprint.models.pipeline.config import Mode, PipelineConfig
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.erasure import Erasure
 from clickprint.models.pipeline.incidents import Incidents
 from clickprint.models.pipeline.interest_tracker import InterestTracker, Run
-from clickprint.models.pipeline.ledger import Ledger
-from clickprint.models.pipeline.logins import Logins
-from clickprint.models.pipeline.open_table import OpenTable
-from clickprint.models.pipeline.revision import RecentlyClosed, supersede
-from clickprint.models.pipeline.snapshots import Snapshots
+from clickprint.models.pipeline.sessionizing.admission import Admission
+from clickprint.models.pipeline.sessionizing.background import Background
+from clickprint.models.pipeline.sessionizing.logins import Logins
+from clickprint.models.pipeline.sessionizing.open_table import OpenTable
+from clickprint.models.pipeline.sessionizing.snapshots import Snapshots
 from clickprint.models.pipeline.step import Outputs, Step
 from clickprint.models.pipeline.verdicts import Verdicts
 from clickprint.models.records import Claim, Pageview

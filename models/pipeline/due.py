@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from clickprint.models.pipeline.account import Account, SessionSummary
+from clickprint.models.pipeline.accounts.account import Account, SessionSummary
 from clickprint.models.records import Session
 from clickprint.models.sessions.open_session import OpenSession
 

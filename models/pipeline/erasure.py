@@ -4,12 +4,12 @@ from msgspec import Struct
 
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.tracker import FindingTracker
-from clickprint.models.pipeline.account import Account
-from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.account import Account
+from clickprint.models.pipeline.accounts.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.ledger import Ledger
+from clickprint.models.pipeline.accounts.revision import RecentlyClosed
 from clickprint.models.pipeline.commands import Forget
 from clickprint.models.pipeline.interest_tracker import InterestTracker
-from clickprint.models.pipeline.ledger import Ledger
-from clickprint.models.pipeline.revision import RecentlyClosed
 from clickprint.models.pipeline.step import Step
 from clickprint.models.sessions.sessionizer import Sessionizer
 

@@ -13,14 +13,14 @@ from clickprint.models.findings.flagged import changes, flag
 from clickprint.models.findings.records import Feedback, Finding, Kind
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import Account
-from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.account import Account
+from clickprint.models.pipeline.accounts.account_cache import AccountCache
+from clickprint.models.pipeline.across.letters import Post, RuledOnAccount, RuledOnCampaign
+from clickprint.models.pipeline.across.newcomers import remember_devices, visit_of
+from clickprint.models.pipeline.across.recognition import Recognition, confirmed_on
 from clickprint.models.pipeline.commands import Audit, Mute
 from clickprint.models.pipeline.due import Due
 from clickprint.models.pipeline.interest_tracker import InterestTracker
-from clickprint.models.pipeline.letters import Post, RuledOnAccount, RuledOnCampaign
-from clickprint.models.pipeline.newcomers import remember_devices, visit_of
-from clickprint.models.pipeline.recognition import Recognition, confirmed_on
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Ruling
 from clickprint.models.sessions.sessionizer import Sessionizer

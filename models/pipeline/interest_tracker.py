@@ -12,8 +12,8 @@ from clickprint.models.interests.profile import Change, InterestChange
 from clickprint.models.interests.tagging.main_sites import MainSites
 from clickprint.models.interests.tagging.site_tagger import SiteTagger, Tags
 from clickprint.models.interests.tagging.tagger import Tagger
-from clickprint.models.pipeline.account import Account, SessionSummary
-from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.account import Account, SessionSummary
+from clickprint.models.pipeline.accounts.account_cache import AccountCache
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Pageview, Session
 from clickprint.models.sessions.open_session import OpenSession

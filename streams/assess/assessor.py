@@ -15,9 +15,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from clickprint.models.alerting.records import Decision
 from clickprint.models.ids import partition_of
 from clickprint.models.records import Pageview
-from clickprint.streams.assess.decision import SKIPPED, Decision, decide
+from clickprint.streams.assess.decision import SKIPPED, decide
 from clickprint.streams.assess.question import QuestionParser
 from clickprint.streams.stores.base import PartitionReader
 from clickprint.streams.stores.histories import read_history

@@ -1,37 +1,20 @@
 """The answer to `assess`, over HTTP and in Python alike."""
 
 from collections.abc import Callable
-from threading import Lock
-from typing import Literal
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from clickprint.models.alerting.judge import Case
-from clickprint.models.alerting.records import Evidence
+from clickprint.models.alerting.records import Decision, Evidence
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.records import COORDINATOR
+from clickprint.models.pipeline.across.recognition import across_accounts
 from clickprint.models.pipeline.config import PipelineConfig
-from clickprint.models.pipeline.preview import preview
-from clickprint.models.pipeline.recognition import across_accounts
+from clickprint.models.pipeline.sessionizing.preview import preview
 from clickprint.models.records import Pageview
 from clickprint.models.state import StateReader
 
-_scoring = Lock()  # Beside the pipeline, a scorer serves one thread at a time.
-
-
-class Decision(Struct, frozen=True):
-    """What to do with a request. `risk` is null where nothing could be judged, and `evidence` then says why.
-
-    `session_id` is that of the session which the pageview joins or starts, and null if the pageview would be skipped.
-    """
-
-    decision: Literal["allow", "challenge", "deny"]
-    risk: float | None
-    evidence: list[Evidence]
-    session_id: str | None
-
-
-SKIPPED = Decision("allow", None, [Evidence("skipped", 0, "the user or host is ignored, or the URL is an asset")], None)
+SKIPPED = Decision("allow", None, [Evidence("skipped", 0, "the user or host is ignored, or the URL is an asset")])
 
 
 def decide(
@@ -49,7 +32,4 @@ def decide(
     due = preview(pageview, state_of, config, scorer.tagger)
     account = due.account
     case = Case(due.session, account.risk_state, account.interests, False, due.guarded, history, due.source.ruling)
-    with _scoring:
-        found = scorer.decide(case)
-    found = across_accounts(found, due, state_of(COORDINATOR))
-    return Decision(found.decision, found.risk, found.evidence, due.session.id)
+    return replace(across_accounts(scorer.decide(case), due, state_of(COORDINATOR)), session_id=due.session.id)

@@ -7,7 +7,7 @@ from msgspec import msgpack
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.ids import owner_key, partition_of
-from clickprint.models.pipeline.account_cache import decode_account
+from clickprint.models.pipeline.accounts.account_cache import decode_account
 from clickprint.models.pipeline.commands import Forget
 from clickprint.models.state import Entry
 from clickprint.streams.clock import wall_clock

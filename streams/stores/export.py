@@ -13,8 +13,8 @@ from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.tagger import Tagger
-from clickprint.models.pipeline.account import Account
-from clickprint.models.pipeline.revision import decode_closed
+from clickprint.models.pipeline.accounts.account import Account
+from clickprint.models.pipeline.accounts.revision import decode_closed
 from clickprint.models.sessions.counted import ByClient, Counted
 from clickprint.models.sessions.open_session import OpenSession, decode_session
 from clickprint.models.state import Table

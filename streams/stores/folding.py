@@ -49,7 +49,7 @@ def settle_folding(store: Store, partitions: int, stored: Folding | None, settin
 
 def _renames_a_user(store: Store, partitions: int, settings: Settings) -> bool:
     # Both are slow to import, and the folding seldom changes.
-    from clickprint.models.pipeline.account_cache import decode_account
+    from clickprint.models.pipeline.accounts.account_cache import decode_account
     from clickprint.streams.config.build import user_named
 
     names = (decode_account(value).user for number in range(partitions) for _, value in store.scan(number, "users"))

@@ -8,8 +8,8 @@ So nothing is sent for a step that failed, and a crash can only repeat a letter.
 from msgspec import msgpack
 from xxhash import xxh3_64_hexdigest
 
-from clickprint.models.pipeline.across_accounts import AcrossAccounts
-from clickprint.models.pipeline.letters import decode_letters
+from clickprint.models.pipeline.across.across_accounts import AcrossAccounts
+from clickprint.models.pipeline.across.letters import decode_letters
 from clickprint.models.state import Entry, Table, Writes
 from clickprint.models.time import SECOND
 from clickprint.streams.stores.base import PartitionReader

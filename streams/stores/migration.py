@@ -15,9 +15,9 @@ from msgspec import msgpack
 from clickprint.models.alerting.calibration import Calibration
 from clickprint.models.alerting.risk_state import AccountRiskState, SuspiciousSession
 from clickprint.models.identification.base import PRIOR_LOGIT
-from clickprint.models.identification.ensemble.format_1 import Known, convert_features, convert_history
-from clickprint.models.pipeline.account_cache import decode_account
-from clickprint.models.pipeline.standing import standing_entry
+from clickprint.models.identification.ensemble.features.format_1 import Known, convert_features, convert_history
+from clickprint.models.pipeline.accounts.account_cache import decode_account
+from clickprint.models.pipeline.accounts.standing import standing_entry
 from clickprint.models.state import Entry, Writes
 from clickprint.streams.stores.base import Store
 from clickprint.streams.stores.histories import StoredHistory, decode_history

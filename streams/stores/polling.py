@@ -1,6 +1,6 @@
 """Which pages a deployment skips as background polling."""
 
-from clickprint.models.pipeline.background import BACKGROUND, decode_polling
+from clickprint.models.pipeline.sessionizing.background import BACKGROUND, decode_polling
 from clickprint.streams.stores.base import Store
 
 

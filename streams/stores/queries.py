@@ -10,9 +10,9 @@ from clickprint.models.findings.flagged import part_about
 from clickprint.models.findings.records import COORDINATOR, Finding
 from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.ids import owner_key, partition_of
-from clickprint.models.pipeline.account import Account
-from clickprint.models.pipeline.account_cache import decode_account
-from clickprint.models.pipeline.open_table import fetch_open
+from clickprint.models.pipeline.accounts.account import Account
+from clickprint.models.pipeline.accounts.account_cache import decode_account
+from clickprint.models.pipeline.sessionizing.open_table import fetch_open
 from clickprint.models.sessions.open_session import OpenSession
 from clickprint.streams.stores.base import PartitionReader, Store
 from clickprint.streams.stores.checkpoint import Checkpoint, read_checkpoints

@@ -13,7 +13,7 @@ from threading import Thread
 from time import monotonic
 
 from clickprint.models.identification.ensemble.model import Ensemble
-from clickprint.models.identification.ensemble.trainer import Job, Trainer
+from clickprint.models.identification.ensemble.training.trainer import Job, Trainer
 from clickprint.models.identification.ensemble.weights import Weights
 from clickprint.streams.monitoring.logs import log
 

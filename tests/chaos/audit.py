@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from contextlib import closing
 
-from clickprint.models.identification.ensemble import history
+from clickprint.models.identification.ensemble.features import history
 from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.streams.stores.histories import read_history
 from clickprint.streams.stores.queries import StateQueries

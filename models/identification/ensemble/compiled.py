@@ -1,7 +1,7 @@
 """Compiling with numba, and the types of the arrays that compiled code takes.
 
-Numba's cache notices a change to a function's own file only. After changing something that compiled code imports,
-delete this folder's `__pycache__`.
+Numba's cache notices a change to a function's own file only. So `make` deletes the cache after any change in
+this package; without `make`, delete its `__pycache__` folders.
 """
 
 from collections.abc import Callable

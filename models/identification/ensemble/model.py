@@ -3,16 +3,13 @@
 Theory of operation
 -------------------
 
-    views       a session -> sets of hashed features: hosts, sections, items, devices, order and pace
-    background  -> how common each is, from the population's postings
-    shortlist   -> the users to score
-    memories    -> sums for the session and each history: Hebbian, dense and associative
-    signals     -> a matrix with a row for each history and a column for each signal
-    naming      -> the fusion gives each user's log-odds against "nobody", and so the candidates
-    hypotheses  -> for a claim, the log-odds of an intruder
+    features  a session -> sets of hashed features: hosts, sections, items, devices, order and pace
+    index     -> how common each is, and a shortlist of users
+    memories  -> sums for the session and each of their histories: Hebbian, dense and associative
+    scoring   -> signals; from those each user's log-odds against "nobody", and for a claim those of an intruder
 
-`reading` does all but the first in one compiled call. Some claimed sessions are kept as examples, on which `trainer`
-fits new weights.
+`scoring/reading.py` does all but the first in one compiled call. Some claimed sessions are kept as examples, on which
+`training` fits new weights.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,17 +20,9 @@ from threading import Lock
 import numpy as np
 
 from clickprint.models.identification.base import Probe, Scores, UserModel
-from clickprint.models.identification.ensemble import history as histories
-from clickprint.models.identification.ensemble import hypotheses, population, similar
-from clickprint.models.identification.ensemble.attribution import EnsembleScores
-from clickprint.models.identification.ensemble.changes import on_own_device
-from clickprint.models.identification.ensemble.examples import DECOYS, LINKS
-from clickprint.models.identification.ensemble.history import History
-from clickprint.models.identification.ensemble.params import CLAIMS, PARAMS
-from clickprint.models.identification.ensemble.reading import NO_ROW, USUAL_SIZE, Request, read
-from clickprint.models.identification.ensemble.sampling import example_of
-from clickprint.models.identification.ensemble.trainer import Job, Trainer
-from clickprint.models.identification.ensemble.views import (
+from clickprint.models.identification.ensemble.features import history as histories
+from clickprint.models.identification.ensemble.features.history import History
+from clickprint.models.identification.ensemble.features.views import (
     BROWSER,
     DEVICE_SALT,
     VIEWS,
@@ -44,6 +33,15 @@ from clickprint.models.identification.ensemble.views import (
     offset_of,
     page_key,
 )
+from clickprint.models.identification.ensemble.index import population
+from clickprint.models.identification.ensemble.memories.changes import on_own_device
+from clickprint.models.identification.ensemble.params import CLAIMS, PARAMS
+from clickprint.models.identification.ensemble.scoring import hypotheses, similar
+from clickprint.models.identification.ensemble.scoring.attribution import EnsembleScores
+from clickprint.models.identification.ensemble.scoring.reading import NO_ROW, USUAL_SIZE, Request, read
+from clickprint.models.identification.ensemble.training.examples import DECOYS, LINKS
+from clickprint.models.identification.ensemble.training.sampling import example_of
+from clickprint.models.identification.ensemble.training.trainer import Job, Trainer
 from clickprint.models.identification.ensemble.weights import (
     OtherSignals,
     Weights,

@@ -8,9 +8,9 @@ from msgspec import DecodeError, Struct, json
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.identification.ensemble.compiled import Floats, f32
-from clickprint.models.identification.ensemble.network import HIDDEN_UNITS, Network
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.signals import NAMES
+from clickprint.models.identification.ensemble.scoring.network import HIDDEN_UNITS, Network
+from clickprint.models.identification.ensemble.scoring.signals import NAMES
 from clickprint.models.identification.records import ModelStatus
 
 _SHAPES = (len(NAMES), HIDDEN_UNITS), (HIDDEN_UNITS,), (HIDDEN_UNITS,), (len(NAMES),), (1,)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from clickprint.models.pipeline.standing import StandingRow
+from clickprint.models.pipeline.accounts.standing import StandingRow
 from clickprint.streams.stores.indexes.text import searchable
 
 ENROLLING, NORMAL, COMPROMISED = range(3)

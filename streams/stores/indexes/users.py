@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from clickprint.models.ids import owner_key, partition_of
-from clickprint.models.pipeline.standing import RISK_UNITS, StandingRow, decode_standing
+from clickprint.models.pipeline.accounts.standing import RISK_UNITS, StandingRow, decode_standing
 from clickprint.models.time import SECOND
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.indexes.user_columns import COMPROMISED, ENROLLING, NORMAL, SPARE, UserColumns

@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from clickprint.models.identification.records import Candidate
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import Account
+from clickprint.models.pipeline.accounts.account import Account
 from clickprint.models.pipeline.commands import Forget, Mute
 from clickprint.models.time import DAY
 from clickprint.streams.config.flags import parse_duration

@@ -11,8 +11,8 @@ from clickprint.models.alerting.records import Verdict
 from clickprint.models.interests.summary import describe_user
 from clickprint.models.interests.tagging.genres import GENRES
 from clickprint.models.interests.tagging.tagger import Tagger
-from clickprint.models.pipeline.account import Account, SessionSummary
-from clickprint.models.pipeline.standing import Standing, State
+from clickprint.models.pipeline.accounts.account import Account, SessionSummary
+from clickprint.models.pipeline.accounts.standing import Standing, State
 from clickprint.models.records import Ruling
 from clickprint.models.time import rfc3339
 from clickprint.streams.web.views.common import Time, time_or_none

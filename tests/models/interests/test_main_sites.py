@@ -9,9 +9,9 @@ from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.interests.profile import Interests
 from clickprint.models.interests.tagging.main_sites import MEMORY, TRACKED, MainSites, Site
 from clickprint.models.interests.tagging.tagger import Tagger
-from clickprint.models.pipeline.account_cache import AccountCache
+from clickprint.models.pipeline.accounts.account_cache import AccountCache
 from clickprint.models.pipeline.interest_tracker import InterestTracker
-from clickprint.models.pipeline.snapshots import Snapshots
+from clickprint.models.pipeline.sessionizing.snapshots import Snapshots
 from clickprint.models.pipeline.step import Step
 from clickprint.models.records import Pageview
 from clickprint.models.sessions.open_session import OpenSession

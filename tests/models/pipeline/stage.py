@@ -2,7 +2,7 @@
 
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.pipeline import Pipeline, PipelineConfig
-from clickprint.models.pipeline.preview import preview
+from clickprint.models.pipeline.sessionizing.preview import preview
 from clickprint.models.records import Pageview
 from clickprint.models.time import DAY, SECOND
 from clickprint.streams.config.build import make_scorer

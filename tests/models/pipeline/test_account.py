@@ -5,7 +5,13 @@ from random import Random
 import pytest
 from msgspec import msgpack
 
-from clickprint.models.pipeline.account import FEWEST_SUMMARIES, MOST_SUMMARIES, RULING_DAYS, Account, SessionSummary
+from clickprint.models.pipeline.accounts.account import (
+    FEWEST_SUMMARIES,
+    MOST_SUMMARIES,
+    RULING_DAYS,
+    Account,
+    SessionSummary,
+)
 from clickprint.models.time import DAY, HOUR, MINUTE, Calendar
 
 

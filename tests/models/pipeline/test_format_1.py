@@ -1,7 +1,7 @@
 """What a format-1 account's spans become."""
 
-from clickprint.models.pipeline.account import FEWEST_SUMMARIES, Account, SessionSummary
-from clickprint.models.pipeline.format_1 import counted_from_spans
+from clickprint.models.pipeline.accounts.account import FEWEST_SUMMARIES, Account, SessionSummary
+from clickprint.models.pipeline.accounts.format_1 import counted_from_spans
 from clickprint.models.sessions.open_session import LONGEST
 from clickprint.models.time import DAY, HOUR, MINUTE
 

@@ -8,7 +8,7 @@ from msgspec import msgpack
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline.account import Account
+from clickprint.models.pipeline.accounts.account import Account
 from clickprint.models.state import Entry
 from clickprint.streams.config.build import user_named
 from clickprint.streams.config.settings import Settings

@@ -8,7 +8,7 @@ import pytest
 
 from clickprint.models.findings import Feedback
 from clickprint.models.findings.tracker import decode_finding
-from clickprint.models.identification.ensemble import history
+from clickprint.models.identification.ensemble.features import history
 from clickprint.models.time import DAY, HOUR
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores import migration, schema

@@ -8,7 +8,7 @@ import pytest
 import redis
 
 from clickprint.models.findings.records import Feedback
-from clickprint.models.identification.ensemble import history
+from clickprint.models.identification.ensemble.features import history
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline import Replay
 from clickprint.models.pipeline.commands import Forget
@@ -83,8 +83,8 @@ def test_another_worker_repeats_learning_and_unlearning_without_fetching_a_histo
 
 
 def test_a_busy_account_is_not_fetched_again(worker, monkeypatch):
-    monkeypatch.setattr("clickprint.models.pipeline.account_cache.FEWEST_CACHED", 1)
-    monkeypatch.setattr("clickprint.models.pipeline.account_cache.CACHED_BYTES", 0)
+    monkeypatch.setattr("clickprint.models.pipeline.accounts.account_cache.FEWEST_CACHED", 1)
+    monkeypatch.setattr("clickprint.models.pipeline.accounts.account_cache.CACHED_BYTES", 0)
     assert enrol(worker()).fetched["users"] == 0
 
 

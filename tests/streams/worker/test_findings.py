@@ -7,8 +7,8 @@ import pytest
 
 from clickprint.models.findings.records import Feedback
 from clickprint.models.ids import owner_key
+from clickprint.models.pipeline.accounts.standing import Standing
 from clickprint.models.pipeline.commands import Forget, Mute
-from clickprint.models.pipeline.standing import Standing
 from clickprint.models.time import DAY, HOUR, MINUTE
 from tests.streams.worker.rig import T0, USERS
 from tests.workers import final_interests

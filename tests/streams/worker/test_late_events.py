@@ -7,9 +7,9 @@ import pytest
 
 from clickprint.models.findings.records import Feedback
 from clickprint.models.ids import owner_key
-from clickprint.models.pipeline import ledger
+from clickprint.models.pipeline.accounts import ledger
+from clickprint.models.pipeline.accounts.revision import REVISABLE_FOR
 from clickprint.models.pipeline.commands import Forget
-from clickprint.models.pipeline.revision import REVISABLE_FOR
 from clickprint.models.sessions.open_session import KEPT
 from clickprint.models.sessions.progress import Progress
 from clickprint.models.simulation.traffic import Traffic

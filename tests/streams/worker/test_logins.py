@@ -9,7 +9,7 @@ import pytest
 from clickprint import Detector
 from clickprint.models.ids import owner_key, partition_of
 from clickprint.models.pipeline.commands import Forget
-from clickprint.models.pipeline.preview import preview
+from clickprint.models.pipeline.sessionizing.preview import preview
 from clickprint.models.simulation.shop import Shop
 from clickprint.models.time import DAY, HOUR, SECOND
 from clickprint.streams.config.build import make_tagger

@@ -3,10 +3,10 @@ from random import Random
 import pytest
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.identification.ensemble import history
+from clickprint.models.identification.ensemble.features import history
+from clickprint.models.identification.ensemble.features.views import HOST, features_of, hash_of
+from clickprint.models.identification.ensemble.index.population import add_session, empty_population, history_at
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.population import add_session, empty_population, history_at
-from clickprint.models.identification.ensemble.views import HOST, features_of, hash_of
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import HOUR, Calendar
 from tests.models.alerting.play import session

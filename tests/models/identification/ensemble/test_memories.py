@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from numba.typed import List
 
-from clickprint.models.identification.ensemble.background import background_of
-from clickprint.models.identification.ensemble.history import unpack
-from clickprint.models.identification.ensemble.memories import read_memories
+from clickprint.models.identification.ensemble.features.history import unpack
+from clickprint.models.identification.ensemble.features.views import ITEM, features_of
+from clickprint.models.identification.ensemble.index.background import background_of
+from clickprint.models.identification.ensemble.index.population import add_session, empty_population, history_at
+from clickprint.models.identification.ensemble.memories.read import read_memories
+from clickprint.models.identification.ensemble.memories.scan import query_of
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.population import add_session, empty_population, history_at
-from clickprint.models.identification.ensemble.scan import query_of
-from clickprint.models.identification.ensemble.views import ITEM, features_of
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import DAY, HOUR, Calendar
 from tests.models.alerting.play import session

@@ -7,8 +7,8 @@ import numba
 import numpy as np
 import pytest
 
-from clickprint.models.identification.ensemble import postings
-from clickprint.models.identification.ensemble.population import empty_population
+from clickprint.models.identification.ensemble.index import postings
+from clickprint.models.identification.ensemble.index.population import empty_population
 
 
 @numba.njit

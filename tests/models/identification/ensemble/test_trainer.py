@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from clickprint.models.alerting import Policy, RiskScorer
 from clickprint.models.errors import ClickprintError
-from clickprint.models.identification.ensemble import fitting
-from clickprint.models.identification.ensemble.examples import Examples
-from clickprint.models.identification.ensemble.fitting import logits_of
 from clickprint.models.identification.ensemble.model import Ensemble
 from clickprint.models.identification.ensemble.params import TRAINING
-from clickprint.models.identification.ensemble.trainer import Job
+from clickprint.models.identification.ensemble.training import fitting
+from clickprint.models.identification.ensemble.training.examples import Examples
+from clickprint.models.identification.ensemble.training.fitting import logits_of
+from clickprint.models.identification.ensemble.training.trainer import Job
 from clickprint.models.identification.ensemble.weights import decode_weights, encode_weights, shipped_weights
 from clickprint.models.pipeline import PipelineConfig, Replay
 from clickprint.models.records import Pageview

@@ -2,9 +2,9 @@
 import pytest
 from msgspec.structs import replace
 
-from clickprint.models.identification.ensemble.history import unpack
+from clickprint.models.identification.ensemble.features.history import unpack
+from clickprint.models.identification.ensemble.features.views import VIEWS, features_of, page_key
 from clickprint.models.identification.ensemble.params import PARAMS
-from clickprint.models.identification.ensemble.views import VIEWS, features_of, page_key
 from clickprint.models.records import Device
 from clickprint.models.simulation.traffic import START
 from clickprint.models.time import HOUR, SECOND, Calendar

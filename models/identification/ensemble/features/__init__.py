@@ -1,0 +1,1 @@
+"""From a session to its hashed features, and a user's history of them."""

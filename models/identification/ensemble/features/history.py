@@ -1,0 +1,186 @@
+"""A user's history: the features of their latest sessions, in order of start.
+
+It is two arrays, a record for each session and all their keys in a row. Every memory is read from them, so a
+session that is taken out leaves nothing behind. A history is never changed in place.
+"""
+
+import numpy as np
+
+from clickprint.models.errors import ClickprintError
+from clickprint.models.identification.ensemble.compiled import Keys, Records, compiled, i64
+from clickprint.models.identification.ensemble.features.views import RECORD_WORDS, SESSION, VIEW_COUNT, WEIGHT_BITS
+from clickprint.models.identification.ensemble.params import PARAMS
+
+History = tuple[Records, Keys]
+
+MAGIC = b"hs2 "
+"""A stored history is this, and then each session's features."""
+
+
+def encode(history: History) -> bytes:
+    return MAGIC + pack(*history).tobytes()
+
+
+def features_in(blob: bytes) -> bytes:
+    """Those of a stored history's sessions, one after another. Raises as `decode` does."""
+    decode(blob)
+    return blob[len(MAGIC) :]
+
+
+def decode(blob: bytes) -> History:
+    """Raises ClickprintError unless the blob is whole, since compiled code checks no bounds."""
+    if blob.startswith(MAGIC) and len(blob) % 4 == 0:
+        sessions, keys = unpack(blob[len(MAGIC) :])
+        if 0 < len(sessions) <= PARAMS.most_sessions and len(blob) == len(MAGIC) + sessions.nbytes + keys.nbytes:
+            return sessions, keys
+    raise ClickprintError("A stored history is damaged, or was made by another method. Restore the store.")
+
+
+@compiled
+def pack(sessions: Records, keys: Keys) -> Keys:
+    """Each session's features, one after another."""
+    records, first_key = np.frombuffer(sessions, np.uint32), 0
+    words = np.empty(len(records) + len(keys), np.uint32)
+    for at in range(len(sessions)):
+        size, start = size_of(sessions, at), at * RECORD_WORDS + first_key
+        _copy(records[at * RECORD_WORDS :], words[start:], i64(RECORD_WORDS))
+        _copy(keys[first_key:], words[start + RECORD_WORDS :], size)
+        first_key += size
+    return words
+
+
+@compiled
+def unpack(features: bytes) -> History:
+    """The reverse of `pack`. It stops at a session that is cut short."""
+    words = np.frombuffer(features, np.uint32)
+    sessions, keys = np.empty(len(words) // RECORD_WORDS, SESSION), np.empty(len(words), np.uint32)
+    records, count, first_key = np.frombuffer(sessions, np.uint32), i64(0), i64(0)
+    while count * RECORD_WORDS + first_key + RECORD_WORDS <= len(words):
+        start = count * RECORD_WORDS + first_key
+        for word in range(RECORD_WORDS):
+            records[count * RECORD_WORDS + word] = words[start + word]
+        size = size_of(sessions, count)
+        if start + RECORD_WORDS + size > len(words):
+            break
+        for word in range(size):
+            keys[first_key + word] = words[start + RECORD_WORDS + word]
+        count, first_key = count + 1, first_key + size
+    return _copied(sessions[:count]), _copied(keys[:first_key])
+
+
+@compiled
+def size_of(sessions: Records, at: int) -> int:
+    """The number of a session's keys."""
+    size = 0
+    for view in range(VIEW_COUNT):
+        size += i64(sessions[at].sizes[view])
+    return size
+
+
+@compiled
+def part(sessions: Records, keys: Keys, first: int, last: int) -> History:
+    """The sessions from `first` up to, but without, `last`."""
+    first_key = last_key = 0
+    for at in range(last):
+        last_key += size_of(sessions, at)
+        if at < first:
+            first_key = last_key
+    return sessions[first:last], keys[first_key:last_key]
+
+
+@compiled
+def place_of(sessions: Records, session_id: int) -> int:
+    """Where the session with this hash of an id is, or -1."""
+    for at in range(len(sessions)):
+        if sessions[at].id == session_id:
+            return at
+    return -1
+
+
+@compiled
+def add(sessions: Records, keys: Keys, session: Records, its_keys: Keys) -> tuple[History, History]:
+    """The history with one more session, and apart from it the oldest sessions, which no longer fit."""
+    at, first_key = len(sessions), len(keys)
+    while at and sessions[at - 1].start > session[0].start:
+        at -= 1
+        first_key -= size_of(sessions, at)
+    sessions, keys = _spliced(sessions, at, at, session), _spliced(keys, first_key, first_key, its_keys)
+    _count_new(sessions, keys, at, first_key)
+    dropped = first_key = 0
+    while len(sessions) - dropped > PARAMS.most_sessions or len(keys) - first_key > PARAMS.most_features:
+        first_key += size_of(sessions, dropped)
+        dropped += 1
+    return (sessions[dropped:], keys[first_key:]), (sessions[:dropped], keys[:first_key])
+
+
+@compiled
+def without(sessions: Records, keys: Keys, session_id: int) -> History:
+    """The history without the session whose id has this hash."""
+    at = place_of(sessions, session_id)
+    if at >= 0:
+        first_key, size = len(part(sessions, keys, i64(0), at)[1]), size_of(sessions, at)
+        sessions = _spliced(sessions, at, at + 1, sessions[:0])
+        keys = _spliced(keys, first_key, first_key + size, keys[:0])
+        _count_new(sessions, keys, at, first_key)
+    return sessions, keys
+
+
+@compiled
+def first_seen(known: Keys, keys: Keys) -> Records:
+    """For each key, whether it is neither among the known ones nor earlier among the keys."""
+    cells = 1024
+    while cells < 16 * len(keys):
+        cells *= 2
+    first, table = np.zeros(len(keys), np.bool_), np.zeros(cells, np.int32)  # The table has places in `keys`, from 1.
+    for at in range(len(keys)):
+        cell = _cell_of(keys[at], keys, table)
+        if table[cell] == 0:
+            table[cell], first[at] = at + 1, True
+    for key in known:
+        cell = _cell_of(key, keys, table)
+        if table[cell]:
+            first[table[cell] - 1] = False
+    return first
+
+
+@compiled
+def _copy(source: Records, target: Records, count: int) -> None:
+    """Numba takes seconds to compile an assignment to a slice, or `concatenate`."""
+    for at in range(count):
+        target[at] = source[at]
+
+
+@compiled
+def _copied(items: Records) -> Records:
+    return _spliced(items, i64(0), i64(0), items[:0])
+
+
+@compiled
+def _spliced(items: Records, start: int, stop: int, others: Records) -> Records:
+    """A copy with `others` in place of some items."""
+    result = np.empty(len(items) - (stop - start) + len(others), items.dtype)
+    _copy(items, result, start)
+    _copy(others, result[start:], len(others))
+    _copy(items[stop:], result[start + len(others) :], len(items) - stop)
+    return result
+
+
+@compiled
+def _cell_of(key: int, keys: Keys, table: Records) -> int:
+    """The cell of an open-addressed table that has this key, or else the empty one where it would go."""
+    cell = i64(key >> WEIGHT_BITS) & len(table) - 1
+    while table[cell] and (keys[table[cell] - 1] ^ key) >> WEIGHT_BITS:
+        cell = (cell + 1) & len(table) - 1
+    return cell
+
+
+@compiled
+def _count_new(sessions: Records, keys: Keys, at: int, first_key: int) -> None:
+    """Count the new features of every session from one on."""
+    first, key = first_seen(keys[:first_key], keys[first_key:]), 0
+    for later in range(at, len(sessions)):
+        session = sessions[later]
+        for view in range(VIEW_COUNT):
+            session.new[view] = 0
+            for _ in range(session.sizes[view]):
+                session.new[view], key = session.new[view] + first[key], key + 1

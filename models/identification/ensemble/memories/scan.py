@@ -1,0 +1,245 @@
+"""One pass over a history: the weight and timing of each stored session, and which of a session's features it has.
+
+Stored sessions that come within the session gap of the one being scored are passed over. So who is busy elsewhere
+does not count against them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clickprint.models.identification.ensemble.compiled import Floats, Integers, Keys, Records, compiled, f32, i64, u64
+from clickprint.models.identification.ensemble.features.views import CLIENT, VIEW_COUNT, WEIGHT_BITS
+from clickprint.models.identification.ensemble.params import PARAMS
+
+MINUTES_PER_DAY = 1440
+SLOW, FAST, STREAK, LATEST, SESSIONS, COUNTS = range(6)
+_AGE, _DAYS, _LENGTH, _ALIKE, TIMINGS = range(COUNTS, COUNTS + 5)
+
+_LOGS = np.log(np.arange(1, 2049)).astype(f32)  # Of each number of pageviews, up to the most that a session keeps.
+
+
+class Query(NamedTuple):
+    """The session being scored. `table` is a perfect hash, from `cell_of` a key to its place in `keys`."""
+
+    start: int
+    end: int
+    blind: tuple[int, int]  # From a gap before its start to a gap after its end.
+    log_pageviews: float
+    keys: Keys  # Without their weights, and followed by one that matches nothing.
+    views: Integers
+    weights: Floats
+    table: Records
+    multiplier: int
+
+
+class Matches(NamedTuple):
+    """What the scans of some histories found. Stored sessions are numbered in the order that they were scanned.
+
+    `counts[history, feature]` has the feature's SLOW, FAST and STREAK weight, how fresh its LATEST session is, and the
+    number of its SESSIONS.
+    """
+
+    counts: Floats
+    oldest: Floats  # For each feature, the age in days of the shortlist's oldest session with it.
+    places: Records  # The places that each stored session shares with the query, one session after another.
+    stored: Records  # A STORED record for each stored session that shares a place.
+    # Room for the scan under way, with a column for each session. Its rows are what the session adds to `counts`, then
+    # its age and distance in days, the log of its pageviews, and whether it was on the same kind of day.
+    timing: Floats
+
+
+STORED = np.dtype([("history", np.int32), ("end", np.int32), ("weight", f32), ("sizes", f32, CLIENT)])
+
+
+@compiled
+def query_of(session: Records, keys: Keys, gap: int) -> Query:
+    views, weights, bare = np.empty(len(keys), np.int64), np.empty(len(keys), f32), np.empty(len(keys) + 1, np.uint32)
+    at, bare[-1] = 0, 0xFFFFFFFF
+    for view in range(VIEW_COUNT):
+        for _ in range(session[0].sizes[view]):
+            views[at], weights[at] = view, PARAMS.weight_step ** (keys[at] % (1 << WEIGHT_BITS))
+            bare[at], at = keys[at] >> WEIGHT_BITS, at + 1
+    cells = 256
+    while cells < len(keys) ** 2 // 4:
+        cells *= 2
+    table, multiplier, at = np.empty(cells, np.uint16), 0x2545F491, 0
+    table.fill(len(keys))
+    while at < len(keys):  # Try multipliers until no two keys share a cell.
+        cell = _cell_of(bare[at], multiplier, cells)
+        if table[cell] == len(keys) or bare[table[cell]] == bare[at]:
+            table[cell], at = at, at + 1
+        else:
+            for key in bare[:at]:
+                table[_cell_of(key, multiplier, cells)] = len(keys)
+            multiplier, at = multiplier * 0x5851F42D + 2 & 0x7FFFFFFF, 0
+    start, end, length = i64(session[0].start), i64(session[0].end), _log(session[0].pageviews)
+    return Query(start, end, (start - gap, end + gap), length, bare, views, weights, table, multiplier)
+
+
+@compiled
+def apart(session: np.void, blind: tuple[int, int]) -> bool:
+    """Whether a stored session is far enough from the query to count."""
+    return bool((session["end"] <= blind[0]) | (session["start"] >= blind[1]))
+
+
+@compiled
+def scan(
+    query: Query,
+    sessions: Records,
+    keys: Keys,
+    history: int,
+    listed: bool,
+    matches: Matches,
+    stored: int,
+    by_view: Records,
+    sums: Records,
+) -> int:
+    """Scan the history with this number, and write its sums. It may be `listed`, on the shortlist.
+
+    `stored` is the number of records in `matches.stored`, of which the first is a dummy. Return the new number.
+    """
+    timing = matches.timing
+    _time(query, sessions, timing, sums[history])
+    _compare_times(query, len(sessions), timing, sums[history])
+    for at, view in enumerate(query.views):
+        if at == 0 or view != query.views[at - 1]:
+            _total(sessions, view, timing[SLOW], sums[history].sessions, by_view[history, view])
+    return _match(query, sessions, keys, history, listed, matches, stored)
+
+
+@compiled
+def _time(query: Query, sessions: Records, timing: Floats, sums: np.void) -> None:
+    """Fill in a column of `timing` for each session, from the newest back. One that is passed over has no weight."""
+    start, end, longest = query.start, query.end, f32(PARAMS.longest_absence_days)
+    visible = concurrent = age = f32(0)
+    streak, later, idle, weekend = f32(1), start, longest, _at_weekend(start)
+    for number in range(len(sessions) - 1, -1, -1):
+        at = u64(number)  # An unsigned index needs no check of its sign.
+        session = sessions[at]
+        counts = f32(apart(session, query.blind))
+        days = _days(abs(start - session.start))
+        pause = min(_days(max(start - session.end, session.start - end)), longest)
+        if counts:
+            if session.start < later:
+                age, later = age + min(_days(later - session.start), longest), session.start
+            visible, idle = visible + f32(1), min(idle, pause)
+        else:
+            concurrent += f32(session.start <= end and start <= session.end)
+        timing[STREAK, at], timing[LATEST, at], timing[SESSIONS, at] = streak, longest - pause, counts
+        timing[_AGE, at], timing[_DAYS, at] = age if session.start < start else days, days
+        timing[_LENGTH, at], timing[_ALIKE, at] = _log(session.pageviews), _at_weekend(session.start) == weekend
+        streak *= f32(PARAMS.streak_decay) if counts else f32(1)
+    sums["sessions"], sums["idle"], sums["concurrent"] = visible, idle, concurrent
+
+
+@compiled
+def _compare_times(query: Query, count: int, timing: Floats, sums: np.void) -> None:
+    """Fill in the slow and fast weights, and sum the kernels over them. The loop has no branch, so is vectorised."""
+    slows, fasts, counted, ages = timing[SLOW], timing[FAST], timing[SESSIONS], timing[_AGE]
+    all_days, lengths, alikes, log_pageviews = timing[_DAYS], timing[_LENGTH], timing[_ALIKE], query.log_pageviews
+    for at in range(count):
+        slows[at] = counted[at] * _falling(ages[at] * f32(1 / PARAMS.slow_days))
+        fasts[at] = counted[at] * _square(_falling(ages[at] * f32(1 / PARAMS.fast_days)))
+    slow_sum = fast_sum = today = length = same_length = f32(0)
+    same_minute = same_hour = same_week = same_days = same_days_hour = f32(0)
+    for at in range(count):
+        slow, days = slows[at], all_days[at]
+        off_day, off_week = days - np.rint(days), days - f32(7) * np.rint(days * f32(1 / 7))
+        near = slow * _falling(_square(_square(off_day * f32(24 / PARAMS.same_hour_hours))))
+        slow_sum, fast_sum = slow_sum + slow, fast_sum + fasts[at]
+        today += counted[at] * _square(_falling(ages[at]))
+        same_minute += slow * f32(days > 0.5) * _falling(_square(off_day * f32(24 / PARAMS.same_minute_hours)))
+        same_week += slow * f32(days > 1) * _falling(_square(_square(off_week * f32(24 / PARAMS.same_week_hours))))
+        same_hour += near
+        same_days += slow * alikes[at]
+        same_days_hour += near * alikes[at]
+        length += slow * lengths[at]
+        same_length += slow * _falling(f32(4) * _square(lengths[at] - log_pageviews))
+    sums["slow"], sums["fast"], sums["today"] = slow_sum, fast_sum, today
+    sums["same_minute"], sums["same_hour"], sums["same_week"] = same_minute, same_hour, same_week
+    sums["same_days"], sums["same_days_hour"] = same_days, same_days_hour
+    sums["length"], sums["same_length"], sums["pageviews"] = length, same_length, log_pageviews
+
+
+@compiled
+def _total(sessions: Records, view: int, slows: Floats, visible: float, sums: np.void) -> None:
+    """Sum the features of one view."""
+    stored = later = later_new = f32(0)
+    for at in range(len(sessions)):
+        session, weight = sessions[at], slows[at] * f32(at)
+        stored += slows[at] * f32(session.sizes[u64(view)])
+        later += weight * f32(session.sizes[u64(view)])
+        later_new += weight * f32(session.new[u64(view)])
+    sums["stored"], sums["later"], sums["later_new"] = stored, later / (visible + 1), later_new / (visible + 1)
+
+
+@compiled
+def _match(
+    query: Query, sessions: Records, keys: Keys, history: int, listed: bool, matches: Matches, stored: int
+) -> int:
+    """Find the query's features among the keys, and add each session's weights to their counts."""
+    wanted, views, table, multiplier = query.keys, query.views, query.table, query.multiplier
+    counts, oldest, places, records = matches.counts[history], matches.oldest, matches.places, matches.stored
+    timing, last_key, last_place = matches.timing, u64(0), u64(records[stored - 1].end)
+    for at in range(len(sessions)):
+        session, first_key = sessions[at], last_key
+        for view in range(VIEW_COUNT):
+            last_key += u64(session.sizes[view])
+        slow, fast, streak, latest = timing[SLOW, at], timing[FAST, at], timing[STREAK, at], timing[LATEST, at]
+        if not slow:
+            continue
+        # Note every key, and move on only past a match: a branch here would often be mispredicted.
+        first_place = found = last_place
+        for key in range(first_key, last_key):
+            feature = table[_cell_of(keys[key] >> WEIGHT_BITS, multiplier, len(table))]
+            places[found] = feature
+            found += u64(wanted[feature] == keys[key] >> WEIGHT_BITS)
+        days = f32(listed) * timing[_DAYS, at]
+        for match in range(first_place, found):
+            feature = places[match]
+            counts[feature, SLOW] += slow
+            counts[feature, FAST] += fast
+            counts[feature, STREAK] += streak
+            counts[feature, LATEST] = max(counts[feature, LATEST], latest)
+            counts[feature, SESSIONS] += f32(1)
+            oldest[feature] = max(oldest[feature], days)
+            places[last_place] = feature
+            last_place += u64(views[feature] < CLIENT)
+        record = records[u64(stored)]
+        record.history, record.end, record.weight = history, last_place, slow
+        for view in range(CLIENT):
+            record.sizes[view] = session.sizes[view]
+        stored += last_place > first_place
+    return stored
+
+
+@compiled
+def _days(minutes: int) -> float:
+    return f32(minutes) * f32(1 / MINUTES_PER_DAY)
+
+
+@compiled
+def _square(value: float) -> float:
+    return value * value
+
+
+@compiled
+def _cell_of(key: int, multiplier: int, cells: int) -> int:
+    return u64(i64(key) * multiplier >> 24 & cells - 1)
+
+
+@compiled
+def _falling(value: float) -> float:
+    """1 at 0, and a half at 1."""
+    return f32(1) / (f32(1) + value)
+
+
+@compiled
+def _log(pageviews: int) -> float:
+    return f32(_LOGS[max(min(i64(pageviews), len(_LOGS)), 1) - 1])
+
+
+@compiled
+def _at_weekend(minute: int) -> bool:
+    return u64(minute) % u64(7 * MINUTES_PER_DAY) >= u64(5 * MINUTES_PER_DAY)

@@ -1,0 +1,1 @@
+"""From the memories' sums to signals, and through the networks to candidates and the odds of an intruder."""

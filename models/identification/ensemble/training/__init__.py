@@ -1,0 +1,1 @@
+"""Keeping examples, and fitting the networks on them."""

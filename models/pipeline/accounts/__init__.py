@@ -1,0 +1,1 @@
+"""What is kept about each user and anonymous client between sessions."""

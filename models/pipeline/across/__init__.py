@@ -1,0 +1,1 @@
+"""What one partition needs to know of the others' accounts: campaigns and confirmed intruders."""
