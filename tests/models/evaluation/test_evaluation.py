@@ -132,7 +132,7 @@ def test_replayed_sessions_keep_their_pages_from_before_the_login_and_their_devi
 
 def test_polling_is_named_even_if_it_stopped_weeks_before_the_end():
     polls = [Pageview(START + n * 5 * MINUTE, "sync.example/poll", "u1", "laptop") for n in range(3 * 288)]
-    assert run(daily(3, 25) + polls).polling == ["sync.example/poll"]
+    assert run(daily(3, 25) + polls).polling == ["sync.example"]  # One client's page may hold its user's name.
 
 
 def test_the_least_that_is_asked_for_is_enough():
