@@ -29,7 +29,7 @@ class Params(NamedTuple):
     # The shortlist. Its histories have about `scanned_keys` in all, and its size times the users is at most
     # `scanned_pairs`. A feature is too common to help pick it if it takes over an even share of `most_postings`.
     shortest_shortlist: int = 10
-    scanned_keys: int = 30_000
+    scanned_keys: int = 50_000
     scanned_pairs: int = 40_000
     most_postings: int = 8192
 

@@ -40,7 +40,9 @@ def sizes(settings):
 
 
 def finish(worker, sessions):
+    """A step's sessions are counted before they are published, so the topic must be waited for too."""
     eventually(lambda: worker.metric("sessions_total") >= sessions)
+    eventually(lambda: len(output(worker.settings, "identifications")) >= sessions)
     assert worker.stop() == 0
 
 

@@ -87,14 +87,15 @@ class Task(NamedTuple):
     mask: Floats
     loss: Callable[[Any, Examples], Any]
     dropout: float = 0.1  # The share of signals that each example is seen without, which steadies the extreme logits.
+    effort: float = 1.0  # Times the schedule's steps.
 
 
 TASKS = {
     # Only a claim says whose other clients to look at.
-    "fusion": Task(USERS, mask_without("concurrent"), _naming_loss, dropout=0),
+    "fusion": Task(USERS, mask_without("concurrent"), _naming_loss, dropout=0, effort=2),
     "verifier": Task(USERS, mask_without(), _verifier_loss),
     # A few sessions do not show how often their person explores.
-    "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss),
+    "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss, effort=0.6),
 }
 
 
@@ -152,9 +153,9 @@ def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule:
             for slope, part, first in zip(slopes, parts, start, strict=True)
         ]
 
-    parts = list(start)
+    parts, each = list(start), int(task.effort * steps / _STAGES)
     for stage in range(_STAGES):
-        parts = adam(gradient, parts, num_iters=steps // _STAGES, step_size=step_size / 2.2**stage, b2=0.99, eps=1e-6)
+        parts = adam(gradient, parts, num_iters=each, step_size=step_size / 2.2**stage, b2=0.99, eps=1e-6)
     fitted = Network(*(part.astype(f32) for part in parts)).rescaled(1 / scale, -mean / scale)
     whole.hidden[used], whole.direct[used] = fitted.hidden, fitted.direct
     return fitted._replace(hidden=whole.hidden, direct=whole.direct)
