@@ -18,7 +18,7 @@ RARITY: dict[Severity, float] = {"medium": 1e-2, "high": 1e-3, "critical": 1e-4}
 _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
-_ALERTED_CHALLENGED = 0.8  # The share of owners' mismatches that were challenged on the way.
+_ALERTED_CHALLENGED = 0.6  # The share of owners' mismatches that were challenged on the way.
 _FIRST_YOUNG_MARGIN = 0.5  # Young accounts often show a second device.
 _FIRST_CHALLENGE_MARGIN = -1.2  # Until owners have been seen to change devices, a wholly strange one is challenged.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
@@ -138,7 +138,7 @@ def _challenges(policy: Policy) -> list[PliantThreshold]:
 def _challenge_rate(policy: Policy) -> float:
     """Among the sessions that match. It leaves room for the others, and for noise, since the budget is a ceiling."""
     budget = policy.challenge_budget
-    return _bounded(max(0.8 * budget - _ALERTED_CHALLENGED * policy.budget, 0.4 * budget))
+    return _bounded(max(0.87 * budget - _ALERTED_CHALLENGED * policy.budget, 0.4 * budget))
 
 
 def _bounded(rate: float) -> float:
