@@ -160,7 +160,7 @@ def _share(title, outcomes, flagged, least=None, under=None):
 
 
 @click.command(help=__doc__)
-@click.option("--seed", "seeds", type=int, multiple=True, default=[4, 5, 6], help="A shop to play. May be repeated.")
+@click.option("--seed", "seeds", type=int, multiple=True, default=[7, 8, 9], help="A shop to play. May be repeated.")
 @click.option("--customers", type=click.IntRange(1), default=2000, show_default=True)
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="A detector's setting. May be repeated.")
 def main(seeds, customers, settings):

@@ -24,6 +24,9 @@ YOUNG = 5  # An account with fewer is young.
 
 _EARLY_MARGIN = 1.0  # Taken off an open session's score, since only part of it is seen, and several times.
 _ROUGH_ERROR = 2.0  # An open session whose rough score is this far under the threshold is not scored in full.
+_EXTRA_ROUTE = (
+    0.7  # The networks are fitted on whole sessions and overrate a few pages, so a request's route counts more.
+)
 _UNFAMILIAR = 0.4  # The share of an open session's pages that must be new to the user, for that to prompt a check.
 FEWEST_UNFAMILIAR = 3
 
@@ -55,6 +58,11 @@ class ScoredSession(Struct, gc=False):
     score: float  # What is compared with the threshold.
     route: float  # The part of it that is due to the route to a guarded page.
     example: bool
+
+    @property
+    def as_request(self) -> float:
+        """What is compared with the threshold for a challenge."""
+        return self.score + _EXTRA_ROUTE * self.route
 
 
 class Judge:
@@ -117,9 +125,9 @@ class Judge:
         scored, level = self._score(case), self._calibration.challenge_level(bool(session.guarded))
         if self._is_confirmed_intruder(session.user, scored):
             return Decision("deny", 1.0, [_CONFIRMED, *self._evidence(session.user, scored)])
-        if case.ruling == "user" or scored.score <= level:
-            return Decision("allow", min(risk(scored.score, level), 0.5))
-        return Decision("challenge", risk(scored.score, level), self._evidence(session.user, scored))
+        if case.ruling == "user" or scored.as_request <= level:
+            return Decision("allow", min(risk(scored.as_request, level), 0.5))
+        return Decision("challenge", risk(scored.as_request, level), self._evidence(session.user, scored))
 
     def _level(self, state: AccountRiskState) -> float:
         return self._calibration.alert_level(state.learned < YOUNG)

@@ -145,7 +145,7 @@ class RiskScorer(Judge):
             logit = max(logit, score_at(session.pre_login, rough=True).scores.logit)
         self._calibration.observe_request(logit, self.policy, guarded=False)
         if session.guarded:
-            score = score_at(max(session.guarded[0], session.pre_login), rough=False).score
+            score = score_at(max(session.guarded[0], session.pre_login), rough=False).as_request
             self._calibration.observe_request(score, self.policy, guarded=True)
 
     def _follow(self, scored: ScoredSession, its_risk: float, alerted: bool) -> SuspiciousSession | None:
