@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import assess, commands, in_process, latency, limits, memory, throughput
+from benchmarks import assess, commands, in_process, latency, limits, memory, python_api, throughput
 from benchmarks.bench import Bench, Row
 from benchmarks.contenders import PEERS
 from benchmarks.processes import BenchmarkError
@@ -26,6 +26,7 @@ PARTS = {
     "latency": latency.latency,
     "assess": assess.assess,
     "workers": throughput.workers,
+    "python": python_api.python_api,
     "identify": in_process.identify,
     "memory": memory.memory,
     "start": memory.start,

@@ -8,6 +8,7 @@ import numpy as np
 from autograd import grad
 from autograd.misc.optimizers import adam
 from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
 
 from clickprint.models.identification.base import STRANGERS
 from clickprint.models.identification.ensemble.compiled import Floats, Records, f32
@@ -110,7 +111,8 @@ class Schedule(NamedTuple):
 
 def fit(start: Weights, sets: Sequence[Examples], schedule: Schedule) -> Weights:
     """Go on from some weights. The random draws are seeded."""
-    networks = {name: _fit_network(getattr(start, name), task, sets, schedule) for name, task in TASKS.items()}
+    with threadpool_limits(1, "blas"):  # The matrices are small, and idle threads spin.
+        networks = {name: _fit_network(getattr(start, name), task, sets, schedule) for name, task in TASKS.items()}
     typical = np.mean([one.signals[one.genuine, 0].mean(axis=0, dtype=f32) for one in sets], axis=0) * STEP
     return replace(start, **networks, typical=typical)
 
