@@ -22,7 +22,7 @@ CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open
 ENROLMENT = 1  # Sessions learned before an account's are judged.
 YOUNG = 5  # An account with fewer is young.
 
-_EARLY_MARGIN = 1.0  # Taken off an open session's score, since only part of it is seen, and several times.
+_PARTIAL_MARGIN = 1.0  # Taken off for an open or a continuing session, which is one of several looks at a visit.
 _ROUGH_ERROR = 2.0  # An open session whose rough score is this far under the threshold is not scored in full.
 _EXTRA_ROUTE = (
     0.7  # The networks are fitted on whole sessions and overrate a few pages, so a request's route counts more.
@@ -86,7 +86,7 @@ class Judge:
         odd = state.in_incident(session.start) or self._strays(session.user, session)
         if not (odd or self.model.new_devices(session.user, session)):
             return False
-        return self._score(case, rough=True).score - _EARLY_MARGIN > self._level(state) - _ROUGH_ERROR
+        return self._score(case, rough=True).score - _PARTIAL_MARGIN > self._level(state) - _ROUGH_ERROR
 
     def score(self, case: Case) -> ScoredSession:
         """Score a session, and change nothing."""
@@ -94,8 +94,8 @@ class Judge:
         self.histories.need([session.user])
         example = case.closed and is_sample(session) and self.model.wants_example(session, self._calibration.daily)
         scored = self._score(case, example)
-        if not (case.closed or case.guarded):
-            scored.score -= _EARLY_MARGIN
+        if session.continues or not (case.closed or case.guarded):
+            scored.score -= _PARTIAL_MARGIN
         return scored
 
     def assess(self, scored: ScoredSession) -> Assessment:
