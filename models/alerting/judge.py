@@ -24,9 +24,8 @@ YOUNG = 5  # An account with fewer is young.
 
 _PARTIAL_MARGIN = 1.0  # Taken off for an open or a continuing session, which is one of several looks at a visit.
 _ROUGH_ERROR = 2.0  # An open session whose rough score is this far under the threshold is not scored in full.
-_EXTRA_ROUTE = (
-    0.7  # The networks are fitted on whole sessions and overrate a few pages, so a request's route counts more.
-)
+# The networks are fitted on whole sessions and overrate a few pages, so a request's route counts more.
+_EXTRA_ROUTE = 0.7
 _UNFAMILIAR = 0.4  # The share of an open session's pages that must be new to the user, for that to prompt a check.
 FEWEST_UNFAMILIAR = 3
 

@@ -12,6 +12,7 @@ from threading import Event, Thread
 from typing import NamedTuple, get_args
 
 from clickprint.models.errors import ClickprintError
+from clickprint.models.ids import partition_of
 from clickprint.models.state import Entry, Table, Writes
 
 LEASE_SECONDS = 10
@@ -93,6 +94,15 @@ class Store(ABC):
     def fetch_each(self, table: Table, keys: Mapping[int, Sequence[str]]) -> dict[int, list[bytes | None]]:
         """As `fetch`, from several partitions at once."""
         return {partition: self.fetch(partition, table, some) for partition, some in keys.items()}
+
+    def fetch_by_owner(self, table: Table, partitions: int, keys: Sequence[str]) -> list[bytes | None]:
+        """As `fetch`, for owners' keys: each is read from the partition that it falls in."""
+        numbers = [partition_of(key, partitions) for key in keys]
+        wanted: dict[int, list[str]] = {}
+        for number, key in zip(numbers, keys, strict=True):
+            wanted.setdefault(number, []).append(key)
+        rows = {number: iter(values) for number, values in self.fetch_each(table, wanted).items()}
+        return [next(rows[number]) for number in numbers]
 
     @abstractmethod
     def scan(self, partition: int, table: Table, holding: str = "") -> Iterable[tuple[str, bytes]]:

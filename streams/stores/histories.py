@@ -1,13 +1,12 @@
 """The table `histories`: what the model has learned of each user, by the user's key and in the user's partition."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from operator import itemgetter
 
 from msgspec import Struct, msgpack
 
-from clickprint.models.ids import owner_key, partition_of
+from clickprint.models.ids import owner_key
 from clickprint.models.state import Entry
 from clickprint.streams.stores.base import Store
 
@@ -38,14 +37,9 @@ def read_history(store: Store, partitions: int, user: str) -> bytes | None:
 def read_histories(store: Store, partitions: int, keys: list[str]) -> Iterator[tuple[str, StoredHistory | None]]:
     """Each key with its history, in order, fetched a page at a time."""
     for first in range(0, len(keys), _PAGE):
-        page, wanted = keys[first : first + _PAGE], defaultdict[int, list[str]](list)
-        for key in page:
-            wanted[partition_of(key, partitions)].append(key)
-        values: dict[str, bytes | None] = {}
-        for partition, some in store.fetch_each("histories", wanted).items():
-            values.update(zip(wanted[partition], some, strict=True))
-        for key in page:
-            yield key, decode_history(value) if (value := values[key]) else None
+        page = keys[first : first + _PAGE]
+        for key, value in zip(page, store.fetch_by_owner("histories", partitions, page), strict=True):
+            yield key, decode_history(value) if value else None
 
 
 def recently_active(store: Store, partitions: Iterable[int], limit: int) -> list[str]:

@@ -1,6 +1,5 @@
 """The other partitions of a store, as far as joining pageviews to a login needs them."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from clickprint.models.ids import partition_of
@@ -19,13 +18,7 @@ class Neighbours(NamedTuple):
         return partition_of(key, self.partitions) == self.number
 
     def fetch_logins(self, keys: list[str]) -> list[bytes | None]:
-        if not keys:
-            return []
-        wanted = defaultdict(list)
-        for key in keys:
-            wanted[partition_of(key, self.partitions)].append(key)
-        rows = {number: iter(values) for number, values in self.store.fetch_each("logins", wanted).items()}
-        return [next(rows[partition_of(key, self.partitions)]) for key in keys]
+        return self.store.fetch_by_owner("logins", self.partitions, keys) if keys else []
 
     def reached(self) -> int:
         checkpoints = read_checkpoints(self.store, self.partitions)
