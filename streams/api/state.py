@@ -40,8 +40,8 @@ class State:
         self._versions: dict[Path, _Version] = {}  # What each folder held when it was last opened or saved here.
         if settings.state:
             with closing(SqliteStore(settings.state)) as source:
-                settle_layout(source, settings)
                 self._store.copy_from(source)
+                self._store.name = source.name  # For the message if the settings contradict the folder's.
             self._versions[settings.state.resolve()] = _version(self._store)
         settle_layout(self._store, settings)
         self._token, self._checkpoint = self._store.claim(_PARTITION), read_checkpoint(self._store, _PARTITION)

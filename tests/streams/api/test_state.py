@@ -62,6 +62,13 @@ def test_a_save_replaces_no_other_work_unless_told_to(tmp_path):
     assert not Detector.open(tmp_path).flush().identifications
 
 
+def test_only_a_save_changes_the_folder(tmp_path):
+    Detector().save(tmp_path)
+    Detector.open(tmp_path, fold_users=True)
+    [session] = run(Detector.open(tmp_path), view("09:00", "Ann")).identifications
+    assert session.user == "Ann"
+
+
 def test_a_folder_in_use_is_refused(tmp_path):
     with closing(SqliteStore(tmp_path)) as store, store.held(1), pytest.raises(ClickprintError, match="Another"):
         Detector().save(tmp_path, overwrite=True)
