@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, fields
 from datetime import timedelta
-from os import PathLike, fspath
+from os import PathLike, fsdecode
 from typing import Any, TypedDict
 
 import click
@@ -36,6 +36,7 @@ class Keywords(TypedDict, total=False):
     ignore_users: Names
     fold_users: bool
     fold_domains: Names
+    item_key: str | None
     tags: StrPath | Iterable[StrPath]
     name_sensitive: bool
     gap: Duration
@@ -83,10 +84,10 @@ def _as_texts(value: object) -> list[str]:
     """The values of a flag that may be repeated."""
     if isinstance(value, Mapping):
         return [f"{field}={path}" for field, path in value.items()]
-    return list(map(_as_text, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
+    return list(map(_as_text, value if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]))
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, timedelta):
         return f"{value.total_seconds():f}"
-    return fspath(value) if isinstance(value, PathLike) else str(value)
+    return fsdecode(value) if isinstance(value, PathLike | bytes) else str(value)

@@ -2,15 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.time import Calendar
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.config.tag_lists import read_tag_lists
 from clickprint.streams.inputs.limits import InvalidRecord
 from clickprint.streams.inputs.parser import Parser
-from clickprint.streams.inputs.values import Values
+from clickprint.streams.inputs.values import folded, name
 
 if TYPE_CHECKING:
     from clickprint.models.alerting.risk_scorer import RiskScorer
@@ -30,12 +28,15 @@ def make_parser(settings: Settings, tagger: Tagger) -> Parser:
 
 
 def user_named(text: str, settings: Settings) -> str:
-    """A name as input would have read it, such as folded."""
+    """A name that the operator typed, as input would have read it: tidied and folded.
+
+    An address is not respelled, so that a user whom an earlier release stored under another spelling can be erased.
+    """
     try:
-        name = Values(replace(settings.input_options(), ignore_users=()), False).users[text]
+        user = name(text)
     except InvalidRecord:
         return text
-    return name if isinstance(name, str) else text
+    return text if user is None else folded(user, settings.input_options())
 
 
 def make_config(settings: Settings) -> "PipelineConfig":

@@ -39,6 +39,7 @@ class InputSettings:
     ignore_users: tuple[str, ...] = setting("input", (), Listed(), "Shared or service accounts to skip.", "USERS")
     fold_users: bool = setting("input", False, bool, "Read CORP\\U18 and u18@corp as u18.")
     fold_domains: tuple[str, ...] = setting("input", (), Listed(), "Fold only names in these domains.", "DOMAINS")
+    item_key: str | None = setting("input", None, str, "A secret with which the ids in URLs are hashed, so that none can be guessed back.", "KEY", secret=True)
     segment_secret: str | None = setting("service", None, str, "The shared secret of Segment's webhook.", "SECRET", secret=True)
     # fmt: on
 

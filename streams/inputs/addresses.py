@@ -1,4 +1,4 @@
-"""Finding the visitor's address behind load balancers and proxies."""
+"""Addresses: their one spelling, and which is the visitor's behind load balancers and proxies."""
 
 import re
 from collections.abc import Iterable
@@ -6,30 +6,38 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.inputs.cache import BoundedCache
+from clickprint.streams.inputs.limits import IP_CHARS
 
 # RFC 1918, loopback and link-local addresses, and their like in IPv6.
 _INTERNAL = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "127.0.0.0/8", "169.254.0.0/16")
 _INTERNAL_V6 = ("fc00::/7", "::1", "fe80::/10")
 _SEPARATOR = re.compile(r"[\s,+]+")  # IIS writes a space as a plus.
-_WITH_PORT = re.compile(r"([\d.]+):\d+|\[(.+)\](?::\d+)?")
+# Without brackets, a port is known after an IPv4 address, or by having too many digits for a group of IPv6.
+_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|(.+\.\d+):\d+|(.+):\d{5}")
+_ZONE = re.compile(r"%[\w.-]+(?::\d+)?$")
 _MOST_HOPS = 32
 
 
-def without_port(text: str) -> str:
+def normal_address(text: str) -> str:
+    """The one spelling of an address, with no port, brackets or zone. Any other text is returned as it is.
+
+    >>> {normal_address(text) for text in ("192.0.2.7:51234", "::ffff:192.0.2.7", "[::FFFF:c000:207]:443")}
+    {'192.0.2.7'}
+    >>> normal_address("FE80:0::07%eth0"), normal_address("laptop:4")
+    ('fe80::7', 'laptop:4')
     """
-    >>> without_port("192.0.2.7:51234"), without_port("[2001:db8::7]:443"), without_port("2001:db8::7")
-    ('192.0.2.7', '2001:db8::7', '2001:db8::7')
-    """
-    found = _WITH_PORT.fullmatch(text) if ":" in text else None
-    return found[1] or found[2] if found else text
+    address = parse_address(text) if ":" in text or "[" in text else None
+    return text if address is None else str(address)
 
 
 def parse_address(text: str) -> IPv4Address | IPv6Address | None:
-    """The address, which may have a port, or None if the text is no address."""
-    if not (text[:1].isdigit() or ":" in text):
+    """The address, which may have a port, brackets or a zone, or None if the text is no address."""
+    if len(text) > IP_CHARS or not (text[:1].isdigit() or ":" in text or "[" in text):
         return None
+    if found := _WITH_PORT.fullmatch(text):
+        text = found[1] or found[2] or found[3]
     try:
-        address = ip_address(without_port(text))
+        address = ip_address(_ZONE.sub("", text) if text.count(":") > 1 else text)
     except ValueError:
         return None
     return getattr(address, "ipv4_mapped", None) or address

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from clickprint.streams.inputs.limits import InvalidRecord
 
@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"[0:-]*|(?i:unknown|n/a|null|none|undefined)|9774d56d
 
 
 class Event(Struct, gc=False):
-    """The contract's fields. `host` stands in for a missing URL, or completes one that is only a path."""
+    """A pageview's fields. `host` stands in for a missing URL, or completes one that is only a path."""
 
     timestamp: int | float | str | None = None
     url: str | None = None
@@ -29,13 +29,18 @@ class Event(Struct, gc=False):
     ip: str | None = None
     user_agent: str | None = None
     host: Any = None
-    clickprint_item: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None  # From `send`, which sends no ids.
+    # Unless it is None, this replaces the URL's own item: `send` sends no ids, and a redirect has no item.
+    item: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = field(default=None, name="clickprint_item")
+    sent: Any = field(default=None, name="clickprint")  # 1 in a record of `send`,
+    key_check: str = field(default="", name="clickprint_key")  # which also says how it hashed the item.
 
 
-FIELDS = Event.__struct_fields__[:-1]  # Those that a log can give.
+FIELDS = Event.__struct_fields__[: Event.__struct_fields__.index("item")]  # Those that a log can give.
 
 
 class Nothing(Enum):
+    """Why a valid record gives no event."""
+
     SKIPPED = "an event that is no pageview"
     LAYOUT = "a header, a comment or a blank line"
 
@@ -45,7 +50,8 @@ DecodedRecord = Event | Nothing | InvalidRecord | list["DecodedRecord"]
 
 
 def located(url: str | None, host: object) -> str | None:
-    """
+    """The URL, completed by the host if it is missing or only a path.
+
     >>> located("/cart", "shop.example"), located(None, "shop.example"), located("a.example/", "b.example")
     ('shop.example/cart', 'shop.example', 'a.example/')
     """

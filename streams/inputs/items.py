@@ -1,20 +1,18 @@
 """Which parts of a URL may enter an item's hash: ids do, and secrets and search text never.
 
-A hash of a short value can be reversed by trying every value, so hashing protects nothing that is guessable. Losing
-an id costs a little evidence, and keeping a reset code costs an account, so every rule errs towards leaving out.
+Without a key, a hash of a short value can be reversed by trying every value. Losing an id costs a little evidence, and
+keeping a reset code costs an account, so every rule errs towards leaving out.
 """
 
 import re
 from urllib.parse import unquote_plus
-
-from xxhash import xxh32_intdigest
 
 from clickprint.streams.inputs.cache import BoundedCache
 
 _PRIVATE_STEMS = (
     "token|secret|passw|(?<!p)reset|forgot|recover|invit|verif|confirm|activat|validat|unsubscri|magic|sess(?:ion|id)"
     "|log[io]n|sign-?(?:in|on|up)|oauth|authenti|authori[sz]|callback|webhook|api-?key|credential|coupon|voucher|redeem"
-    "|(?<!re)search|recherche|lookup|autocomplete|suggest"
+    "|(?:pass|access|security|sms|auth|pin|gift|promo|discount)code|(?<!re)search|recherche|lookup|autocomplete|suggest"
 )
 _PRIVATE_WORDS = (
     "keys?|codes?|pins?|[th]?otp|2fa|mfa|sso|saml|auth|sid|sess|pass|pwd|hooks?|promo|gift-?cards?|e-?mail|phone|ssn"
@@ -25,6 +23,15 @@ _NAME = re.compile(r"[\W_]*+(?:[^\W_]++[\W_]*+){0,3}")  # More words than this m
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z]{2})")
 # An e-mail address, a parameter, a URL, a phone number, a JSON web token, or ASP.NET's cookieless session.
 _NO_ID = re.compile(r".@|%40|%25|[=?]|://|^\+\d|eyj[\w-]{8}|^\([a-z]\(", re.DOTALL)
+
+# The page of a short link or a one-time code: one hidden section, after a link's host or a word that no item follows.
+_SHORT_LINK = re.compile(
+    r"""(?: [a-z]{1,5}\.(?:ly|gl|gle|gd|gy) | t\.co | tinyurl\.com
+          | (?:go|l|lnk|links?|click|short|url)(?:\.[^./]++){2,}
+          | [^/]++/(?:r|l|j|go|link|lnk|short|redir|redirect|out|click|share|join|accept|unlock|pair|one-?time|nonce)
+        )/\*""",
+    re.VERBOSE,
+)
 
 _TEXT_KEYS = (
     "id|v|title|page|pagename|slug|item|product|sku|asin|article|story|post|topic|thread|forum|course|doc|document"
@@ -54,6 +61,15 @@ def announces_secret(section: str) -> bool:
 
 def _ends_in_code(words: str) -> bool:
     return any(map(str.isdigit, words[-12:]))
+
+
+def is_short_link(page: str) -> bool:
+    """Whether the hidden part of a page is, by its place, the code of a link rather than the id of an item.
+
+    >>> [is_short_link(page) for page in ("a.example/r/*", "go.a.example/*", "a.example/p/*", "a.example/r/cats/*")]
+    [True, True, False, False]
+    """
+    return _SHORT_LINK.fullmatch(page) is not None
 
 
 def may_be_id(text: str) -> bool:
@@ -87,16 +103,6 @@ def query_ids(query: str) -> str | None:
         if kind != "action":
             ids.append(f"{key.lower()}={value}")
     return "&".join(sorted(ids))
-
-
-def item_hash(url: str) -> int:
-    """The low half of an item: 32 bits, never 0."""
-    return xxh32_intdigest(url.encode(errors="replace")) or 1
-
-
-def folder_hash(folder: str) -> int:
-    """The high half of an item, in place. It leaves the sign bit of a 64-bit integer clear."""
-    return (item_hash(folder) >> 1 or 1) << 32
 
 
 def _kind(key: str) -> str | None:

@@ -44,6 +44,7 @@ Reason = Literal[
     "bad_url",
     "no_identity",
     "bad_identity",
+    "wrong_key",
 ]
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -58,10 +59,12 @@ class InvalidRecord(ValueError):
 
 
 def too_long(what: str, limit: int, unit: str = "characters") -> InvalidRecord:
+    """The rejection of a value that is past its limit."""
     return InvalidRecord("too_large", f"The {what} is longer than the limit of {limit:,} {unit}.")
 
 
 def check_nesting(json: bytes) -> None:
+    """Raises InvalidRecord if the JSON is nested too deep to be decoded safely."""
     if json.count(b"[") + json.count(b"{") > NESTING:
         brackets = _STRING.sub(b"", json).translate(None, _NOT_BRACKETS)
         if max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > NESTING:

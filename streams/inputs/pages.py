@@ -6,7 +6,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from clickprint.streams.inputs.cache import BoundedCache
-from clickprint.streams.inputs.items import announces_secret, folder_hash, item_hash, may_be_id, query_ids
+from clickprint.streams.inputs.items import announces_secret, may_be_id
 from clickprint.streams.inputs.limits import InvalidRecord
 
 SECTIONS = 4
@@ -15,12 +15,12 @@ _SECTION_CHARS = 80
 _ITEM_SECTIONS = 16
 _NEXT, _REST = "next", "rest"  # Which of the sections that follow are hidden.
 
-# A page, its item, the URL with its ids ("" if it carries a secret), and the folder's half of the item.
-Location = tuple[str, int, str, int]
-# The page so far, its depth, what is hidden next, the URL with its ids, and whether that says more than the page.
-_Walk = tuple[str, int, str, str, bool]
+# A URL up to some section: its page, its depth, what is hidden next, the URL with its ids ("" if it carries a secret),
+# and whether that says more than the page. It is a plain tuple, since one is made for every distinct URL.
+PathState = tuple[str, int, str, str, bool]
 
 _SCHEME = re.compile(r"^(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//")
+_PATH_START = re.compile(r"[/?#]")
 _AUTHORITY = re.compile(r"(?:.*@)?+(?:\[([^\]]+)\]|([^:]+))(?::\d{0,5})?", re.DOTALL)
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
 
@@ -29,9 +29,8 @@ _HOST_SECTION = re.compile(
     r"(?:[a-z0-9_*-]{1,63}+\.)++(?!(?:s?html?|php|aspx?|jsp|cgi|json|xml|txt|csv|pdf|docx?|xlsx?|pptx?|zip|gz|ics|"
     r"exe|png|jpe?g|gif|svg|webp|css|js)$)[a-z]{2,12}"
 )
-_PLAIN_ID = re.compile(
-    r"\d++|[a-z]{1,2}\d{3,}+|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}"
-)  # Not worth caching.
+# The commonest ids, which are kept out of the cache of sections.
+_PLAIN_ID = re.compile(r"\d++|[a-z]{1,2}\d{3,}+|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}")
 # A first section like c375 or cs101, with more path after it, is a part of the site. So few digits single nobody out,
 # unless the letters say that they number people or their affairs.
 _NUMBERED_SECTION = re.compile(
@@ -66,14 +65,27 @@ _BEFORE_SEARCH = re.compile(
 
 
 def to_page(url: str, site: str = "") -> str:
-    """A page is its own page. A URL that is only a path is on `site`. One with no host raises a ValueError.
+    """The page of a URL, or of a page itself. A path alone is on `site`. Raises InvalidRecord if there is no host.
 
     >>> to_page("https://ann:pw@News.Example.com.:8443/Sport/2026/live;jsessionid=1?q=x#top")
     'news.example.com/sport/*/live'
     >>> to_page("bücher.example/reset/opensesame"), to_page("/cart/ann@example.org", "shop.example")
     ('xn--bcher-kva.example/reset/*', 'shop.example/cart/*')
     """
-    return locate(without_fragment(url).partition("?")[0], site)[0]
+    url = without_fragment(url).partition("?")[0].strip()
+    return read_path(site + url if url[:1] == "/" != url[1:2] else url)[0]
+
+
+def host_of(url: str) -> str:
+    """The host of a URL as its page has it, or "" if it has none.
+
+    >>> host_of("https://Shop.example:8443?a=/b"), host_of("/cart")
+    ('shop.example', '')
+    """
+    try:
+        return _hosts[_PATH_START.split(_SCHEME.sub("", url.strip(), 1), 1)[0]]
+    except InvalidRecord:
+        return ""
 
 
 def without_fragment(url: str) -> str:
@@ -90,53 +102,24 @@ def without_fragment(url: str) -> str:
     return f"{path.rstrip('/')}{route}?{query}&{route_query}"
 
 
-def locate(url: str, site: str) -> Location:
-    """The page and the item of a URL that has no query or fragment. One with no host raises an InvalidRecord."""
-    url = url.strip()
-    if url[:1] == "/" != url[1:2]:
-        url = site + url
-    # Where ids make every URL distinct, the folder that holds them is still known.
-    folder, _, last = url.rstrip("/").rpartition("/")
-    if not folder or folder[-1] in "/:":
-        (page, _, _, full, has_id), folder_bits = _walk(url), 0
-    else:
-        walk, folder_bits = _folders[folder]
-        page, _, _, full, has_id = _step(walk, last)
-    if not full:
-        return page, 0, "", 0
-    return page, folder_bits | item_hash(full) if has_id else 0, full, folder_bits
-
-
-def item_with_query(location: Location, query: str) -> int:
-    """The item of a URL, given the location of the part before its query."""
-    _, item, full, folder_bits = location
-    ids = query_ids(query) if full else None
-    if ids is None:
-        return 0
-    return folder_bits | item_hash(f"{full}?{ids}") if ids else item
-
-
-def _folder(url: str) -> tuple[_Walk, int]:
-    walk = _walk(url)
-    return walk, folder_hash(walk[3]) if _step(walk, "*")[4] else 0  # A numbered section is no id once more follows.
-
-
-def _walk(url: str) -> _Walk:
+def read_path(url: str) -> PathState:
+    """The state at the end of a URL that has no query or fragment. Raises InvalidRecord if it has no host."""
     authority, *parts = _SCHEME.sub("", url, 1).split("/")
     host = _hosts[authority]
-    walk: _Walk = host, 0, "", host, False
+    state: PathState = host, 0, "", host, False
     for part in parts:
-        walk = _step(walk, part)
-        if walk[1] == _ITEM_SECTIONS:
+        state = add_section(state, part)
+        if state[1] == _ITEM_SECTIONS:
             break
-    return walk
+    return state
 
 
-def _step(walk: _Walk, part: str) -> _Walk:
-    page, depth, hiding, full, has_id = walk
+def add_section(state: PathState, part: str) -> PathState:
+    """The state after one more section of the path."""
+    page, depth, hiding, full, has_id = state
     shown, kept, hides = ("/*", "/" + part, "") if _PLAIN_ID.fullmatch(part) else _sections[part]
     if not shown or depth == _ITEM_SECTIONS:
-        return walk
+        return state
     if depth == 1 and has_id and _NUMBERED_SECTION.fullmatch(first := full.partition("/")[2]):
         page, has_id = page[:-1] + first, False
     if depth >= SECTIONS:
@@ -154,7 +137,8 @@ def _host(authority: str) -> str:
         else:
             address, name = authority, None
         if address is not None:
-            return f"[{IPv6Address(address.partition('%')[0]).compressed}]"
+            parsed = IPv6Address(address.partition("%")[0])
+            return str(parsed.ipv4_mapped or f"[{parsed}]")
         name = unquote(name or "")[:255]  # If that cuts it, it is too long.
         host = (name.lower() if name.isascii() else _punycode(name)).removesuffix(".")
         if len(host) <= 253 and _HOST.fullmatch(host) and host.strip("-_"):
@@ -208,5 +192,4 @@ def _mixes_case(part: str) -> bool:
 
 
 _hosts = BoundedCache(_host)
-_folders = BoundedCache(_folder)
 _sections = BoundedCache(_section)

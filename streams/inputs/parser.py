@@ -16,7 +16,8 @@ from clickprint.streams.inputs.events import DecodedRecord, Event, Nothing, loca
 from clickprint.streams.inputs.formats.format import Context, plain
 from clickprint.streams.inputs.formats.paths import FieldFinder
 from clickprint.streams.inputs.formats.registry import choose_format
-from clickprint.streams.inputs.limits import IP_CHARS, USER_AGENT_CHARS, InvalidRecord, too_long
+from clickprint.streams.inputs.item_key import key_check, key_difference
+from clickprint.streams.inputs.limits import USER_AGENT_CHARS, InvalidRecord, too_long
 from clickprint.streams.inputs.options import InputOptions
 from clickprint.streams.inputs.rejects.excerpts import Excerpts
 from clickprint.streams.inputs.rejects.hints import hint
@@ -46,7 +47,7 @@ class Parser:
     """
 
     def __init__(self, options: InputOptions, tagger: Tagger) -> None:
-        self.options = options
+        self.options, self.key_check = options, key_check(options.item_key)
         self.format = format = choose_format(options.format, options.field_map, options.log_format)
         self._finder = FieldFinder(format.alternatives())
         self._values = Values(options, format.requests)
@@ -70,9 +71,9 @@ class Parser:
     def body(self, data: bytes, now: int, format: str | None = None) -> Parsed:
         """An HTTP body: one JSON object, an array, or lines. An unknown `format` raises a ClickprintError."""
         if len(data) > limits.BODY_BYTES:
-            return self._rejected_whole(too_long("body", limits.BODY_BYTES, "bytes"))
+            return _rejected_body(too_long("body", limits.BODY_BYTES, "bytes"))
         if max(data.count(b"\n"), data.count(b"\r")) > limits.BODY_LINES:
-            return self._rejected_whole(too_long("body", limits.BODY_LINES, "lines"))
+            return _rejected_body(too_long("body", limits.BODY_LINES, "lines"))
         parser = self if format is None or format == self.options.format else self._for_format[format]
         whole = Parsed()
         for parsed in parser.stream(chunked(data), "http", repeat(now)):
@@ -81,7 +82,7 @@ class Parser:
             whole.skipped += parsed.skipped
             if len(whole.rejected) > limits.BODY_REJECTS:
                 detail = f"The body has over {limits.BODY_REJECTS:,} bad records. The first: {whole.rejected[0].detail}"
-                return self._rejected_whole(InvalidRecord("too_large", detail))
+                return _rejected_body(InvalidRecord("too_large", detail))
         return whole
 
     def stream(self, chunks: Iterable[bytes], source: str, clock: Iterator[int]) -> Iterator[Parsed]:
@@ -124,6 +125,7 @@ class Parser:
         """The hottest loop of the product: all that can be is looked up in a cache."""
         pages, users, clients, tags = self._values.pages, self._values.users, self._values.clients, self._values.tags
         with_query, read_time, accept = self._values.with_query, self._times.read, parsed.pageviews.append
+        addresses, our_key = self._values.addresses, self.key_check
         invalid: list[tuple[InvalidRecord, int]] = []
         stamp: object = invalid  # Equal to no timestamp.
         time = 0
@@ -137,6 +139,8 @@ class Parser:
                     parsed.skipped += 1
                 continue
             try:
+                if event.sent == 1 and event.key_check != our_key:
+                    raise _wrong_key(event.key_check, our_key)
                 if event.timestamp != stamp:
                     time = read_time(event.timestamp)
                     stamp = event.timestamp
@@ -162,10 +166,10 @@ class Parser:
                         offset,
                         tags(event.tags) if event.tags else (),
                         None if event.id is None else name(event.id),
-                        event.ip[:IP_CHARS].strip() or None if event.ip else None,
+                        addresses[event.ip] if event.ip else None,
                         event.user_agent[:USER_AGENT_CHARS].strip() or None if event.user_agent else None,
                         0,
-                        event.clickprint_item or location[1],
+                        location[1] if event.item is None else event.item,
                     )
                 )
             except InvalidRecord as error:
@@ -199,6 +203,11 @@ class Parser:
             rejected.append(Rejected(error.reason, detail, source, offset, excerpt))
         return rejected
 
-    @staticmethod
-    def _rejected_whole(error: InvalidRecord) -> Parsed:
-        return Parsed(rejected=[Rejected(error.reason, error.detail, "http", 1, "")])
+
+def _rejected_body(error: InvalidRecord) -> Parsed:
+    return Parsed(rejected=[Rejected(error.reason, error.detail, "http", 1, "")])
+
+
+def _wrong_key(theirs: str, ours: str) -> InvalidRecord:
+    detail = f"`send` wrote the record {key_difference(theirs, ours)}: give both the same key, and send it again."
+    return InvalidRecord("wrong_key", detail)

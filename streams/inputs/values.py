@@ -6,11 +6,13 @@ from fnmatch import translate
 from unicodedata import normalize
 
 from clickprint.models.errors import ClickprintError
+from clickprint.streams.inputs.addresses import normal_address
 from clickprint.streams.inputs.cache import BoundedCache
 from clickprint.streams.inputs.events import Name
-from clickprint.streams.inputs.limits import NAME_CHARS, TAG_CHARS, TAGS, URL_CHARS, InvalidRecord, too_long
+from clickprint.streams.inputs.limits import IP_CHARS, NAME_CHARS, TAG_CHARS, TAGS, URL_CHARS, InvalidRecord, too_long
+from clickprint.streams.inputs.locator import Location, Locator
 from clickprint.streams.inputs.options import InputOptions
-from clickprint.streams.inputs.pages import Location, item_with_query, locate, to_page, without_fragment
+from clickprint.streams.inputs.pages import to_page, without_fragment
 
 IGNORED = ""  # In place of a user: skip the event.
 
@@ -28,22 +30,23 @@ _REQUESTED_ASSETS = (*_PLAIN_ASSETS, ".js", ".mjs", ".wasm", ".swf", ".webmanife
 
 
 class Values:
-    """`pages`, `users` and `clients` are caches that raise InvalidRecord for a bad value.
+    """`pages`, `users`, `clients` and `addresses` are caches that raise InvalidRecord for a bad value.
 
     `pages` takes a URL with no query, and gives None for one that is skipped. For any other URL, call `with_query`.
     """
 
     def __init__(self, options: InputOptions, requests: bool) -> None:
         self._assets = _REQUESTED_ASSETS if requests else _PLAIN_ASSETS
-        self._site = _option_host("--site", options.site)
+        self._locator = Locator(_option_host("--site", options.site), options.item_key)
         hosts = [host.lower() if "*" in host else _option_host("--ignore-hosts", host) for host in options.ignore_hosts]
         self._ignores_host = _matcher([*hosts, *("*." + host for host in hosts)])
-        self._folds = options.fold_users or bool(options.fold_domains)
-        self._domains = {domain.lower() for domain in options.fold_domains}
-        self._ignores_user = _matcher(self._fold(_tidy(user)).lower() for user in options.ignore_users)
+        self._options = options
+        ignored = (normal_address(folded(_tidy(user), options)) for user in options.ignore_users)
+        self._ignores_user = _matcher(map(str.lower, ignored))
         self.pages = BoundedCache(self._page, 1 << 16)
         self.users = BoundedCache(self._user, 1 << 17)
-        self.clients = BoundedCache(name, 1 << 17)
+        self.clients = BoundedCache(_client, 1 << 17)
+        self.addresses = BoundedCache(_address, 1 << 17)
         self._tags = BoundedCache(_tag)
 
     def tags(self, given: tuple[str | int, ...] | str) -> tuple[str, ...]:
@@ -58,14 +61,14 @@ class Values:
             raise too_long("URL", URL_CHARS)
         path, _, query = (without_fragment(url) if "#" in url else url).partition("?")
         location = self.pages[path]
-        return (location[0], item_with_query(location, query), "", 0) if location and query else location
+        return self._locator.with_query(location, query) if location and query else location
 
     def _page(self, url: str | None) -> Location | None:
         if url is None or url.strip() in _ABSENT:
-            raise no_url()
+            raise InvalidRecord("no_url", "The record has no URL or host: name its field with --field-map url=FIELD.")
         if "#" in url or len(url) > URL_CHARS:
             return self.with_query(url)
-        location = locate(url, self._site)
+        location = self._locator.locate(url)
         if "/" in location[0] and url.partition(";")[0].rstrip().lower().endswith(self._assets):  # noqa: SIM102
             if not _WIKI_ARTICLE.search(url):
                 return None
@@ -75,22 +78,29 @@ class Values:
         user = name(given)
         if user is None:
             return None
-        user = self._fold(user)
+        user = normal_address(folded(user, self._options))
         return IGNORED if self._ignores_user and self._ignores_user(user.lower()) else user
 
-    def _fold(self, user: str) -> str:
-        if not self._folds:
-            return user
-        user = user.lower()
-        if found := _ACCOUNT.fullmatch(user):
-            before, account, after = found.groups()
-            if (not self._domains or (before or after) in self._domains) and account.strip() not in _ABSENT:
-                return account.strip()
+
+def folded(user: str, options: InputOptions) -> str:
+    r"""A user's name as --fold-users and --fold-domains have it.
+
+    >>> [folded(user, InputOptions(fold_domains=("corp",))) for user in (r"CORP\U18", "Ann@a.example")]
+    ['u18', 'ann@a.example']
+    """
+    if not (options.fold_users or options.fold_domains):
         return user
+    user = user.lower()
+    if found := _ACCOUNT.fullmatch(user):
+        before, account, after = found.groups()
+        drops_domain = not options.fold_domains or (before or after) in map(str.lower, options.fold_domains)
+        if drops_domain and account.strip() not in _ABSENT:
+            return account.strip()
+    return user
 
 
 def name(given: Name) -> str | None:
-    """A user, a client or an id as text.
+    """A user, a client or an id as text, or None if it stands for none. Raises InvalidRecord for a bad one.
 
     >>> name(17), name("17.0"), name(" Zoe\u0308 "), name("-")
     ('17', '17', 'Zoë', None)
@@ -114,12 +124,18 @@ def name(given: Name) -> str | None:
     return None if given in _ABSENT else given
 
 
+def _client(given: Name) -> str | None:
+    client = name(given)
+    return client and normal_address(client)
+
+
+def _address(given: str) -> str | None:
+    address = given[:IP_CHARS].strip()
+    return None if address in _ABSENT else normal_address(address)
+
+
 def _rounded() -> InvalidRecord:
     return InvalidRecord("bad_identity", "A user, client or id is a fraction or a rounded number: save it as text.")
-
-
-def no_url() -> InvalidRecord:
-    return InvalidRecord("no_url", "The record has no URL or host: name its field with --field-map url=FIELD.")
 
 
 def _tag(given: str | int) -> str:

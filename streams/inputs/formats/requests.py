@@ -9,6 +9,7 @@ from clickprint.streams.inputs.events import Event, Nothing, is_placeholder
 from clickprint.streams.inputs.formats.format import Context, Fields, plain
 
 _DENIED_STATUSES = frozenset({"401", "403", "407"})
+_REDIRECTS = frozenset({"301", "302", "303", "307", "308"})
 _NOT_BROWSING = frozenset({"HEAD", "OPTIONS"})
 _ASSET_TYPES = (
     *("image/", "font/", "audio/", "video/", "text/css", "text/javascript"),
@@ -32,11 +33,11 @@ def request(fields: Fields, context: Context, long: int = 60 * SECOND) -> Event 
 
     A request is logged when it ends. One whose `elapsed` time is `long`, as a tunnel's is, is dated at its start.
     """
-    url = fields.get("url")
+    url, status = fields.get("url"), str(fields.get("status"))
     if type(url) is str and " " in url and (line := _REQUEST_LINE.fullmatch(url)):
         fields["method"], fields["url"] = line.groups()
     if (
-        str(fields.get("status")) in _DENIED_STATUSES
+        status in _DENIED_STATUSES
         or ("method" in fields and str(fields["method"]).upper() in _NOT_BROWSING)
         or ("content_type" in fields and _is_asset[str(fields["content_type"])])
         or ("action" in fields and _denies[str(fields["action"])])
@@ -49,6 +50,8 @@ def request(fields: Fields, context: Context, long: int = 60 * SECOND) -> Event 
     if "forwarded" in fields:
         _name_visitor(fields, context)
     event = plain(fields, context)
+    if status in _REDIRECTS:  # It showed nothing, and its URL may be a link's code. The next request has the item.
+        event.item = 0
     if type(event.client) is str and "," in event.client:  # A forwarded-for header, mapped as the client.
         event.client = context.proxies.visitor(event.client) or event.client
     if event.ip and "," in event.ip:
@@ -93,7 +96,7 @@ def squid(fields: Fields, context: Context) -> Event | Nothing:
     return request(fields, context, long=SECOND)
 
 
-def mixed(fields: Fields, context: Context) -> Event | Nothing:
+def _mixed(fields: Fields, context: Context) -> Event | Nothing:
     """A log that holds other events too: those with a time but no URL or host."""
     if "timestamp" in fields and _LOCATION.isdisjoint(fields):
         return Nothing.SKIPPED
@@ -104,7 +107,7 @@ def zeek(fields: Fields, context: Context) -> Event | Nothing:
     """A request with no Host header is on the server's address. TLS with no server name is skipped."""
     if "url" in fields:
         fields.setdefault("host", fields.get("server"))
-    return mixed(fields, context) if "client" in fields else request(fields, context)
+    return _mixed(fields, context) if "client" in fields else request(fields, context)
 
 
 def ecs(fields: Fields, context: Context) -> Event | Nothing:
@@ -124,7 +127,7 @@ def ecs(fields: Fields, context: Context) -> Event | Nothing:
     if "result" in fields and type(nanoseconds := fields.get("duration")) is int:  # Squid's.
         fields["elapsed"] = nanoseconds // 1_000_000
         return squid(fields, context)
-    return mixed(fields, context)
+    return _mixed(fields, context)
 
 
 def w3c(fields: Fields, context: Context) -> Event | Nothing:
@@ -150,7 +153,7 @@ def zscaler(fields: Fields, context: Context) -> Event | Nothing:
         fields["user"] = None if user == fields.get("location") else unquote(user, errors="strict")
     if type(agent := fields.get("user_agent")) is str:
         fields["user_agent"] = unquote(agent)
-    return mixed(fields, context)
+    return _mixed(fields, context)
 
 
 def palo_alto(fields: Fields, context: Context) -> Event | Nothing:
@@ -166,4 +169,4 @@ def cloudflare(fields: Fields, context: Context) -> Event | Nothing:
         del fields["user"]
     if is_placeholder(fields.get("client")):
         fields["client"] = fields.get("ip")
-    return mixed(fields, context)
+    return _mixed(fields, context)

@@ -12,7 +12,7 @@ import msgspec
 from clickprint.streams.inputs.events import Event, Nothing, is_placeholder, located
 from clickprint.streams.inputs.formats.format import Context, Fields, plain
 from clickprint.streams.inputs.limits import TAG_CHARS
-from clickprint.streams.inputs.pages import to_page
+from clickprint.streams.inputs.pages import host_of
 
 # Events that a timer, the system or a consent banner causes, by their names in lower case with underscores.
 _NOT_BROWSING = re.compile(
@@ -38,7 +38,7 @@ def segment(fields: Fields, context: Context) -> Event | Nothing:
     seen_at, given = fields.get("context_url"), fields.get("url")
     if kind == "page" and type(given) is str and type(seen_at) is str:
         if seen_at.startswith(given) or given[0] == "/":  # The canonical URL lacks the route, and a path the host.
-            given = seen_at if given[0] != "/" else _host(seen_at) + given
+            given = seen_at if given[0] != "/" else host_of(seen_at) + given
     elif kind != "page":
         given = seen_at or given  # An action's own `url` is that of a link or a product.
     fields["url"] = given or seen_at or fields.get("path")
@@ -105,13 +105,6 @@ def _event(fields: Fields, context: Context, kind: str | None, name: object) -> 
     if not event.tags and isinstance(category := get("category"), str):
         event.tags = (category[:TAG_CHARS],)
     if kind:
-        host = _host(located(event.url, event.host) or "")
+        host = host_of(located(event.url, event.host) or "")
         event.url = f"{host}/{kind}/{_NOT_IN_NAME.sub('-', str(name or '').strip())}/"
     return event
-
-
-def _host(url: str) -> str:
-    try:
-        return to_page(url).partition("/")[0]
-    except ValueError:
-        return ""

@@ -59,7 +59,7 @@ _LIST = r"[^\s,\"]*+(?:(?:, ?| : )[^\s,\"]++)*+"
 _PATTERNS = {
     "time_local": r"\d\d/\w{3}/\d{4}:[\d:]{8} [+-]\d{4}",
     "time_iso8601": r"[\d-]{10}T[\d:]{8}(?:Z|[+-]\d\d:\d\d)",
-    "remote_addr": r"[\w.:%-]{1,255}",
+    "remote_addr": r"[\w.:%\[\]-]{1,255}",
     "scheme": r"[a-z]*+",
     "is_args": r"\??",
 }

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from clickprint.streams.inputs.addresses import Proxies, parse_address, without_port
+from clickprint.streams.inputs.addresses import Proxies, normal_address, parse_address
 from clickprint.streams.inputs.formats.format import Context, Fields
 from clickprint.streams.inputs.limits import InvalidRecord
 
@@ -19,7 +19,8 @@ _AFTER_TIME = re.compile(
     rf'{_REQUEST}" (?P<status>\d{{3}}|-) \S++(?: "{QUOTED}" "(?P<user_agent>{QUOTED})")?(?P<forwarded>.++)?'
 )
 # A host, then forwarded-for lists or addresses, then the ident and the user.
-_HOP = r"(?:[\d.]{7,15}+(?::\d++)?|[\da-fA-F]*+:[\da-fA-F]*+:[\da-fA-F:.]*+|\[[\da-fA-F:.]++\](?::\d++)?|unknown|unix:)"
+_IPV6 = r"[\da-fA-F]*+:[\da-fA-F]*+:[\da-fA-F:.]*+(?:%[\w.-]++)?"
+_HOP = rf"(?:[\d.]{{7,15}}+(?::\d++)?|{_IPV6}|\[{_IPV6}\](?::\d++)?|unknown|unix:)"
 _HOPS = rf"{_HOP}(?:,[ ]?{_HOP})*+"
 _BEFORE_TIME = re.compile(
     rf"""\s*+(?:(?!{_HOPS}\ )(?P<host>[\w.-]++(?::\d++)?)\ (?={_HOP}|["(])
@@ -29,6 +30,7 @@ _BEFORE_TIME = re.compile(
     \ (?P<ident>[^\s\[]++)\ (?P<user>[^\[]++)""",
     re.VERBOSE,
 )
+_UNSET = ("-", "_")  # nginx's default host is _.
 _FORWARDED = re.compile(rf'"({_HOPS})"')
 _UPSTREAM = re.compile(r"(?:10|127|172|192\.168)\.[\d.]++:\d++")
 _NAME_WITH_SPACES = re.compile(r"(?:[^\W\d][^\W\d_]*+(?:[\\'’-][^\W\d]++)*+[.,]?(?: |$))++|.*\bCN=.*")
@@ -81,7 +83,7 @@ def _who(start: str, proxies: Proxies) -> Fields:
     if not found or (" " in found["user"] and found["ident"] != "-"):
         raise _extra_fields()
     lists = [hops for name in ("first", "second") if (hops := (found[name] or "-").strip('"()')) != "-"]
-    clients = {proxies.visitor(hops) if "," in hops else without_port(hops) for hops in lists} - {None}
+    clients = {proxies.visitor(hops) if "," in hops else normal_address(hops) for hops in lists} - {None}
     if len(clients) > 1:  # The balancer's address and the forwarded ones, in either order.
         clients = {client for client in clients if client and not proxies.is_own(client)}
         if len(clients) != 1:
@@ -94,9 +96,7 @@ def _who(start: str, proxies: Proxies) -> Fields:
     fields = {"host": found["host"] or found["host_and_port"], "client": client, "ip": client}
     if found["user"] not in ("-", '""'):
         fields["user"] = _checked_user(unescaped("user", found["user"]))
-    return {
-        name: value for name, value in fields.items() if value and value not in ("-", "_")
-    }  # nginx's default host is _.
+    return {name: value for name, value in fields.items() if value and value not in _UNSET}
 
 
 def _checked_user(user: str) -> str:
@@ -131,7 +131,7 @@ def load_balancer(line: str, context: Context) -> Fields:
     """A line of an Application or a Classic Load Balancer. The former also says when the request began."""
     fields = _groups(_LOAD_BALANCER, line, "the format of an Application or Classic Load Balancer")
     fields["timestamp"] = fields.pop("started", fields["timestamp"])
-    fields["client"] = fields["ip"] = fields["client"].strip("[]")
+    fields["ip"] = fields["client"]
     if fields.get("url", "").endswith("-") and "user_agent" not in fields:  # It could not be parsed.
         del fields["url"]
     return fields

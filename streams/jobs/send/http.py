@@ -13,6 +13,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Pageview
 from clickprint.streams.cli.client import authorization, service_url
 from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.item_key import key_check
 from clickprint.streams.inputs.limits import MIB
 from clickprint.streams.jobs.send.sender import encoded
 
@@ -40,6 +41,7 @@ class ToService:
 
     def __init__(self, settings: Settings, note: Callable[[str], object]) -> None:
         self.skipped = self.rejected = 0
+        self._key_check = key_check(settings.item_key)
         self._reasons: set[str] = set()
         self._url, self._note = service_url(settings, "/v1/pageviews"), note
         self._name = f"The service at {self._url.origin()}"
@@ -59,11 +61,14 @@ class ToService:
             await asyncio.sleep(0.2)  # The service may be starting.
 
     async def write(self, pageviews: list[Pageview]) -> None:
-        for body in _bodies(encoded(pageviews)):
+        """Return once the service has stored them. Raises ClickprintError if it will not."""
+        for body in _bodies(encoded(pageviews, self._key_check)):
             answer = await self._delivered(body)
             self.skipped += answer.skipped
             self.rejected += answer.rejected
             for cause in answer.causes:
+                if cause.reason == "wrong_key":  # It would reject all the rest too.
+                    raise ClickprintError(f"{self._name} takes nothing. {cause.detail}")
                 if cause.reason not in self._reasons:
                     self._note(f"The service rejects pageviews as {cause.reason}. {cause.detail}")
                     self._reasons.add(cause.reason)

@@ -9,6 +9,7 @@ from aiokafka.partitioner import murmur2
 from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Pageview
 from clickprint.streams.inputs.cache import BoundedCache
+from clickprint.streams.inputs.item_key import key_check
 from clickprint.streams.jobs.send.sender import encoded
 from clickprint.streams.kafka.clients import REQUEST_SECONDS, explained
 from clickprint.streams.kafka.producer import Producer
@@ -34,11 +35,11 @@ class ToKafka(Producer):
 
     async def write(self, pageviews: list[Pageview]) -> None:
         """All partitions move in step, so that none falls behind the others in event time."""
-        lanes: defaultdict[int, list[Record]] = defaultdict(list)
-        for pageview, value in zip(pageviews, encoded(pageviews), strict=True):
+        by_partition: defaultdict[int, list[Record]] = defaultdict(list)
+        for pageview, value in zip(pageviews, encoded(pageviews, key_check(self._settings.item_key)), strict=True):
             key = pageview.user or pageview.client or ""
-            lanes[self._partitions[key]].append(Record(key, value))
-        sends = [self.send(self._settings.topic, lane, records) for lane, records in lanes.items()]
+            by_partition[self._partitions[key]].append(Record(key, value))
+        sends = [self.send(self._settings.topic, partition, records) for partition, records in by_partition.items()]
         with explained(self._settings):
             for outcome in await asyncio.gather(*sends, return_exceptions=True):
                 if isinstance(outcome, TimeoutError):

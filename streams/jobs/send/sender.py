@@ -1,4 +1,4 @@
-"""Sending log files or syslog messages, as the contract's JSON, to Kafka or to a running service."""
+"""Sending log files or syslog messages, as pageviews in JSON, to Kafka or to a running service."""
 
 import asyncio
 import signal
@@ -34,6 +34,7 @@ class _Sent(Struct, tag_field="clickprint", tag=1, omit_defaults=True, gc=False)
     ip: str | None = None
     user_agent: str | None = None
     clickprint_item: int = 0
+    clickprint_key: str = ""
 
 
 class Destination(Protocol):
@@ -50,21 +51,23 @@ class Destination(Protocol):
     async def close(self) -> None: ...
 
 
-def encoded(pageviews: Iterable[Pageview]) -> list[bytes]:
-    """A page ends in a slash, so that it is never taken for a static asset.
+def encoded(pageviews: Iterable[Pageview], key: str = "") -> list[bytes]:
+    """Each pageview as JSON. `key` is the `key_check` of the key that hashed their items, and not the key itself.
+
+    A page ends in a slash, so that it is never taken for a static asset.
 
     >>> encoded([Pageview(1_772_442_900_500_000, "example.com/a", "u17")])
     [b'{"clickprint":1,"timestamp":1772442900.5,"url":"example.com/a/","user":"u17"}']
     """
     encode = msgspec.json.Encoder().encode
     return [
-        encode(_Sent(p.time / SECOND, p.page + "/", p.user, p.client, p.tags, p.id, p.ip, p.user_agent, p.item))
+        encode(_Sent(p.time / SECOND, p.page + "/", p.user, p.client, p.tags, p.id, p.ip, p.user_agent, p.item, key))
         for p in pageviews
     ]
 
 
 class Sending:
-    """`rejects` gets each rejected record, and `note` the first of each reason while input is being followed."""
+    """One run of `send`. `rejects` gets each rejected record, and `note` the first of each reason in live input."""
 
     def __init__(
         self, parser: Parser, stats: InputStats, note: Callable[[str], object], rejects: IO[bytes] | None
@@ -73,7 +76,7 @@ class Sending:
         self._parser, self._stats, self._note, self._rejects = parser, stats, note, rejects
 
     def run(self, files: Sequence[str], destination: Destination, follow: bool) -> None:
-        """Files go in time order, since the service closes sessions by it. What is followed goes as it comes."""
+        """Send files in time order, since the service closes sessions by it, or with `follow` as they are read."""
         follow = follow or STDIN in files
         blocks = read_files(files, self._parser, _NEVER, progress=True)
         batches = filter(None, (self._counted(parsed, follow) for parsed in blocks))

@@ -43,7 +43,9 @@ def test_a_bad_value_names_its_flag(bad):
 
 
 def test_no_secret_is_in_a_repr():
-    secrets = dict.fromkeys(("redis", "token", "kafka_password", "webhook", "webhook_secret", "to"), "s3cret")
+    secrets = dict.fromkeys(
+        ("redis", "token", "kafka_password", "webhook", "webhook_secret", "to", "item_key"), "s3cret"
+    )
     assert "s3cret" not in repr(Settings(**secrets))
 
 
