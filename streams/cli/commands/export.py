@@ -18,7 +18,7 @@ def export(user: str, settings: Settings) -> None:
     the scope admin.
     """
     if settings.to:
-        from clickprint.streams.cli.client import ask_service
+        from clickprint.streams.jobs.client import ask_service
 
         exported = ask_service(settings, "GET", "/v1/users/-/export", {"user": user})
     elif settings.state or settings.redis:

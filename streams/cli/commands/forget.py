@@ -16,7 +16,7 @@ def forget(user: str, settings: Settings) -> None:
     files in a replay's --out.
     """
     if settings.to:
-        from clickprint.streams.cli.client import ask_service
+        from clickprint.streams.jobs.client import ask_service
 
         known = ask_service(settings, "DELETE", "/v1/users/-", {"user": user})["erased"]
     else:

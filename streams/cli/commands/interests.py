@@ -86,7 +86,7 @@ def interests(
 
 
 def _ask(settings: Settings, user: str | None, clusters: int) -> dict[str, Any]:
-    from clickprint.streams.cli.client import ask_service
+    from clickprint.streams.jobs.client import ask_service
 
     if settings.tags or settings.name_sensitive:
         raise ClickprintError("With --to, the service's own --tags and --name-sensitive apply. Leave them out here.")

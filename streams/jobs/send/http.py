@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Pageview
-from clickprint.streams.cli.client import authorization, service_url
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.inputs.item_key import key_check
 from clickprint.streams.inputs.limits import MIB
+from clickprint.streams.jobs.client import authorization, service_url
 from clickprint.streams.jobs.send.sender import encoded
 
 PATIENCE_SECONDS = 600
@@ -48,7 +48,7 @@ class ToService:
         self._headers = {"Content-Type": "application/x-ndjson", **authorization(settings)}
 
     async def open(self) -> None:
-        """A wrong address shows now, and not after all the input has been read."""
+        """Raises ClickprintError if the service cannot be reached, so that this shows before any input is read."""
         started = monotonic()
         while True:
             try:
