@@ -45,12 +45,12 @@ class Detector:
     def open(cls, folder: StrPath, **settings: Unpack[Keywords]) -> Self:
         """Go on from a state folder that `save`, `replay --state` or `serve --state` wrote. Only `save` changes it.
 
-        `timezone`, `method` and how names are folded default to the folder's. Raises ClickprintError if they differ,
-        or if it has no state.
+        `timezone`, `method` and how names are folded default to the folder's. Raises ClickprintError if they or
+        `item_key` differ, or if it has no state.
         """
         detector, path = cls.__new__(cls), Path(folder)
-        given = settings_from({**stored_settings(path), **settings})
-        detector._start(with_stored_folding(replace(given, state=path)))
+        given = {name: value for name, value in settings.items() if value is not None}
+        detector._start(with_stored_folding(replace(settings_from(stored_settings(path) | given), state=path)))
         return detector
 
     @collecting_rarely()

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import click
 
 from clickprint.models.errors import ClickprintError
-from clickprint.streams.config.flags import Listed
+from clickprint.streams.config.flags import Listed, split_list
 from clickprint.streams.config.settings import Settings
 
 _GROUPS = {"input", "tags", "sessions", "judging", "alerts"}
@@ -73,9 +73,7 @@ def _parse(setting: "Field[Any]", value: object) -> Any:
         if setting.default != ():
             return kind(_as_text(value))
         texts = _as_texts(value)
-        if isinstance(kind, Listed):
-            texts = [part.strip() for text in texts for part in text.split(",") if part.strip()]
-        return tuple(map(kind, texts))
+        return split_list(texts) if isinstance(kind, Listed) else tuple(map(kind, texts))
     except click.BadParameter as error:
         raise ClickprintError(f"Invalid value for {setting.name}: {error.message}") from None
 

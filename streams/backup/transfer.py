@@ -63,7 +63,7 @@ def restore(settings: Settings, path: Path) -> Summary:
     """
     with read_backup(path) as (header, rows):
         entries = Counter[str]()
-        for _ in _counted(rows, entries):
+        for _ in _counted(rows, entries):  # Any damage shows now, before anything is written.
             pass
     old = decode_layout(header.layout, str(path))
     partitions = _partitions(settings, old)

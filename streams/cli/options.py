@@ -8,10 +8,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from clickprint.streams.config.flags import Duration, Listed, show_duration
+from clickprint.streams.config.flags import Duration, Listed, show_duration, split_list
 from clickprint.streams.config.settings import Settings
 
-_RIVALS = ("state", "redis", "to"), ("kafka", "to")  # A flag for one sets aside the variables of the others.
+# Settings that exclude each other. Where one is given as a flag, the variables of the others are ignored.
+_EXCLUSIVE = ("state", "redis", "to"), ("kafka", "to")
 
 
 def options(*wanted: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -23,9 +24,9 @@ def options(*wanted: str) -> Callable[[Callable[..., None]], Callable[..., None]
         def run(**arguments: Any) -> None:
             values = {one.name: arguments.pop(one.name) for one in chosen}
             source = click.get_current_context().get_parameter_source
-            for rivals in _RIVALS:
-                if flagged := [name for name in rivals if source(name) is ParameterSource.COMMANDLINE]:
-                    values |= {name: None for name in rivals if name not in flagged}
+            for group in _EXCLUSIVE:
+                if flagged := [name for name in group if source(name) is ParameterSource.COMMANDLINE]:
+                    values |= {name: None for name in group if name not in flagged}
             command(settings=Settings(**values), **arguments)
 
         for one in reversed(chosen):
@@ -45,11 +46,7 @@ def _option(setting: "Field[Any]") -> Callable[[Callable[..., None]], Callable[.
         show_default=bool(default),
         is_flag=kind is bool,
         multiple=default == (),
-        callback=_split if isinstance(kind, Listed) else None,
+        callback=(lambda context, option, texts: split_list(texts)) if isinstance(kind, Listed) else None,
         help=setting.metadata["help"],
         metavar=setting.metadata["metavar"],
     )
-
-
-def _split(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())

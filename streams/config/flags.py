@@ -1,6 +1,7 @@
 """How the text of a flag or variable becomes a value."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ _UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND}
 
 
 def parse_duration(text: str) -> int:
-    """Seconds, or numbers with the units d, h, m and s, as microseconds.
+    """Seconds, or numbers with the units d, h, m and s, as microseconds. Raises ValueError for any other text.
 
     >>> parse_duration("1h30m") == parse_duration("5400")
     True
@@ -77,3 +78,12 @@ class Listed(click.types.StringParamType):
     """One of several values. A variable separates them by commas, so that a value may hold a space."""
 
     envvar_list_splitter = ","
+
+
+def split_list(texts: Iterable[str]) -> tuple[str, ...]:
+    """The values of a `Listed` setting, from each time that it was given.
+
+    >>> split_list(["Ann Lee, bob,", "cy"])
+    ('Ann Lee', 'bob', 'cy')
+    """
+    return tuple(part.strip() for text in texts for part in text.split(",") if part.strip())

@@ -11,13 +11,8 @@ from clickprint.streams.config.setting import COUNT, FILE, setting
 
 DEFAULT_PARTITIONS = 8
 MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM")
-COMPRESSIONS = (
-    "none",
-    "gzip",
-    "snappy",
-    "lz4",
-    "zstd",
-)  # The default is snappy: aiokafka runs lz4 at its slowest level.
+# The default is snappy, since aiokafka runs lz4 at its slowest level.
+COMPRESSIONS = ("none", "gzip", "snappy", "lz4", "zstd")
 
 
 # fmt: off

@@ -10,7 +10,7 @@ _KEY_CHARS = 256
 
 
 class BoundedCache(dict[Key, Value]):
-    """It starts afresh when it is full, and keeps no long text as a key.
+    """`cache[key]` is `compute(key)`. It is emptied when it is full, and keeps no long text as a key.
 
     >>> doubles = BoundedCache(lambda n: 2 * n, size=2)
     >>> doubles[1], doubles[2], doubles[3], len(doubles)

@@ -28,13 +28,17 @@ from clickprint.streams.inputs.syntax.tables import SEPARATORS, OpenQuote, Table
 _TITLE_LINES = 20
 _BLANK = re.compile(r"""[\s,;|"]*+|```\w*+|sep=.""")
 _FIELDS_DIRECTIVE = re.compile(r"#fields(?::\s*+|\t)(.++)", re.IGNORECASE)  # Of W3C and Zeek logs.
+_BRACE = ord("{")
 _NO_ROW = frozenset(b"{<#")  # How JSON, syslog and comments start.
 _PAGEVIEW = msgspec.json.Decoder(Event).decode
 _FAULTS = (ValueError, msgspec.MsgspecError, RecursionError)
 
 
 class RecordDecoder:
-    """A `document` is a file or a body. Elsewhere each record stands for an event, so a blank one is a fault."""
+    """Decodes one source. It raises nothing: a bad record becomes an InvalidRecord.
+
+    A `document` is a file or a body. Elsewhere each record stands for an event, so a blank one is a fault.
+    """
 
     def __init__(
         self, options: InputOptions, format: Format, context: Context, finder: FieldFinder, document: bool
@@ -70,16 +74,16 @@ class RecordDecoder:
             lines, numbers = block or ([], [])
             if held[0]:
                 lines, numbers = held[0] + lines, [*held[1], *numbers]
-            decoded = self._read_lines(lines, is_all=block is None)
+            decoded = self._read_lines(lines, at_end=block is None)
             held = lines[len(decoded) :], numbers[len(decoded) :]
             if decoded:
                 if first and self.table:
-                    _excuse_title(decoded, lines)
+                    _skip_title(decoded, lines)
                 first = False
                 yield (lines, numbers), decoded
 
-    def _read_lines(self, lines: list[bytes], is_all: bool) -> list[DecodedRecord]:
-        """It stops at a row that goes on past the last line, unless that `is_all` there is."""
+    def _read_lines(self, lines: list[bytes], at_end: bool) -> list[DecodedRecord]:
+        """What each line holds. Unless the source is `at_end`, it stops before a row that goes on past them."""
         if lines and lines[0].startswith(b"{") and not self.table:
             return list(self.read(lines))
         if b'"' not in b"".join(lines):
@@ -91,7 +95,7 @@ class RecordDecoder:
             if type(record) is OpenQuote:
                 at = len(decoded)
                 count = record.row_lines(lines[at : at + CELL_LINES + 1])
-                if count is None and not is_all:
+                if count is None and not at_end:
                     break
                 if count and count > 1:
                     lines[at] = b"\n".join([line, *islice(unread, count - 1)])
@@ -109,7 +113,7 @@ class RecordDecoder:
             if self.table and record[0] not in _NO_ROW and not self._in_syslog:  # noqa: SIM102
                 if event := self.table.event(record.decode()):
                     return event
-            if record[0] == 123:  # An opening brace.
+            if record[0] == _BRACE:
                 return self._json(record)
             line = record.decode().removeprefix("\ufeff").strip("\r\n\0")
             if not (wrapped := syslog.unwrap(line)):
@@ -125,9 +129,6 @@ class RecordDecoder:
 
     def _blank(self) -> DecodedRecord:
         return Nothing.LAYOUT if self.document else InvalidRecord("empty", "The record's value is null or empty.")
-
-    def _event(self, fields: Fields) -> DecodedRecord:
-        return self._format.build(fields, self._context)
 
     def _line(self, values: Fields) -> DecodedRecord:
         return self._format.build(self._finder.find(values) if self._renames else values, self._context)
@@ -146,13 +147,13 @@ class RecordDecoder:
         fields = self._finder.find(document)
         if self._batch and type(batch := self._batch.find(document).get("batch")) is list:
             return [self._batched(message, fields) for message in batch] or Nothing.SKIPPED
-        return self._event(fields)
+        return self._format.build(fields, self._context)
 
     def _batched(self, message: Any, shared: Fields) -> DecodedRecord:
         try:
             if not isinstance(message, dict):
                 raise InvalidRecord("wrong_type", "A message of the batch is not a JSON object.")
-            return self._event(shared | self._finder.find(message))
+            return self._format.build(shared | self._finder.find(message), self._context)
         except _FAULTS as error:
             return _invalid(error)
 
@@ -212,8 +213,8 @@ def _is_pageview(document: dict[str, Any]) -> bool:
     return "timestamp" in document and "url" in document and ("user" in document or "client" in document)
 
 
-def _excuse_title(decoded: list[DecodedRecord], lines: Sequence[bytes]) -> None:
-    """The few lines above a header are a title, and no rows."""
+def _skip_title(decoded: list[DecodedRecord], lines: Sequence[bytes]) -> None:
+    """Count the few lines above a header as skipped, and not as rejected: they are a title."""
     for position, record in enumerate(decoded[:_TITLE_LINES]):
         if record is Nothing.LAYOUT and not _BLANK.fullmatch(lines[position].decode(errors="replace")):
             decoded[:position] = [Nothing.SKIPPED if isinstance(r, InvalidRecord) else r for r in decoded[:position]]

@@ -37,9 +37,11 @@ class Locator:
         """The page and the item of a URL, given the location of the part before its query."""
         page, item, full, folder_bits = location
         ids = query_ids(query) if full else None
-        if ids:
+        if ids is None or (ids and self._is_short_link[page + "/*"]):  # As in /r?id=483920.
+            item = 0
+        elif ids:
             item = folder_bits | (self._hash(f"{full}?{ids}".encode(errors="replace")) or 1)
-        return page, 0 if ids is None else item, "", 0
+        return page, item, "", 0
 
     def _folder(self, url: str) -> tuple[PathState, int]:
         """The folder's half has 31 bits, which leaves the sign bit of a 64-bit integer clear."""

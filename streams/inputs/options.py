@@ -3,6 +3,7 @@
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.inputs.item_key import KEY_CHARS
@@ -27,6 +28,10 @@ class InputOptions(Struct, frozen=True):
     time_format: str | None = None
     trusted_proxies: tuple[str, ...] = ()
     item_key: str | None = None
+
+    def for_format(self, format: str) -> "InputOptions":
+        """The same rules for values in another format, without the options that describe this one."""
+        return replace(self, format=format, field_map=(), columns=(), log_format=None, time_format=None)
 
     def __repr__(self) -> str:
         return f"<InputOptions for {self.format}>"  # The usual one would show the key.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.records import Pageview, Rejected
@@ -13,9 +13,9 @@ from clickprint.streams.inputs.addresses import Proxies
 from clickprint.streams.inputs.cache import BoundedCache
 from clickprint.streams.inputs.decoder import RecordDecoder
 from clickprint.streams.inputs.events import DecodedRecord, Event, Nothing, located
+from clickprint.streams.inputs.formats.choice import choose_format
 from clickprint.streams.inputs.formats.format import Context, plain
 from clickprint.streams.inputs.formats.paths import FieldFinder
-from clickprint.streams.inputs.formats.registry import choose_format
 from clickprint.streams.inputs.item_key import key_check, key_difference
 from clickprint.streams.inputs.limits import USER_AGENT_CHARS, InvalidRecord, too_long
 from clickprint.streams.inputs.options import InputOptions
@@ -47,7 +47,7 @@ class Parser:
     """
 
     def __init__(self, options: InputOptions, tagger: Tagger) -> None:
-        self.options, self.key_check = options, key_check(options.item_key)
+        self.options, self._key_check = options, key_check(options.item_key)
         self.format = format = choose_format(options.format, options.field_map, options.log_format)
         self._finder = FieldFinder(format.alternatives())
         self._values = Values(options, format.requests)
@@ -59,7 +59,9 @@ class Parser:
         own_times = Times("UTC" if format.utc else options.timezone, options.date_order, pattern)
         self._context = Context(own_times, Times(options.timezone), Proxies(options.trusted_proxies))
         self._excerpts = Excerpts(tagger)
-        self._for_format = BoundedCache(self._in_format)
+        self._for_format: BoundedCache[str, Parser] = BoundedCache(
+            lambda name: Parser(options.for_format(name), tagger)
+        )
         self._decoders: BoundedCache[str, RecordDecoder] = BoundedCache(lambda _: self._decoder(document=False), 4096)
 
     def records(self, values: Sequence[bytes | None], offsets: Sequence[int], source: str, now: int) -> Parsed:
@@ -97,11 +99,6 @@ class Parser:
         """The `input` of a pageview that is rejected later on."""
         return self._excerpts.of_pageview(pageview)
 
-    def _in_format(self, format: str) -> "Parser":
-        """A parser for another format, without the options that describe this one."""
-        plain_options = structs.replace(self.options, field_map=(), columns=(), log_format=None, time_format=None)
-        return Parser(structs.replace(plain_options, format=format), self._excerpts.tagger)
-
     def _decoder(self, document: bool) -> RecordDecoder:
         return RecordDecoder(self.options, self.format, self._context, self._finder, document)
 
@@ -122,12 +119,15 @@ class Parser:
     def _check(
         self, decoded: Iterable[DecodedRecord], offsets: Iterable[int], latest: int, parsed: Parsed, count_layout: bool
     ) -> list[tuple[InvalidRecord, int]]:
-        """The hottest loop of the product: all that can be is looked up in a cache."""
+        """Add the valid events to `parsed`, and return each other one's fault with its offset.
+
+        It runs for every event, so each value is looked up in a cache where it can be.
+        """
         pages, users, clients, tags = self._values.pages, self._values.users, self._values.clients, self._values.tags
         with_query, read_time, accept = self._values.with_query, self._times.read, parsed.pageviews.append
-        addresses, our_key = self._values.addresses, self.key_check
+        addresses, our_key = self._values.addresses, self._key_check
         invalid: list[tuple[InvalidRecord, int]] = []
-        stamp: object = invalid  # Equal to no timestamp.
+        stamp = object()  # The last one that was read, since neighbours often share theirs.
         time = 0
         for event, offset in zip(decoded, offsets, strict=False):
             if type(event) is not Event:

@@ -1,19 +1,26 @@
 """Counting what became of the input, and saying so loudly when most of it is rejected."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
+
+import click
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.records import Pageview, Rejected
+from clickprint.models.records import Rejected
 from clickprint.streams.inputs.parser import Parsed
 
 _ENOUGH = 20  # Records from which to judge.
 
 
-class InputStats:
-    """It calls `warn` as soon as most of the latest records are rejected, and again only after a recovery."""
+def print_warning(warning: str) -> None:
+    """Print a warning on standard error."""
+    click.secho(f"Warning: {warning}", fg="red", bold=True, err=True)
 
-    def __init__(self, warn: Callable[[str], object]) -> None:
+
+class InputStats:
+    """Totals of a source. It calls `warn` once most of the latest records are rejected, and again after a recovery."""
+
+    def __init__(self, warn: Callable[[str], object] = print_warning) -> None:
         self.accepted = self.rejected = self.skipped = 0
         self.reasons: Counter[str] = Counter()
         self.alarm: str | None = None  # The warning, for as long as it holds.
@@ -23,6 +30,7 @@ class InputStats:
         self._recent_records = 0
 
     def add(self, parsed: Parsed) -> None:
+        """Count a block of input."""
         self.accepted += len(parsed.pageviews)
         self.rejected += len(parsed.rejected)
         self.skipped += parsed.skipped
@@ -39,12 +47,6 @@ class InputStats:
                 self.alarm = self._most(self._recent, self._recent_records, "are being")
                 self._warn(self.alarm)
             self._recent, self._recent_records = Counter(), 0
-
-    def pageviews(self, blocks: Iterable[Parsed]) -> Iterator[list[Pageview]]:
-        """Count each block, and pass its pageviews on."""
-        for parsed in blocks:
-            self.add(parsed)
-            yield parsed.pageviews
 
     def causes(self) -> list[str]:
         """A line for each reason, the commonest first."""

@@ -56,6 +56,7 @@ class Times:
         self._previous = 0
 
     def read(self, stamp: Stamp) -> int:
+        """Microseconds since the epoch. Raises InvalidRecord for a missing, ambiguous or impossible time."""
         if isinstance(stamp, str):
             if self._pattern and (by_pattern := self._by_pattern(stamp, self._pattern)):
                 moment = by_pattern

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from clickprint.models.evaluation.report import Evaluation, evaluate
+from clickprint.models.interests.tagging.tagger import Tagger
 from clickprint.models.records import Pageview
 from clickprint.streams.clock import wall_clock
 from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
@@ -22,17 +23,18 @@ def evaluate_files(files: Sequence[str], settings: Settings, incidents: Path | N
     tagger = make_tagger(settings)
     known = read_incidents(incidents, settings.input_options(), settings.gap) if incidents else []
     collect_rarely()
-    log = read_log(files, settings)
+    log = read_log(files, settings, tagger)
     return evaluate(log, make_config(settings), lambda: make_scorer(settings, tagger), _announce, known)
 
 
-def read_log(files: Sequence[str], settings: Settings) -> Iterator[list[Pageview]]:
-    """The files' pageviews, in time order."""
-    tagger = make_tagger(settings)
-    stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
+def read_log(files: Sequence[str], settings: Settings, tagger: Tagger | None = None) -> Iterator[list[Pageview]]:
+    """The files' pageviews, in time order. Raises ClickprintError if most records are rejected."""
+    parser, stats = make_parser(settings, tagger or make_tagger(settings)), InputStats()
 
     def pageviews() -> Iterator[list[Pageview]]:
-        yield from stats.pageviews(read_files(files, make_parser(settings, tagger), wall_clock, progress=True))
+        for parsed in read_files(files, parser, wall_clock, progress=True):
+            stats.add(parsed)
+            yield parsed.pageviews
         stats.check()
         for cause in stats.causes():
             click.echo(f"Rejected: {cause}", err=True)

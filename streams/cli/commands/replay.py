@@ -28,14 +28,13 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     from clickprint.streams.inputs.stats import InputStats
     from clickprint.streams.jobs.replay import replay_files
 
-    stats = InputStats(lambda warning: click.secho(f"Warning: {warning}", fg="red", bold=True, err=True))
+    stats = InputStats()
     counts, polled = replay_files(files, out, settings, stats)
-    verdicts, skipped = _under("verdict", counts), _under("skipped", counts)
-    rejected = stats.reasons
+    verdicts, skipped = _counts_of("verdict", counts), _counts_of("skipped", counts)
     skipped += Counter(background=counts["background"])  # Accepted before they were known for polling.
-    click.echo(f"{counts['accepted'] - counts['background']:,} pageviews in {_told(verdicts, 'sessions')}")
-    click.echo(_told(_under("finding", counts), "findings"))
-    click.echo(f"{_told(skipped, 'skipped')}, {_told(rejected, 'rejected')}")
+    click.echo(f"{counts['accepted'] - counts['background']:,} pageviews in {_breakdown(verdicts, 'sessions')}")
+    click.echo(_breakdown(_counts_of("finding", counts), "findings"))
+    click.echo(f"{_breakdown(skipped, 'skipped')}, {_breakdown(stats.reasons, 'rejected')}")
     if skipped["enrolled"]:
         click.echo("  enrolled: the store has those users' sessions at those times, but not which events were in them.")
     if polled:
@@ -45,10 +44,10 @@ def replay(files: tuple[str, ...], out: Path, settings: Settings) -> None:
     click.echo(f"Written to {out}")
 
 
-def _under(kind: str, counts: Counter[str]) -> Counter[str]:
+def _counts_of(kind: str, counts: Counter[str]) -> Counter[str]:
     return +Counter({name.partition(":")[2]: count for name, count in counts.items() if name.startswith(kind + ":")})
 
 
-def _told(counts: Counter[str], what: str) -> str:
+def _breakdown(counts: Counter[str], what: str) -> str:
     parts = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
     return f"{counts.total():,} {what}" + (f" ({parts})" if parts else "")

@@ -37,7 +37,7 @@ def send(files: tuple[str, ...], syslog: str | None, as_is: bool, rejected: Path
     The file - is standard input, whose lines are sent as they come.
     """
     from clickprint.streams.config.build import make_parser, make_tagger
-    from clickprint.streams.inputs.stats import InputStats
+    from clickprint.streams.inputs.stats import InputStats, print_warning
     from clickprint.streams.jobs.send.sender import Sending
     from clickprint.streams.jobs.send.syslog import parse_address
     from clickprint.streams.process import collect_rarely
@@ -49,10 +49,10 @@ def send(files: tuple[str, ...], syslog: str | None, as_is: bool, rejected: Path
         raise ClickprintError("Give either --kafka HOST:PORT or --to http://HOST:PORT.")
     if rejected and rejected.resolve() in {Path(file).resolve() for file in files}:
         raise ClickprintError(f"{rejected} is both an input and an output: choose another --rejected.")
-    parser, stats, destination = make_parser(settings, make_tagger(settings)), InputStats(_warn), _destination(settings)
+    parser, stats, destination = make_parser(settings, make_tagger(settings)), InputStats(), _destination(settings)
     collect_rarely()
     with rejected.open("ab") if rejected else nullcontext() as rejects:
-        sending = Sending(parser, stats, _warn, rejects)
+        sending = Sending(parser, stats, print_warning, rejects)
         try:
             if address:
                 sending.listen(*address, destination)
@@ -72,9 +72,10 @@ def _destination(settings: Settings) -> "Destination":
         from clickprint.streams.jobs.send.kafka import ToKafka
 
         return ToKafka(settings)
+    from clickprint.streams.inputs.stats import print_warning
     from clickprint.streams.jobs.send.http import ToService
 
-    return ToService(settings, _warn)
+    return ToService(settings, print_warning)
 
 
 def _report(sent: int, stats: "InputStats", destination: "Destination") -> None:
@@ -83,7 +84,3 @@ def _report(sent: int, stats: "InputStats", destination: "Destination") -> None:
         click.echo(f"  {cause}")
     if destination.skipped or destination.rejected:
         click.echo(f"Of those sent, the service skipped {destination.skipped:,} and rejected {destination.rejected:,}")
-
-
-def _warn(warning: str) -> None:
-    click.secho(f"Warning: {warning}", fg="red", bold=True, err=True)

@@ -7,9 +7,12 @@ from clickprint.models.alerting.judge import YOUNG
 from clickprint.models.evaluation.report import Evaluation
 from clickprint.models.evaluation.takeovers import EPISODE, Detection
 
-_DEVIATIONS = 2.4  # Above what luck gives on average. Three users out of three just pass.
-_LEAST_GAIN = 0.05  # The share of takeovers that must be caught beyond what random alerts would catch,
-_PACE_GAIN = 0.15  # and what noise can reach, since a busy intruder stands out on a quiet account.
+# Standard deviations by which a share must beat chance. Naming three users out of three just passes.
+_DEVIATIONS = 2.4
+# The share of takeovers that must be caught beyond what random alerts would catch.
+_LEAST_GAIN = 0.05
+# The same where pages tell nothing: a busy intruder still stands out on a quiet account, by pace alone.
+_PACE_GAIN = 0.15
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -18,7 +21,8 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:
-    """
+    """The first few names, and how many more there are.
+
     >>> listed(["2", "5", "7"], most=2)
     '2, 5 and 1 more'
     """

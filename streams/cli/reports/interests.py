@@ -78,7 +78,8 @@ def print_population(console: Console, population: dict[str, Any], min_days: int
 
 
 def main_classes(cluster: dict[str, Any]) -> str:
-    """
+    """A cluster's two commonest classes, with their shares.
+
     >>> main_classes({"size": 10, "patterns": {"C5": 6, "C6": 3, "C4": 1}})
     'C5 60%, C6 30%'
     """

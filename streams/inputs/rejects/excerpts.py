@@ -43,11 +43,14 @@ _WORD = re.compile(r"""(?:[^\W\d]{1,16}[\\-]){0,2}[^\W\d]{1,16}-?\d{0,6}[,:]?|-"
 
 
 class Excerpts:
+    """Makes the `input` of rejected records. `tagger` says which sites are too sensitive to name."""
+
     def __init__(self, tagger: Tagger) -> None:
-        self.tagger = tagger
+        self._tagger = tagger
 
     def of_pageview(self, pageview: Pageview) -> str:
-        named = all(map(self.tagger.may_name_tag, pageview.tags))
+        """The time, user, client and page, as JSON."""
+        named = all(map(self._tagger.may_name_tag, pageview.tags))
         fields = {
             "timestamp": rfc3339(pageview.time),
             "user": pageview.user,
@@ -57,8 +60,9 @@ class Excerpts:
         return _clipped(msgspec.json.encode(fields).decode())
 
     def of_record(self, record: bytes, table: Table | None = None) -> str:
+        """The start of a record, with most values hidden. `table` has the columns of its source, if that has any."""
         excerpt = self._of_record(record, table)
-        if "." in excerpt and not all(map(self.tagger.may_name_tag, _own_tags(record, table))):
+        if "." in excerpt and not all(map(self._tagger.may_name_tag, _own_tags(record, table))):
             return HIDDEN  # The event's own tags make its site sensitive.
         return excerpt
 
@@ -97,7 +101,7 @@ class Excerpts:
             page = to_page(url, "site.invalid")
             # An @ past the host means that a password with a slash or a question mark in it was taken for one.
             sound = "." in page.partition("/")[0] and not re.match(r"(?:\w+://)?+[^/?#@]*+[/?#].*@", url)
-            if sound and self.tagger.may_name_site(page):
+            if sound and self._tagger.may_name_site(page):
                 return page.removeprefix("site.invalid")
         return HIDDEN
 

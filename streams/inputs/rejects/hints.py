@@ -14,6 +14,7 @@ _CONTAINERS = {
     b"\xfd7zXZ": "xz: decompress it",
     b"\x28\xb5\x2f\xfd": "Zstandard: decompress it",
     b"\xff\xfe": "UTF-16: save it as UTF-8",
+    b"\xfe\xff": "UTF-16: save it as UTF-8",
     b"PAR1": "Parquet: export it as CSV or JSON Lines",
 }
 
@@ -24,7 +25,8 @@ def container(data: bytes) -> str | None:
 
 
 def hint(record: bytes, format: str) -> str | None:
-    """
+    """Advice, if the record looks like another format than the one in use.
+
     >>> hint(b'{"@timestamp": "2026-03-02T09:15:00Z"}', "auto")
     'This looks like Elastic ECS: use --format ecs.'
     """

@@ -39,16 +39,16 @@ def elements(chunks: Iterable[bytes], source: str) -> Iterator[list[bytes]]:
             )
 
 
-def _end(text: str, start: int, is_all: bool) -> int | None:
+def _end(text: str, start: int, at_end: bool) -> int | None:
     """Where the value at `start` ends, or None if that needs more text."""
     try:
         end = _scan(text, start)[1]
-        return end if end < len(text) or is_all or text[-1] == "}" else None
+        return end if end < len(text) or at_end or text[-1] == "}" else None
     except JSONDecodeError as error:
-        if error.msg.startswith("Unterminated") and not is_all:
+        if error.msg.startswith("Unterminated") and not at_end:
             return None
         fault = error.pos - 1
     except RecursionError:
         fault = start
     after = _AFTER_BROKEN_VALUE.search(text, max(fault, start + 1))
-    return after.start() if after else len(text) if is_all else None
+    return after.start() if after else len(text) if at_end else None

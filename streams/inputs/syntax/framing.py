@@ -13,7 +13,10 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def blocks(chunks: Iterable[bytes], source: str) -> Iterator[Block]:
-    """Each block comes as soon as its chunk has."""
+    """The lines, or the elements of a JSON document, of each chunk as soon as it comes.
+
+    Raises ClickprintError, naming the `source`, for a record that has no end within the limits.
+    """
     chunks = iter(chunks)
     head = next(chunks, b"").removeprefix(_BYTE_ORDER_MARK)
     chunks = chain([head], chunks)

@@ -71,7 +71,7 @@ class Table:
 
     @classmethod
     def from_header(cls, format: Format, context: Context, line: str) -> "Table | None":
-        """A header is a line that names the format's time and another of its columns."""
+        """None unless the line is a header, which names the format's time and another of its columns."""
         letters = _key(line)
         if any(_key(path) in letters for field in _TIMES for path in format.paths.get(field, "").split("|") if path):
             for separator in SEPARATORS:
@@ -83,8 +83,8 @@ class Table:
 
     @classmethod
     def from_columns(cls, format: Format, context: Context, names: Sequence[str], row: str, raw: bool) -> "Table":
-        """The separator is the one that cuts `row` into as many cells. Those that values hold too come last."""
-        for separator in (*reversed(SEPARATORS), " "):
+        """The table whose separator cuts `row` into one cell for each name. Raises InvalidRecord if none does."""
+        for separator in (*reversed(SEPARATORS), " "):  # Those that values often hold come last.
             if separator in row:
                 table = cls(format, context, names, separator, raw)
                 with suppress(InvalidRecord):
@@ -93,7 +93,7 @@ class Table:
         raise InvalidRecord("bad_line", f"The row does not have the {len(names)} columns that are named for it.")
 
     def cells(self, line: str) -> list[str]:
-        """Raises InvalidRecord if the line is not valid CSV."""
+        """The cells of a line. Raises InvalidRecord if it is not valid CSV."""
         if self._raw or '"' not in line:
             return line.split(self.separator)
         self._line.append(line)
@@ -105,7 +105,10 @@ class Table:
             raise InvalidRecord("bad_line", f"The row is not valid CSV: {str(error).partition(' - ')[0]}.") from None
 
     def event(self, line: str, sure: bool = False) -> Event | Nothing | None:
-        """None, unless `sure`, for a line that may be no row because it has no digit where the time starts."""
+        """The event in a row. Raises InvalidRecord for a bad one.
+
+        Unless the caller is `sure` that the line is a row, one that may be a header, a comment or blank gives None.
+        """
         cells: list[str] = self.cells(line) if '"' in line else line.split(self.separator)
         if len(cells) != self._width:
             if not sure:

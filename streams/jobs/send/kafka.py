@@ -34,7 +34,7 @@ class ToKafka(Producer):
         )
 
     async def write(self, pageviews: list[Pageview]) -> None:
-        """All partitions move in step, so that none falls behind the others in event time."""
+        """Return once every partition has its share, so that none falls behind. Raises ClickprintError on failure."""
         by_partition: defaultdict[int, list[Record]] = defaultdict(list)
         for pageview, value in zip(pageviews, encoded(pageviews, key_check(self._settings.item_key)), strict=True):
             key = pageview.user or pageview.client or ""

@@ -43,12 +43,14 @@ class Destination(Protocol):
     skipped: int  # By the service, as far as it tells.
     rejected: int
 
-    async def open(self) -> None: ...
+    async def open(self) -> None:
+        """Check that it can be reached."""
 
     async def write(self, pageviews: list[Pageview]) -> None:
         """Return once they are stored."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Let go of any connection, even if `open` failed."""
 
 
 def encoded(pageviews: Iterable[Pageview], key: str = "") -> list[bytes]:

@@ -32,6 +32,7 @@ def test_it_goes_on_from_replay(tmp_path):
     assert "enrolling" not in {one.verdict for one in results.identifications}
     with pytest.raises(ClickprintError, match="--timezone Europe/Paris"):
         Detector.open(tmp_path / "state", timezone="UTC")
+    Detector.open(tmp_path / "state", timezone=None)
 
 
 @pytest.mark.timeout(120)

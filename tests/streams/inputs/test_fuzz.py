@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clickprint.streams.inputs.formats.registry import FORMATS, choose_format
+from clickprint.streams.inputs.formats.choice import choose_format
+from clickprint.streams.inputs.formats.registry import FORMATS
 from clickprint.streams.inputs.times import EARLIEST
 from clickprint.streams.jobs.send.sender import encoded
 from tests.streams.inputs.reading import NOW, body, event, records

@@ -80,6 +80,7 @@ def test_the_high_bits_are_the_folder_if_it_holds_an_id():
         "/2fa/{}",
         "/passcode/{}",
         "/r/{}",
+        "/redirect?id={}",
         "/r//{}/?id=7",
         "/#/join/{}",
         "/share/Ab{}xK",
