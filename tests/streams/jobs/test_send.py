@@ -15,7 +15,7 @@ from confluent_kafka import Consumer
 from deploy.local.kafka import Kafka
 from deploy.local.server import free_port
 from deploy.local.worker import CLICKPRINT, Worker
-from tests.streams.inputs.reading import event
+from tests.streams.inputs.reading import event, one, refusal
 from tests.streams.inputs.samples import SAMPLES
 
 IMPATIENT = """
@@ -103,6 +103,15 @@ def test_kafka_gets_one_keyed_event_a_record_in_time_order(kafka, unique_name, t
         times.setdefault(message.partition(), []).append(record["timestamp"])
     assert len(messages) == 2001 and len({(m.key(), m.partition()) for m in messages}) == 6
     assert len(times) > 1 and all(some == sorted(some) for some in times.values())
+
+
+def test_kafka_gets_keyed_items_and_no_key(kafka, unique_name, tmp_path):
+    key, record = "0123456789abcdef" * 2, event(url="a.example/p/483920")
+    (tmp_path / "a").write_bytes(record)
+    assert send(tmp_path / "a", "--kafka", kafka.address, "--topic", unique_name, "--item-key", key).returncode == 0
+    [sent] = (message.value() for message in consumed(kafka.address, unique_name, 1))
+    assert one(sent, item_key=key) == one(record, item_key=key) != one(record)
+    assert key.encode() not in sent and refusal(sent).reason == "wrong_key"
 
 
 def test_a_broker_that_dies_ends_the_sending(launch):
