@@ -11,6 +11,7 @@ from pathlib import Path
 
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.inputs.pages import to_page
+from clickprint.streams.inputs.values import one_line
 
 _Entry = tuple[str, tuple[str, ...]]
 
@@ -33,15 +34,15 @@ def read_tag_lists(paths: Sequence[Path]) -> dict[str, tuple[str, ...]]:
 
 def _read_file(path: Path) -> Iterator[_Entry]:
     rows = ((number, *_split(line)) for number, line in _lines(path))
+    tagged = ((number, site, mark, tags) for number, site, mark, text in rows if (tags := _tags(text, mark)))
     has_domain = False
-    for number, site, separator, text in dropwhile(lambda row: _is_heading(row[1], row[2]), rows):
-        if tags := _tags(text, separator):
-            try:
-                page = _page(site)
-            except ValueError:
-                raise ClickprintError(f"Line {number} of the tag list {path} has no valid site. {_EXAMPLE}") from None
-            has_domain = has_domain or "." in page
-            yield page, tags
+    for number, site, _, tags in dropwhile(lambda row: _is_heading(row[1], row[2]), tagged):
+        try:
+            page = _page(site)
+        except ValueError:
+            raise ClickprintError(f"Line {number} of the tag list {path} has no valid site. {_EXAMPLE}") from None
+        has_domain = has_domain or "." in page
+        yield page, tags
     if not has_domain:
         raise ClickprintError(f"The tag list {path} gives tags to no domain. {_EXAMPLE}")
 
@@ -85,10 +86,10 @@ def _is_heading(site: str, separator: str) -> bool:
 
 @lru_cache(1 << 12)
 def _tags(text: str, separator: str) -> tuple[str, ...]:
-    """Spaces part tags only on a line that has no other separator."""
+    """Spaces separate tags only on a line that has no other separator."""
     text = text.partition(" # ")[0].lower()
     parts = re.split(r"[\t,;|]", text) if separator or re.search(r"[\t,;|]", text) else text.split()
-    return tuple(dict.fromkeys(filter(None, (part.strip(" \"'[]") for part in parts))))
+    return tuple(dict.fromkeys(filter(None, (one_line(part).strip(" \"'[]") for part in parts))))
 
 
 def _page(site: str) -> str:

@@ -138,8 +138,17 @@ def _rounded() -> InvalidRecord:
     return InvalidRecord("bad_identity", "A user, client or id is a fraction or a rounded number: save it as text.")
 
 
+def one_line(text: str) -> str:
+    r"""Text with normalised accents, single spaces and no control characters.
+
+    >>> one_line(" Science\tfiction\0")
+    'Science fiction'
+    """
+    return " ".join(_CONTROL.sub(" ", _tidy(text)).split())
+
+
 def _tag(given: str | int) -> str:
-    tag = " ".join(_CONTROL.sub(" ", _tidy(str(given))).split())
+    tag = one_line(str(given))
     if len(tag) > TAG_CHARS:
         raise too_long("tag", TAG_CHARS)
     return "" if tag in _ABSENT else tag

@@ -27,6 +27,7 @@ def read(folder, content, name="tags.txt"):
         '\ufeff"Domain","Tags"\r\n"example.com","news, sport"\r\n,\r\n\r\n"example.org/wiki","reference"\r\n',
         "Our tags, March\n\nsite;tags\n# Checked.\nexample.com;news;sport\nexample.org/wiki;reference\nexample.net;\n",
         "sep=;\n*.example.com;news\n.example.com;sport;news\nexample.org/wiki/*;reference\n",
+        "sep=,\nValues,\ndomain,tags\nexample.com,news,sport\nexample.org/wiki,reference\0\n",
         "https://ann:pw@example.com:443/\tnews,sport\nhttp://example.org/wiki?a=1,2;3#top\treference\n",
     ],
 )
