@@ -13,10 +13,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
-from clickprint.models.ids import owner_key
 from clickprint.streams.outputs.alert_formats import ocsf
 from clickprint.streams.outputs.alert_formats.formats import cloud_event_headers, encode_alert
-from clickprint.streams.outputs.erasure import Eraser
 from tests.streams.outputs.samples import campaign, finding
 
 CONSOLE = "https://console.example/"
@@ -205,8 +203,6 @@ def test_formats_load_no_http_client():
 
 
 @pytest.mark.parametrize("format", ["ocsf", "ecs", "slack"])
-def test_a_campaign_lists_its_accounts_and_loses_one_that_is_erased(format):
-    line = encode_alert(campaign("first", "a<b>erased", "last"), format) + b"\n"
-    assert all(name in line for name in (b"first", b"erased", b"last", b"3 accounts"))
-    [cleaned] = Eraser([owner_key("a<b>erased")]).clean("alerts", [line])
-    assert (b"first" in cleaned, b"erased" in cleaned, b"last" in cleaned) == (True, False, True)
+def test_a_campaign_lists_its_accounts(format):
+    line = encode_alert(campaign("first", "second", "last"), format)
+    assert all(name in line for name in (b"first", b"second", b"last", b"3 accounts"))

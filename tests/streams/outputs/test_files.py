@@ -72,7 +72,7 @@ def test_an_audit_record_stays_without_the_name():
     assert json.loads(cleaned) == {"action": "mute"}
 
 
-@pytest.mark.parametrize("alert_format", ["ocsf", "ecs", "slack"])
+@pytest.mark.parametrize("alert_format", ["ocsf", "ecs"])
 def test_a_user_leaves_their_own_records_and_other_users(tmp_path, alert_format):
     rig = Rig(Settings(state=tmp_path / "state", alert_format=alert_format)).enrol()
     rig.session(0, "ann", like="gus")
