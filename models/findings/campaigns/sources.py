@@ -1,49 +1,31 @@
-"""The sources that accounts can be visited from: a cookie or a network. Each has a key, which holds no address."""
+"""Hashed keys for a campaign's sources, which are cookies and networks, and for browsers."""
 
-import re
 from functools import lru_cache
-from ipaddress import IPv6Address, ip_network
 
 from xxhash import xxh3_64_hexdigest
 
+from clickprint.models.identification.devices import browser_of, network_of
 from clickprint.models.sessions.cookies import is_cookie
 
 _CACHED = 1 << 14
-_VERSION = re.compile(r"[\d._]+")
-
-
-def network_of(ip: str) -> str:
-    """The /24 or /48 that an address is in. Text that is no address stands for itself.
-
-    >>> [network_of(ip) for ip in ("192.0.2.7", "::ffff:192.0.2.9", "2001:db8:1:2::7", "gateway")]
-    ['192.0.2.0/24', '192.0.2.0/24', '2001:db8:1::/48', 'gateway']
-    """
-    if ":" not in ip:
-        start, _, last = ip.rpartition(".")
-        return f"{start}.0/24" if start and last.isdigit() else ip
-    try:
-        address = IPv6Address(ip.partition("%")[0])
-    except ValueError:
-        return ip
-    return network_of(str(address.ipv4_mapped)) if address.ipv4_mapped else str(ip_network((address, 48), strict=False))
 
 
 @lru_cache(_CACHED)
 def cookie_key(client: str | None) -> str:
-    """Empty if there is no client, or if it is an address, which many people may share."""
+    """A cookie's key. Empty if there is no client, or if it is an address, which many people may share."""
     return _key(client, 1) if client and is_cookie(client) else ""
 
 
 @lru_cache(_CACHED)
 def network_key(ip: str | None) -> str:
-    """Empty if there is no address."""
+    """The key of an address's network. Empty if there is no address."""
     return _key(network_of(ip), 2) if ip else ""
 
 
 @lru_cache(_CACHED)
 def browser_key(user_agent: str | None) -> str:
-    """The same after an update of the browser. Empty if there is no user agent."""
-    return _key(_VERSION.sub("", user_agent), 3) if user_agent else ""
+    """The key of a user agent's browser. Empty if there is no user agent."""
+    return _key(browser_of(user_agent), 3) if user_agent else ""
 
 
 def address_of(client: str | None, ip: str | None) -> str | None:

@@ -14,10 +14,11 @@ from clickprint.models.alerting.records import Evidence
 from clickprint.models.findings.campaigns.finding import campaign_finding, flag_visit
 from clickprint.models.findings.campaigns.register import Campaign, covering, decode_campaign
 from clickprint.models.findings.campaigns.signs import ACCOUNTS, WITHIN, latest_run, signs_of_campaign
-from clickprint.models.findings.campaigns.sources import browser_key, network_of
+from clickprint.models.findings.campaigns.sources import browser_key
 from clickprint.models.findings.campaigns.visits import RecentVisits, Visit
 from clickprint.models.findings.records import COORDINATOR, Finding
 from clickprint.models.findings.tracker import FindingTracker
+from clickprint.models.identification.devices import network_of
 from clickprint.models.ids import finding_id
 from clickprint.models.state import Entry
 from clickprint.models.time import MINUTE

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from random import Random
 
-from clickprint.models.simulation.shop.devices import Area, Browser, HomeLine, any_address, network_of
+from clickprint.models.identification.devices import network_of
+from clickprint.models.simulation.shop.devices import Area, Browser, HomeLine, any_address
 from clickprint.models.simulation.shop.pages import Shopper, Step
 from clickprint.models.simulation.shop.records import Circumstance, Request, Visit
 from clickprint.models.time import DAY, HOUR, MINUTE, SECOND

@@ -89,14 +89,6 @@ def any_address(rng: Random, shares: dict[NetworkKind, float]) -> str:
     return Area.draw(rng, rng.choices(list(shares), list(shares.values()))[0]).address(rng)
 
 
-def network_of(address: str) -> str:
-    """
-    >>> network_of("10.1.2.3")
-    '10.1.2'
-    """
-    return address.rpartition(".")[0]
-
-
 class HomeLine:
     """A household's connection. Four in ten get a new address every few days or weeks."""
 
