@@ -4,7 +4,7 @@ from msgspec import msgpack
 
 from clickprint.models.state import Entry, StateReader
 
-_STEPS = 4096  # Each has a slot, and the oldest is written over.
+_STEPS = 4096  # The log is a ring buffer of this many steps.
 _LAST = "last"
 
 _decode_slot = msgpack.Decoder(tuple[int, list[str]]).decode

@@ -4,8 +4,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from clickprint.models.alerting.explain import summary
 from clickprint.models.alerting.records import Evidence
-from clickprint.models.findings.flagged import with_sessions
+from clickprint.models.findings.flagged import PLAIN_SUMMARY, with_sessions
 from clickprint.models.findings.records import Finding, FlaggedSession
 from clickprint.models.identification.records import Candidate
 from clickprint.models.ids import owner_key
@@ -14,7 +15,10 @@ _Described = TypeVar("_Described", Finding, FlaggedSession)
 
 
 def without_user(finding: Finding, key: str) -> Finding | None:
-    """The finding itself if it does not name the user with this key, and None if it is about that user alone."""
+    """A copy of the finding that does not name the user with this key.
+
+    It is the finding itself if that never named the user, and None if it is about that user alone.
+    """
     if finding.kind == "campaign":
         others = [one for one in finding.flagged if owner_key(one.user) != key]
         return finding if len(others) == len(finding.flagged) else with_sessions(finding, others) if others else None
@@ -35,7 +39,6 @@ def without_candidate(
 
 def _unnamed(described: _Described, name: str) -> _Described:
     candidates, evidence = without_candidate(described.candidates, described.evidence, name)
-    summary = described.summary
     if len(evidence) < len(described.evidence):
-        summary = f"The session is unusual: {'; '.join(one.detail for one in evidence) or 'see its risk'}."
-    return replace(described, candidates=candidates, evidence=evidence, summary=summary)
+        described = replace(described, summary=summary(evidence) if evidence else PLAIN_SUMMARY)
+    return replace(described, candidates=candidates, evidence=evidence)

@@ -13,13 +13,16 @@ MOST_SESSIONS = 200
 MOST_DETAILED = 20
 """Sessions of a finding that keep their evidence and every device. The less suspicious keep one device."""
 
+PLAIN_SUMMARY = "The session is unusual for this user."
+"""The summary where no evidence is left to make one from."""
+
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 _RULINGS = ("user", None, "intruder")
 
 
 def flag(session: Session, assessment: Assessment, *, early: bool) -> FlaggedSession:
-    """What a finding keeps of a session. Of devices that the user knows, one that joined later is more suspicious."""
+    """What a finding keeps of a session. Its new devices come first, and then the others, the latest first."""
     new = assessment.new_devices
     return FlaggedSession(
         session.id,
@@ -67,7 +70,7 @@ def with_sessions(finding: Finding, sessions: list[FlaggedSession]) -> Finding:
         end=max(one.end for one in sessions),
         severity=max({one.severity for one in counted}, key=SEVERITIES.index),
         risk=lead.risk,
-        summary=finding.summary if of_campaign else lead.summary or "The session is unusual for this user.",
+        summary=finding.summary if of_campaign else lead.summary or PLAIN_SUMMARY,
         evidence=finding.evidence if of_campaign else lead.evidence,
         candidates=lead.candidates,
         client=lead.client,
@@ -100,7 +103,7 @@ def changes(earlier: Ruling | None, feedback: Feedback) -> bool:
 
 
 def outcome(sessions: Iterable[FlaggedSession]) -> Ruling | None:
-    """None until every session is ruled on. Then one intruder's session makes it an intruder's finding."""
+    """The ruling on a whole finding: None until each session has one, then `intruder` if any is, or else `user`."""
     rulings = {one.ruling for one in sessions}
     return None if None in rulings else "intruder" if "intruder" in rulings else "user"
 

@@ -16,7 +16,7 @@ _VERSION = "version"
 
 
 class Intruder(Struct, frozen=True, array_like=True):
-    """One who was confirmed on the account with the key `account`, or in a campaign if that is empty.
+    """An intruder who was confirmed on the account with the key `account`, or in a campaign if that is empty.
 
     The confirmed sessions began between `first` and `last`. `features` are the model's, for some of them.
     """
@@ -31,7 +31,7 @@ decode_intruder = msgpack.Decoder(Intruder).decode
 
 
 class Intruders:
-    """`by_cookie` is keyed by cookie key, and `by_behaviour` by account key. Each keeps the latest."""
+    """The latest confirmed intruders: `by_cookie` by their cookie's key, and `by_behaviour` by the account's."""
 
     def __init__(self, state: StateReader) -> None:
         self.by_cookie: dict[str, Intruder] = {}
@@ -41,7 +41,7 @@ class Intruders:
         self.follow(state)
 
     def follow(self, coordinator: StateReader) -> None:
-        """Take up what the coordinator has committed."""
+        """Reload the table if the coordinator has changed it."""
         [version] = coordinator.fetch("intruders", [_VERSION])
         if version != self._version:
             rows = [(key, decode_intruder(value)) for key, value in coordinator.scan("intruders") if key != _VERSION]
@@ -50,7 +50,7 @@ class Intruders:
             self._version = version
 
     def add(self, key: str, intruder: Intruder) -> None:
-        """Remember a cookie by its key or, if the intruder has features, the behaviour on an account by that one's."""
+        """Remember an intruder. `key` is the account's if the intruder has features, and otherwise the cookie's."""
         known, most = (self.by_behaviour, MOST_BEHAVIOURS) if intruder.features else (self.by_cookie, MOST_COOKIES)
         known[key], self._changed[key] = intruder, Entry(msgpack.encode(intruder))
         if len(known) > most:

@@ -36,7 +36,7 @@ class FindingTracker:
     def __init__(self, state: StateReader, hold: int, shadow: bool) -> None:
         self.state, self.hold, self.shadow = state, hold, shadow
         stored = sorted((decode_finding(value) for _, value in state.scan("findings")), key=lambda one: one.updated)
-        self.open = {finding.owner: finding for finding in stored}  # The longest untouched comes first.
+        self.open = {finding.owner: finding for finding in stored}  # The least recently updated comes first.
         self._waiting = {finding.owner for finding in stored if finding.publish_at}
         self._last_change = last_change(state)
         self._published: dict[tuple[str, int], Finding] = {}
@@ -58,7 +58,8 @@ class FindingTracker:
             self._changed["resolved"][new_id] = None
         if before:
             status = TRANSITIONS[before.status]["mismatch"]
-            finding = replace(before, user=user, status=status, revision=_next_revision(before), updated=now)
+            revision = _next_revision(before)
+            finding = replace(before, user=user, status=status, revision=revision, updated=now, campaign=None)
             finding = with_sessions(finding, [*(one for one in before.flagged if one.id != flagged.id), flagged])
         else:
             finding = new_finding(new_id, kind, user, owner, flagged, now)
@@ -69,7 +70,7 @@ class FindingTracker:
         return finding.id
 
     def put(self, finding: Finding, *, publish: bool) -> None:
-        """Store an open finding, as the one that was added to last."""
+        """Store an open finding as the most recently updated one, and perhaps publish this revision."""
         self.open.pop(finding.owner, None)
         self.open[finding.owner] = finding
         self._store("findings", finding, publish=publish)
@@ -111,13 +112,13 @@ class FindingTracker:
 
         The finding closes once every session has one. Until then it expires as if nothing had happened.
         """
+        if finding.status == "merged":  # The campaign is the one to rule on.
+            return []
         ruled = {
             one.id: replace(one, ruling=feedback.ruling, ruled_by=feedback.actor, ruled_at=wall)
             for one in covered(finding, feedback)
             if changes(one.ruling, feedback)
         }
-        if finding.status == "merged":  # The campaign is the one to rule on.
-            return []
         if ruled:
             finding = with_sessions(finding, [ruled.get(one.id, one) for one in finding.flagged])
             event: Event = outcome(finding.flagged) or "ruled"
@@ -196,11 +197,11 @@ class FindingTracker:
     def _store(self, table: Table, finding: Finding, *, publish: bool) -> None:
         if publish and not (self.shadow or finding.publish_at):
             finding.published = True
-            # In a flood of sessions, a step's last revision stands for the others.
+            # Past revision MOST_SESSIONS, only a step's last revision is published.
             self._published[finding.id, min(finding.revision, MOST_SESSIONS)] = finding
         self._changed[table][finding.id] = finding
 
 
 def _next_revision(finding: Finding) -> int:
-    """One that waits to be published stays the first, so that its first alert creates it."""
+    """A finding that waits to be published stays at revision 0, so that its first alert is a Create."""
     return finding.revision + (not finding.publish_at)

@@ -31,5 +31,5 @@ def campaign_finding(campaign: Campaign, first: FlaggedSession, now: int) -> Fin
 
 
 def campaign_evidence(finding_id: str) -> Evidence:
-    """For a session that a campaign lists."""
+    """The evidence against a session that the campaign with this id lists."""
     return Evidence("campaign", 6.0, "its client or network is working through many accounts", (finding_id,))

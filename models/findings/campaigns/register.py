@@ -18,7 +18,7 @@ TRUSTED_FOR = 90 * DAY
 class Campaign(Struct):
     """What is kept of a campaign beside its finding, under the key of each of its sources.
 
-    `origin` names the source in words, and `browsers` has the keys of those that several of its visits showed.
+    `origin` names the source in words, and `browsers` has the key of the browser that most of its first visits showed.
     `end` is the start of its latest visit. It is `trusted` once an analyst has ruled that all of it was innocent.
     """
 
@@ -40,11 +40,11 @@ class Campaign(Struct):
 
     @property
     def lasts_until(self) -> int:
-        """The event time after which it says nothing about its sources."""
+        """The event time at which it can be forgotten."""
         return self.end + (TRUSTED_FOR if self.trusted else _SAME_COOKIE)
 
     def covers(self, visit: Visit) -> bool:
-        """Whether a visit is more of the same. Others may share the network, so that alone is not enough."""
+        """Whether a visit belongs to this campaign. Others may share the network, so that alone is not enough."""
         apart = abs(visit.start - self.end)
         if self.cookie and visit.cookie == self.cookie:
             return apart <= (TRUSTED_FOR if self.trusted else _SAME_COOKIE)

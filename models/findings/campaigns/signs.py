@@ -28,7 +28,7 @@ ACCOUNTS = 9
 WITHIN = DAY
 ENOUGH = 6
 
-_MOST = 7  # Of the run's visits must show a sign.
+_MAJORITY = 7  # The visits of a run that must share a browser, or reach a guarded page.
 _RAPID = 3 * MINUTE * (ACCOUNTS - 1)
 _BURST = SECOND * (ACCOUNTS - 1)
 _READING = 30 * SECOND  # How long a person may well stay on a page.
@@ -52,7 +52,7 @@ SIGNS: dict[Sign, tuple[int, str]] = {
 def latest_run(visits: Sequence[Visit], by_cookie: bool) -> list[Visit]:
     """The run among a source's visits, in order of start. It is empty if there is none.
 
-    A network has none while the visits that speak for it are half as many as the run's.
+    A network has none if, meanwhile, over half as many visits came from people whose cookie or network was known.
     """
     run: dict[str, Visit] = {}
     innocent, earliest = 0, visits[-1].start - WITHIN
@@ -81,7 +81,7 @@ def signs_of_campaign(run: Sequence[Visit], by_cookie: bool, now: int) -> list[E
     mechanical = by_cookie or _steady(starts)
     if _scripted(list(compress(pageviews, brief)), now if mechanical else now - _READING):
         signs.append("script")
-        if sum(visit.guarded is not None and visit.guarded <= now for visit in run) >= _MOST:
+        if sum(visit.guarded is not None and visit.guarded <= now for visit in run) >= _MAJORITY:
             signs.append("guarded")
     if rapid and mechanical and all(brief) and all(map(lt, ends, starts[2:])):
         signs.append("in_turn")
@@ -98,8 +98,9 @@ def _signs_in_devices(run: Sequence[Visit], by_cookie: bool) -> list[Sign]:
         signs.append("strangers")
     elif 2 * with_history > ACCOUNTS:
         signs.append("newcomers")
-    browsers = [visit.user_agent for visit in run]
-    if any((browser or by_cookie) and browsers.count(browser) >= _MOST for browser in browsers[: ACCOUNTS - _MOST + 1]):
+    agents = [visit.user_agent for visit in run]
+    candidates = agents[: ACCOUNTS - _MAJORITY + 1]  # One that the majority show must be among these.
+    if any((agent or by_cookie) and agents.count(agent) >= _MAJORITY for agent in candidates):
         signs.append("one_browser")
     return signs
 
@@ -112,10 +113,10 @@ def _scripted(visits: list[list[tuple[int, int]]], settled: int) -> bool:
     openings = Counter(pageviews[0][1] for pageviews in visits)
     if max(openings.values(), default=0) < ACCOUNTS - 1:
         return False
-    telling = [{page for _, page in seen} for seen in visits if len(seen) > 1 or seen[0][0] <= settled]
-    shown = Counter(page for pages in telling for page in pages)
-    straying = sum(any(shown[page] == 1 for page in pages) for pages in telling)
-    return 2 * len(telling) > ACCOUNTS and 4 * straying <= len(telling) + 1
+    informative = [{page for _, page in seen} for seen in visits if len(seen) > 1 or seen[0][0] <= settled]
+    shown = Counter(page for pages in informative for page in pages)
+    with_own_page = sum(any(shown[page] == 1 for page in pages) for pages in informative)
+    return 2 * len(informative) > ACCOUNTS and 4 * with_own_page <= len(informative) + 1
 
 
 def _steady(starts: list[int]) -> bool:

@@ -124,7 +124,7 @@ class CampaignTracker:
     def _open(self, campaign: Campaign, visits: list[Visit], now: int) -> None:
         campaign.finding_id, campaign.size = finding_id("campaign", campaign.finding_id + visits[0].key), 0
         finding = campaign_finding(campaign, flag_visit(visits[0]), now)
-        finding = self._with(campaign, finding, visits)
+        finding = self._with_visits(campaign, finding, visits)
         self.raised += 1
         self._findings.put(finding, publish=not all(visit.muted for visit in visits))
 
@@ -133,24 +133,24 @@ class CampaignTracker:
             self._announce(campaign, campaign.announce_at)
         finding = self._findings.open.get(COORDINATOR + campaign.finding_id)
         if finding is None or len(finding.flagged) >= MOST_LISTED or campaign.size >= MOST_BYTES:
-            if self._has(finding or self._findings.find(campaign.finding_id), visit):
+            if self._already_lists(finding or self._findings.find(campaign.finding_id), visit):
                 return
             self._announce(campaign, now)
             self._open(campaign, [visit], now)
-        elif not self._has(finding, visit):
+        elif not self._already_lists(finding, visit):
             if not (visit.muted or campaign.announce_at):
                 campaign.announce_at = now + UPDATE_EVERY if finding.published else now
                 self._unannounced[campaign.finding_id] = campaign
             finding = replace(finding, updated=max(now, finding.updated))
-            self._findings.put(self._with(campaign, finding, [visit]), publish=False)
+            self._findings.put(self._with_visits(campaign, finding, [visit]), publish=False)
 
-    def _has(self, finding: Finding | None, visit: Visit) -> bool:
-        """A visit that the finding has was sent again, or is its session on another network."""
+    def _already_lists(self, finding: Finding | None, visit: Visit) -> bool:
+        """Whether the finding has this visit's session: it was sent again, or has moved to another network."""
         if has := finding is not None and visit.session_id in finding.sessions:
             self.visits.mark_listed(visit)
         return has
 
-    def _with(self, campaign: Campaign, finding: Finding, visits: list[Visit]) -> Finding:
+    def _with_visits(self, campaign: Campaign, finding: Finding, visits: list[Visit]) -> Finding:
         """A copy of the finding that lists these visits too."""
         for visit in visits:
             self.visits.mark_listed(visit)

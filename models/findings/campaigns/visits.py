@@ -59,7 +59,7 @@ class Visit(Struct, array_like=True, gc=False):
 
     @property
     def suspect(self) -> bool:
-        """Whether nothing that the account has shown before speaks for it."""
+        """Whether the account knows neither the network nor the cookie, or knows the cookie with another browser."""
         return self.novelty != "local" and self.novelty != "traveller"
 
     @property
@@ -86,13 +86,13 @@ class RecentVisits:
         return self._by_source.get(source, [])
 
     def add(self, visit: Visit) -> Visit | None:
-        """Take a visit, or more pageviews of one. Return it as it is kept, or None if it could never matter."""
+        """Add a visit, or more pageviews of one. Return it as it is kept, or None if it could never matter."""
         if kept := self._visits.get(key := visit.key):
             kept.pageviews = sorted({*kept.pageviews, *visit.pageviews})
             del kept.pageviews[OPENING:-1]
             kept.guarded = kept.guarded or visit.guarded
         elif visit.novelty == "traveller" and visit.network not in self._by_source:
-            return None  # It could only speak for the network's earlier visits.
+            return None  # It only matters as a sign that the network's earlier visits were innocent.
         else:
             self._insert(key, kept := visit)
         if key in self._visits:
@@ -129,7 +129,7 @@ class RecentVisits:
         for source in filter(None, (visit.cookie, visit.network)):
             insort(visits := self._by_source.setdefault(source, []), visit, key=_START)
             if len(visits) > MOST_AT_SOURCE:
-                # It leaves this source alone: a busy network must not hide a cookie's visits.
+                # The oldest stays under its other source, so that a busy network cannot hide a cookie's visits.
                 oldest = visits.pop(0)
                 if not any(one is oldest for other in (oldest.cookie, oldest.network) for one in self.at(other)):
                     self._remove(oldest)

@@ -64,3 +64,12 @@ def test_a_finding_that_waits_for_a_campaign_is_published_unless_one_claims_it(e
     flagged = flag(Session("first", "ann", None, 0, 0, 1, [0], ["a.example"], {}), MISMATCH, early=True)
     event(tracker, tracker.find(tracker.report("key", "takeover", "ann", flagged, 0, muted=False, publish_at=10)))
     assert [(one.revision, one.status) for one in tracker.drain()[0]] == list(enumerate(statuses))
+
+
+def test_a_merged_finding_that_reopens_is_no_longer_part_of_the_campaign():
+    tracker = FindingTracker(EmptyState(), HOLD, shadow=False)
+    finding_id = report(tracker, "first")
+    tracker.merge("key", "first", "campaign", 0)
+    assert tracker.find(finding_id).campaign == "campaign"
+    report(tracker, "first")
+    assert (tracker.find(finding_id).status, tracker.find(finding_id).campaign) == ("open", None)
