@@ -15,7 +15,7 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clickprint.models.evaluation.device_rule import Compared, beside_the_rule
+from clickprint.models.evaluation.device_rule import Compared, compare_with_rule
 from clickprint.models.evaluation.replays import ReplaySessions
 from clickprint.models.evaluation.takeovers import GROUPS, by_user
 from clickprint.models.records import Session
@@ -42,7 +42,7 @@ class AgeBand(Struct):
 
 
 def measure_ages(genuine: Sequence[Compared], replay: ReplaySessions, gap: int) -> list[AgeBand]:
-    """`genuine` are the log's claimed sessions, in order of their end."""
+    """Measure each band of ages. `genuine` are the log's claimed sessions, in order of their end."""
     theirs = by_user([one.session for one in genuine])
     users = sorted(theirs, key=lambda user: (len(theirs[user]), user))
     planted: list[Compared] = []
@@ -53,7 +53,7 @@ def measure_ages(genuine: Sequence[Compared], replay: ReplaySessions, gap: int) 
         pool = [session for user in outsiders for session in theirs[user]]
         if intrusions := _intrusions(others, pool, gap, tally, Random(number)):
             keys = {(one.user, one.client, one.start) for one in intrusions}
-            played = beside_the_rule(replay([*intrusions, *(one for own in others.values() for one in own)]))
+            played = compare_with_rule(replay([*intrusions, *(one for own in others.values() for one in own)]))
             planted += [one for one in played if (one.session.user, one.session.client, one.session.start) in keys]
         if len(planted) >= ENOUGH_TAKEOVERS:
             break

@@ -20,10 +20,10 @@ class Compared(NamedTuple):
     new_device: bool | None
 
 
-def beside_the_rule(sessions: Iterable[Judged]) -> Iterator[Compared]:
-    """Take claimed sessions in order of their end. A device is a client or, without one, an address and user agent.
+def compare_with_rule(sessions: Iterable[Judged]) -> Iterator[Compared]:
+    """Apply the new-device rule to claimed sessions, which are in order of their end.
 
-    Neither side alerts on an account's first session.
+    A device is a client or, without one, an address and user agent. Nothing alerts on an account's first session.
     """
     counts: Counter[str | None] = Counter()
     known: defaultdict[str | None, set[object]] = defaultdict(set)

@@ -50,7 +50,10 @@ class _Probe(Struct):
 def measure_naming(
     histories: Mapping[str, Sequence[Session]], config: PipelineConfig, scorer: RiskScorer
 ) -> list[IdentificationAccuracy]:
-    """Each history is in time order, and has at least twice as many sessions as the largest probe."""
+    """Measure each method at each size of probe. `scorer` is new, and learns the earlier halves.
+
+    Each history is in time order, and has at least twice as many sessions as the largest probe.
+    """
     users, calendar = sorted(histories), scorer.calendar
     earlier = [histories[user][: len(histories[user]) // 2] for user in users]
     later = {user: histories[users[user]][len(earlier[user]) :] for user in _evenly(len(users), MOST_PROBED)}
@@ -70,16 +73,16 @@ def measure_naming(
     for size in SIZES:
         probes = _probes(later, size)
         patterns = [pattern(pooled(traces[session.id] for session in probe.sessions)) for probe in probes]
-        for method, contest in METHODS.items():
+        for method, rank_users in METHODS.items():
             stores = [exemplars] if method != "bagging" else bags[:1] if size else bags
-            rankings = [[contest(store, probe, NEURONS)[:2] for probe in patterns] for store in stores]
+            rankings = [[rank_users(store, probe, NEURONS)[:2] for probe in patterns] for store in stores]
             results.append(_score(method, size, probes, rankings))
         results.append(_score("ensemble", size, probes, [[ensemble(probe.sessions) for probe in probes]]))
     return results
 
 
 def _probes(halves: Mapping[int, Sequence[Session]], size: int | None) -> list[_Probe]:
-    """No two share a session."""
+    """Probes of `size` consecutive sessions, or of whole halves. No two share a session."""
     probes = []
     for user, half in halves.items():
         step = size or len(half)

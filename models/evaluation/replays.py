@@ -15,7 +15,7 @@ ReplaySessions = Callable[[list[Session]], list[Judged]]
 
 
 def without_device(session: Session) -> Session:
-    """With no client to join them by, the pages from before the login become the session's own."""
+    """A copy that shows no client, address or user agent. The pages from before the login become its own."""
     return replace(
         session,
         client=None,

@@ -1,56 +1,31 @@
 """How well clickprint would work on a labelled log. The result names no user."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from clickprint.models.alerting.records import Severity
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.errors import ClickprintError
 from clickprint.models.evaluation.ages import AgeBand, measure_ages
-from clickprint.models.evaluation.device_rule import beside_the_rule
+from clickprint.models.evaluation.device_rule import compare_with_rule
 from clickprint.models.evaluation.identification import IdentificationAccuracy, measure_naming
 from clickprint.models.evaluation.incidents import IncidentOutcome, KnownIncident, match_incidents
+from clickprint.models.evaluation.operation import Day as Day
+from clickprint.models.evaluation.operation import Operation, measure_operation
 from clickprint.models.evaluation.replays import Judged, replay_sessions, without_device
 from clickprint.models.evaluation.takeovers import Detection, measure_detection
 from clickprint.models.findings.records import Finding
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.records import Pageview, Session
-from clickprint.models.time import DAY, MINUTE, Calendar, stretches
+from clickprint.models.time import DAY, MINUTE, stretches
 
 FEWEST_USERS = 3
 FEWEST_SESSIONS = 20
-FEWEST_RETURNING = 100  # Users with a second session, who will do in place of those.
-
-
-class Day(Struct):
-    """Claimed sessions that ended on a day, those that had enough history to be judged, and new findings."""
-
-    date: str
-    sessions: int = 0
-    judged: int = 0
-    alerts: int = 0
-
-
-class Operation(Struct):
-    """The log replayed as it is. All but `judged` and `days` are for the later half of the claimed sessions.
-
-    `alerts_per_day` counts findings, early ones too, over the days that have sessions. `agreement` is
-    the share of judged sessions whose first candidate was the claimed user.
-    """
-
-    judged: float
-    judged_later: float
-    agreement: float | None
-    alerts_per_day: float
-    alerts_per_day_by_severity: dict[str, float]
-    most_alerts_in_a_day: int
-    days: list[Day]
+FEWEST_RETURNING = 100  # A log is also large enough with this many users who have a second session.
 
 
 class Evaluation(Struct):
@@ -93,16 +68,20 @@ def evaluate(
     announce: Callable[[str], object] = lambda stage: None,
     incidents: Sequence[KnownIncident] = (),
 ) -> Evaluation:
-    """`batches` are in time order. `announce` is told as each stage begins.
+    """Measure accuracy on a log, whose `batches` are in time order.
+
+    Every replay gets a scorer from `new_scorer`, which fits itself as the service's does. `announce` is called as each
+    stage begins, and `incidents` are takeovers that are known to be in the log.
 
     Raises ClickprintError if the log is too small.
     """
     announce("Replaying the log")
     config, scorer = replace(config, watchlist=frozenset(), shadow=False), new_scorer()
     log = _replay_log(batches, config, scorer)
-    ruled = list(beside_the_rule(log.claimed))
-    outcomes, intruded = match_incidents(incidents, ruled, {name for one in log.findings for name in one.sessions})
-    genuine = [one for one in ruled if one.session.id not in intruded]
+    with_rule = list(compare_with_rule(log.claimed))
+    flagged = {session_id for one in log.findings for session_id in one.sessions}
+    outcomes, intruded = match_incidents(incidents, with_rule, flagged)
+    genuine = [one for one in with_rule if one.session.id not in intruded]
     sessions = [one.session for one in genuine]
 
     histories: dict[str, list[Session]] = defaultdict(list)
@@ -137,7 +116,7 @@ def evaluate(
         naming=naming,
         takeovers=takeovers,
         takeovers_with_devices=with_devices,
-        operation=_operation(
+        operation=measure_operation(
             [one for one in log.claimed if one[0].id not in intruded], false_findings, scorer.calendar
         ),
         ages=measure_ages(genuine, replay, config.gap),
@@ -161,39 +140,6 @@ def _replay_log(batches: Iterable[list[Pageview]], config: PipelineConfig, score
         findings |= {finding.id: finding for finding in out.findings}
     judged.sort(key=lambda pair: pair[0].end)
     return _Log(judged, list(findings.values()), pageviews, anonymous, sorted(polling))
-
-
-def _operation(sessions: Sequence[Judged], findings: Iterable[Finding], calendar: Calendar) -> Operation:
-    days: dict[int, Day] = {}
-
-    def day_of(time: int) -> Day:
-        return days.setdefault(number := calendar.day(time), Day(calendar.date(number)))
-
-    for session, assessment in sessions:
-        day = day_of(session.end)
-        day.sessions += 1
-        day.judged += assessment.verdict != "enrolling"
-    later = sessions[len(sessions) // 2 :]
-    first_day = calendar.day(later[0][0].end)
-    busy_days = sum(number >= first_day for number in days)
-    severities: Counter[str] = Counter()
-    for finding in findings:
-        day_of(finding.created).alerts += 1
-        severities[finding.severity] += calendar.day(finding.created) >= first_day
-    agreed = [
-        [candidate.user for candidate in assessment.candidates[:1]] == [session.user]
-        for session, assessment in later
-        if assessment.verdict != "enrolling"
-    ]
-    return Operation(
-        judged=sum(day.judged for day in days.values()) / len(sessions),
-        judged_later=len(agreed) / len(later),
-        agreement=sum(agreed) / len(agreed) if agreed else None,
-        alerts_per_day=severities.total() / busy_days,
-        alerts_per_day_by_severity={severity: severities[severity] / busy_days for severity in get_args(Severity)},
-        most_alerts_in_a_day=max(day.alerts for number, day in days.items() if number >= first_day),
-        days=[days[number] for number in sorted(days)],
-    )
 
 
 def _too_little(counts: Sequence[int], anonymous: int, gap: int) -> str:

@@ -17,11 +17,11 @@ from msgspec.structs import replace
 from clickprint.models.evaluation.replays import Judged, ReplaySessions
 from clickprint.models.records import Session
 
-EPISODE = 3
-HISTORY = 10  # Sessions that a victim has had.
+EPISODE = 3  # The sessions of one takeover.
+HISTORY = 10  # The fewest sessions that a victim has had before the takeover.
 AFTERMATH = 5  # The victim's sessions during a takeover, and this many after it, count neither way.
 INCIDENT = 3  # An alert within this many sessions of the account's last one is the same incident.
-GROUPS = 5
+GROUPS = 5  # The users are split into this many, which take turns as the outsiders.
 ENOUGH_TAKEOVERS, ENOUGH_SESSIONS, MOST_ROUNDS = 120, 30_000, 20
 
 
@@ -61,7 +61,10 @@ class _Outcome(Struct):
 
 
 def measure_detection(sessions: Sequence[Session], replay: ReplaySessions, gap: int) -> Detection | None:
-    """`sessions` are claimed, and in order of their end. None if there is nowhere to plant a takeover."""
+    """Plant takeovers among claimed sessions, which are in order of their end, and count those that are caught.
+
+    Return None if there is nowhere to plant one.
+    """
     half = len(sessions) // 2
     ends: dict[str, list[int]] = defaultdict(list)
     for session in sessions:
@@ -83,8 +86,8 @@ def measure_detection(sessions: Sequence[Session], replay: ReplaySessions, gap: 
     levels = np.unique(np.quantile(genuine, 1 - np.r_[0, np.geomspace(0.0005, 0.3, 120)]))[::-1]
     risks = np.array([outcome.risk for outcome in outcomes])
 
-    def point(alarms: Sequence[_Outcome]) -> Point:
-        false_alerts, at_once, in_time = _incidents(alarms)
+    def point(alerts: Sequence[_Outcome]) -> Point:
+        false_alerts, at_once, in_time = _incidents(alerts)
         return Point(false_alerts / len(genuine), at_once / takeovers, in_time / takeovers)
 
     curve: list[Point] = []
@@ -170,13 +173,13 @@ def _outcomes(
     return outcomes
 
 
-def _incidents(alarms: Sequence[_Outcome]) -> tuple[int, int, int]:
+def _incidents(alerts: Sequence[_Outcome]) -> tuple[int, int, int]:
     """False alerts, and takeovers caught in their first session and in any."""
     last: dict[tuple[int, str | None], int] = {}
     raised = []
-    for alarm in alarms:
-        if alarm.account not in last or alarm.turn > last[alarm.account] + INCIDENT:
-            last[alarm.account] = alarm.turn
-            raised.append(alarm)
-    steps = Counter(alarm.step for alarm in raised)
-    return steps[0], steps[1], len({alarm.account for alarm in raised if alarm.step})
+    for alert in alerts:
+        if alert.account not in last or alert.turn > last[alert.account] + INCIDENT:
+            last[alert.account] = alert.turn
+            raised.append(alert)
+    steps = Counter(alert.step for alert in raised)
+    return steps[0], steps[1], len({alert.account for alert in raised if alert.step})

@@ -85,7 +85,7 @@ class SimulatedPeople:
         centre = 7.5 + 4.5 * (peak + self._hash(_Trait.HOUR, people, peak)) + (day % 7 >= 5)
         return rng.normal(centre, np.where(rng.random(len(people)) < 0.25, 3.5, 1.2)) % 24
 
-    def appetite(self, people: Ints) -> Floats:
+    def session_length(self, people: Ints) -> Floats:
         """The length of each person's sessions, as a multiple of the mean."""
         return 0.6 + 0.8 * self._hash(_Trait.LENGTH, people)
 

@@ -84,7 +84,7 @@ class Traffic(Struct, frozen=True, kw_only=True):
         """The same pageviews, in lists of some thousands at most."""
         waiting, offsets = np.empty((0, 6), object), count()
         times = np.empty(0, np.int64)
-        for block in _Play(self).blocks():
+        for block in _Simulation(self).blocks():
             times, waiting = np.concatenate([times, block.times]), np.concatenate([waiting, block.columns()])
             order = np.argsort(times, kind="stable")
             ready, later = np.split(order, [np.count_nonzero(times < block.complete_before)])
@@ -97,7 +97,7 @@ class Traffic(Struct, frozen=True, kw_only=True):
 
     def visits(self) -> Iterator[TrueSession]:
         """Every session, in order of start."""
-        return chain.from_iterable(block.visits for block in _Play(self).blocks())
+        return chain.from_iterable(block.visits for block in _Simulation(self).blocks())
 
 
 def as_record(pageview: Pageview) -> dict[str, Any]:
@@ -138,7 +138,7 @@ class _Block(Struct):
         return np.hstack([pages[which], shown.repeat([visit.pageviews for visit in self.visits], axis=0)])
 
 
-class _Play:
+class _Simulation:
     """One run through the days. Each day's sessions are planned at once, then filled block by block."""
 
     def __init__(self, traffic: Traffic) -> None:
@@ -165,7 +165,11 @@ class _Play:
         """Sessions of these people, on their own accounts and devices, with no start yet."""
         plan = np.zeros(len(owners), _PLAN)
         plan["account"] = plan["owner"] = plan["device"] = owners
-        extra = (self.traffic.session_pageviews - 1) * self.people.appetite(owners) * self.rng.gamma(2, 0.5, len(plan))
+        extra = (
+            (self.traffic.session_pageviews - 1)
+            * self.people.session_length(owners)
+            * self.rng.gamma(2, 0.5, len(plan))
+        )
         plan["pageviews"] = 1 + self.rng.poisson(extra)
         seconds = (plan["pageviews"] - 1) * self.people.pace(owners) * self.rng.lognormal(0, 0.5, len(plan))
         plan["duration"] = np.minimum(seconds * SECOND, HOUR)

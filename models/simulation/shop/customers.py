@@ -63,7 +63,7 @@ class Customer:
     def visit(self, time: int, logs_in: bool = True, place: Circumstance | None = None) -> Visit:
         """Come at `time`, or once the device is free. `place` is "office" or "handover", or None for anywhere."""
         rng = self._rng
-        browser, address, circumstances = self._whereabouts(time, place)
+        browser, address, circumstances = self._choose_device(time, place)
         if browser.busy_until and browser.form != "tablet" and rng.random() < self._clears:
             browser.clear_cookies()
             circumstances.add("cleared_cookies")
@@ -102,7 +102,7 @@ class Customer:
         visit.new_cookie = login.client not in self._cookies
         visit.new_network = network_of(login.ip) not in self._networks
 
-    def _whereabouts(self, time: int, place: Circumstance | None) -> tuple[Browser, str, set[Circumstance]]:
+    def _choose_device(self, time: int, place: Circumstance | None) -> tuple[Browser, str, set[Circumstance]]:
         rng, home = self._rng, self.household
         if place == "handover":
             return home.tablet, home.line.address(time), {"family_tablet", "handover"}
@@ -148,6 +148,7 @@ def population(rng: Random, count: int) -> tuple[list[Customer], list[Office]]:
 
 
 def is_working_time(time: int) -> bool:
+    """Whether it is Monday to Friday, from 8:00 to 18:00 in UTC."""
     return (time // DAY + 3) % 7 < 5 and 8 * HOUR <= time % DAY < 18 * HOUR
 
 

@@ -57,6 +57,7 @@ class Browser:
         self.clear_cookies()
 
     def clear_cookies(self) -> None:
+        """Get a new cookie, and so log out."""
         self.cookie = f"{self._rng.getrandbits(96):024x}"
         self.account: str | None = None  # Who is still logged in.
 
@@ -76,11 +77,13 @@ class Area(NamedTuple):
 
     @classmethod
     def draw(cls, rng: Random, kind: NetworkKind) -> "Area":
+        """A random area of a provider of this kind. Large providers are likelier."""
         providers, size = PROVIDERS[kind], {"home": 4, "mobile": 8}.get(kind, 1)
         provider = providers[int(len(providers) * rng.random() ** 1.6)]
         return cls(provider, size * rng.randrange((32 if kind in ("mobile", "hosting") else 256) // size), size)
 
     def address(self, rng: Random) -> str:
+        """A random address in the area."""
         return f"{self.provider}.{self.first + rng.randrange(self.size)}.{rng.randint(1, 254)}"
 
 
@@ -98,6 +101,7 @@ class HomeLine:
         self._address, self._until = "", 0
 
     def address(self, time: int) -> str:
+        """Its address at this time. Ask in time order."""
         if time >= self._until:
             self._address, self._until = self._area.address(self._rng), time + self._lease
         return self._address

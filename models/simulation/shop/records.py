@@ -73,10 +73,12 @@ class Visit(Struct, kw_only=True):
 
     @property
     def start(self) -> int:
+        """The time of the first request."""
         return self.requests[0].time
 
     @property
     def end(self) -> int:
+        """The time of the last request."""
         return self.requests[-1].time
 
     @property
@@ -86,4 +88,5 @@ class Visit(Struct, kw_only=True):
 
     @property
     def first_guarded(self) -> Request | None:
+        """The first request for a guarded page, if any."""
         return next((request for request in self.requests if request.guarded), None)

@@ -46,7 +46,7 @@ class Shop(Struct, frozen=True, kw_only=True):
 
     def visits(self) -> list[Visit]:
         """Every visit with its ground truth, in order of start."""
-        return sorted(_Play(self).visits(), key=attrgetter("start"))
+        return sorted(_Simulation(self).visits(), key=attrgetter("start"))
 
     def requests(self) -> list[Request]:
         """Every request, in time order."""
@@ -61,13 +61,13 @@ class Shop(Struct, frozen=True, kw_only=True):
         return map(Request.pageview, self.requests(), count())
 
 
-class _Play:
+class _Simulation:
     """A queue of scripts, each waiting for the time at which it next acts."""
 
     def __init__(self, shop: Shop) -> None:
         self.shop, self.rng = shop, Random(shop.seed)
         self.customers, offices = population(self.rng, shop.customers)
-        self.spared: list[Customer] = []  # Those who have logged in, and have not been attacked.
+        self.unattacked: list[Customer] = []  # Those who have logged in, and have not been attacked.
         self._queue: list[tuple[int, int, Script]] = []
         self._turns = count()
         for customer in self.customers:
@@ -129,7 +129,7 @@ class _Play:
 
     def _noted(self, customer: Customer, visit: Visit) -> Visit:
         if visit.account and not visit.earlier:
-            self.spared.append(customer)
+            self.unattacked.append(customer)
         return visit
 
     def _stranger(self, name: str, time: int) -> Script:
@@ -140,8 +140,8 @@ class _Play:
         yield Visit(person=name, account=None, requests=requests)
 
     def _victim(self, active: bool) -> Customer | None:
-        if not (spared := self.spared):
+        if not (unattacked := self.unattacked):
             return None
         if active:
-            return spared.pop(max(range(len(spared)), key=lambda at: spared[at].logins[-1][0].end))
-        return spared.pop(self.rng.randrange(len(spared)))
+            return unattacked.pop(max(range(len(unattacked)), key=lambda at: unattacked[at].logins[-1][0].end))
+        return unattacked.pop(self.rng.randrange(len(unattacked)))
