@@ -20,10 +20,13 @@ HOW_TO_INSTALL = {
     "git": "apt-get install git",
     "java": "apt-get install default-jdk-headless, or brew install openjdk",
     "mvn": "apt-get install maven, or brew install maven",
+    "nginx": "apt-get install nginx-light, or brew install nginx",
     "openssl": "apt-get install openssl, or brew install openssl",
     "prometheus": "apt-get install prometheus, or brew install prometheus",
     "promtool": "apt-get install prometheus, or brew install prometheus",
     "redis-server": "apt-get install redis-server, or brew install redis",
+    "rsyslogd": "apt-get install rsyslog, or brew install rsyslog",
+    "squid": "apt-get install squid, or brew install squid",
     "valkey-server": "micromamba install -c conda-forge valkey-server, or brew install valkey",
 }
 
@@ -42,12 +45,13 @@ class UnavailableError(Exception):
 
 
 def find_program(name: str) -> str:
-    """The program on the PATH or, given a conda client, fetched from conda-forge into the cache."""
+    """The program on the PATH or, given a conda client, fetched from conda-forge. Raises UnavailableError."""
     return shutil.which(name) or _fetch_program(name)
 
 
 @functools.cache
 def find_java() -> str:
+    """As `find_program`, for a Java that is new enough."""
     if java := shutil.which("java"):
         version = re.search(
             r'version "(\d+)', subprocess.run([java, "-version"], capture_output=True, text=True).stderr
@@ -83,6 +87,7 @@ def cached(name: str, recipe: str, make: Callable[[Path], None]) -> Path:
 
 
 def install(command: Sequence[str], what: str) -> None:
+    """Run a command that fetches `what`. Raises UnavailableError, with its output, if it fails."""
     print(f"Fetching {what}, once.", file=sys.stderr)
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:

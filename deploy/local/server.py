@@ -48,6 +48,7 @@ class Server(ABC):
         """Whether the server takes requests, given what it has logged since it was started."""
 
     def start(self) -> Self:
+        """Return once it is ready. Raises RuntimeError, with the end of its log, if it exits or takes too long."""
         command = self.prepare()
         with self.log.open("ab") as log:
             earlier = log.tell()
@@ -72,9 +73,11 @@ class Server(ABC):
         self._end(signal.SIGTERM)
 
     def kill(self) -> None:
+        """End it at once, as a crash would."""
         self._end(signal.SIGKILL)
 
     def restart(self) -> None:
+        """Shut down cleanly, and start again."""
         self.stop()
         self.start()
 
@@ -83,6 +86,7 @@ class Server(ABC):
         self._signal(signal.SIGSTOP)
 
     def resume(self) -> None:
+        """Undo `pause`."""
         self._signal(signal.SIGCONT)
 
     def _signal(self, number: signal.Signals) -> None:

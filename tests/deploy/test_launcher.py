@@ -28,10 +28,13 @@ def consume(address, topic, count):
     return run_tool("console-consumer", address, *arguments).split()
 
 
-def test_a_missing_program_is_named_with_how_to_install_it(monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "package"), [("mvn", "maven"), ("nginx", "nginx-light"), ("rsyslogd", "rsyslog"), ("squid", "squid")]
+)
+def test_a_missing_program_is_named_with_how_to_install_it(monkeypatch, tmp_path, name, package):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(UnavailableError, match=r"mvn is not installed.*apt-get install maven"):
-        find_program("mvn")
+    with pytest.raises(UnavailableError, match=f"{name} is not installed.*apt-get install {package}"):
+        find_program(name)
 
 
 def test_redis_keeps_its_data_when_killed_and_is_silent_while_paused(launch):
