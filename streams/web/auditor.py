@@ -6,10 +6,10 @@ from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.commands import Action, Audit
 from clickprint.models.time import MINUTE
 from clickprint.streams.web.auth import actor
-from clickprint.streams.web.exchange import SERVICE
+from clickprint.streams.web.context import SERVICE
 from clickprint.streams.worker.service import Service
 
-VISIT = 10 * MINUTE
+ONE_RECORD_PER = 10 * MINUTE
 """The console asks for a profile every two seconds. One actor's requests for it within this time are one record."""
 
 
@@ -27,9 +27,9 @@ class Auditor:
         self._opened: dict[tuple[str, str], int] = {}  # By actor and key, the earliest first.
 
     async def opened(self, request: web.Request, user: str) -> None:
-        """Return once the record is safe. Raises Overloaded or Unavailable, and then the profile must not be shown."""
+        """Record that a profile was opened. Raises Overloaded or Unavailable, and then it must not be shown."""
         record = audit(request, "open_profile", user)
-        while self._opened and self._opened[oldest := next(iter(self._opened))] + VISIT < record.time:
+        while self._opened and self._opened[oldest := next(iter(self._opened))] + ONE_RECORD_PER < record.time:
             del self._opened[oldest]
         if (record.actor, record.key) not in self._opened:
             await self._service.execute(record)

@@ -1,4 +1,4 @@
-"""Who may ask. With tokens, whoever has the scope. Without, this machine's programs, but no other site's page."""
+"""Access control. With tokens, a request needs the scope. Without, it must be local, and from no other site's page."""
 
 from hmac import compare_digest
 from ipaddress import ip_address
@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from clickprint.streams.config.tokens import Scope, Token
-from clickprint.streams.web.exchange import SERVICE, HttpError
+from clickprint.streams.web.context import SERVICE, HttpError
 from clickprint.streams.web.segment_webhook import SIGNATURE
 
 TOKENS = web.AppKey("tokens", list[Token])
 
-HEADERS = {
+SECURITY_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -26,11 +26,12 @@ HEADERS = {
     "X-Frame-Options": "DENY",
 }
 
-_OPEN = frozenset({"/healthz", "/readyz", "/openapi.json", "/", "/static/{name}"})  # They hold no data.
+_PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/openapi.json", "/", "/static/{name}"})  # They hold no data.
 
 
 def is_loopback(host: str) -> bool:
-    """
+    """Whether a host name or an address is this machine's loopback.
+
     >>> [is_loopback(host) for host in ("LocalHost", "127.0.0.2", "::1", "0.0.0.0", "", "127.0.0.1.example.com")]
     [True, True, True, False, False, False]
     """
@@ -40,16 +41,16 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def admit(request: web.Request, scope: Scope | None) -> None:
+def authorize(request: web.Request, scope: Scope | None) -> None:
     """Raise HttpError, 401 or 403, unless the request may be answered. Without a scope, any token will do."""
     resource = request.match_info.route.resource
-    if resource is not None and resource.canonical in _OPEN:
+    if resource is not None and resource.canonical in _PUBLIC_PATHS:
         return
     if is_signed(request):
         return  # Its handler checks the signature, which needs the body.
     if not request.app[TOKENS]:
         _check_site(request)
-    elif not (token := _shown_token(request)).allows(scope):
+    elif not (token := _bearer_token(request)).allows(scope):
         raise HttpError(403, f"The token {token.name!r} may not do this: it needs the scope {scope}.")
 
 
@@ -62,22 +63,22 @@ def is_signed(request: web.Request) -> bool:
 def has_token(request: web.Request, scope: Scope) -> bool:
     """Whether the request shows a token with this scope."""
     try:
-        return _shown_token(request).allows(scope)
+        return _bearer_token(request).allows(scope)
     except HttpError:
         return False
 
 
 def actor(request: web.Request) -> str:
-    """Who made a request that was admitted: its token's name, or `local` where there are no tokens."""
-    return _shown_token(request).name if request.app[TOKENS] else "local"
+    """Who made a request that was authorized: its token's name, or `local` where there are no tokens."""
+    return _bearer_token(request).name if request.app[TOKENS] else "local"
 
 
-def _shown_token(request: web.Request) -> Token:
+def _bearer_token(request: web.Request) -> Token:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     matches = [token for token in request.app[TOKENS] if compare_digest(_bytes(given), _bytes(token.secret))]
     if scheme.lower() != "bearer" or not matches:
-        sentence = "The token is missing or wrong: send it as 'Authorization: Bearer TOKEN'."
-        raise HttpError(401, sentence, {"WWW-Authenticate": "Bearer"})
+        message = "The token is missing or wrong: send it as 'Authorization: Bearer TOKEN'."
+        raise HttpError(401, message, {"WWW-Authenticate": "Bearer"})
     return matches[0]
 
 

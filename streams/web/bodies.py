@@ -9,12 +9,11 @@ from io import BytesIO
 
 from aiohttp import web
 
-from clickprint.streams.inputs.limits import BODY_BYTES, KIB
-from clickprint.streams.web.exchange import HttpError
+from clickprint.streams.inputs.limits import BODY_BYTES
+from clickprint.streams.web.context import HttpError
 from clickprint.streams.worker.service import Overloaded
 
 HELD_BYTES = 4 * BODY_BYTES
-COMMAND_BYTES = 16 * KIB  # Feedback, or a mute.
 BODY_SECONDS = 60
 
 _GZIP = b"\x1f\x8b"
@@ -31,8 +30,11 @@ BODY_BUDGET = web.AppKey("body_budget", BodyBudget)
 
 
 @asynccontextmanager
-async def body_of(request: web.Request, limit: int = BODY_BYTES) -> AsyncIterator[bytes]:
-    """The body, unzipped, whatever its Content-Type. It counts against the budget until the block ends."""
+async def read_body(request: web.Request, limit: int = BODY_BYTES) -> AsyncIterator[bytes]:
+    """Read the body, unzipped, whatever its Content-Type. It counts against the budget until the block ends.
+
+    Raises HttpError if it is damaged, too slow or larger than `limit`, and Overloaded if the budget is used up.
+    """
     budget, held = request.app[BODY_BUDGET], 0
 
     def hold(size: int) -> None:

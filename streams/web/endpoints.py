@@ -17,8 +17,8 @@ from msgspec import Struct
 
 from clickprint.streams.config.tokens import Scope
 from clickprint.streams.inputs.limits import KIB
-from clickprint.streams.web.bodies import body_of
-from clickprint.streams.web.exchange import HttpError, answer
+from clickprint.streams.web.bodies import read_body
+from clickprint.streams.web.context import HttpError, json_response
 
 JSON_BYTES = 16 * KIB
 
@@ -31,7 +31,7 @@ class NoQuery(Struct):
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One method on one path. `errors` lists its own statuses, beside those that any request may get.
+    """One method on one path. `response` is the type of its answer, and `errors` the statuses peculiar to it.
 
     A raw endpoint has no `query`. Its handler reads the request, and makes the response.
     """
@@ -40,7 +40,7 @@ class Endpoint:
     path: str
     scope: Scope
     handler: Callable[..., Awaitable[Any]]
-    gives: Any
+    response: Any
     status: int = 200
     errors: Sequence[int] = ()
     query: type[Struct] | None = None
@@ -57,12 +57,12 @@ class Endpoint:
         if self.query is None:
             response: web.StreamResponse = await self.handler(request)
             return response
-        query = _read_query(request, self.query)
+        query = _decode_query(request, self.query)
         arguments = {} if self.query is NoQuery else {"query": query}
         if self.body:
-            async with body_of(request, self.body_bytes) as data:
-                arguments["body"] = _read_body(data, self.body)
-        return answer(await self.handler(request, **arguments), self.status)
+            async with read_body(request, self.body_bytes) as data:
+                arguments["body"] = _decode_body(data, self.body)
+        return json_response(await self.handler(request, **arguments), self.status)
 
 
 class Routes(list[Endpoint]):
@@ -80,7 +80,7 @@ class Routes(list[Endpoint]):
         return add
 
 
-def _read_query(request: web.Request, kind: type[Struct]) -> Struct:
+def _decode_query(request: web.Request, kind: type[Struct]) -> Struct:
     for name in request.query:
         if name not in kind.__struct_fields__:
             known = ", ".join(kind.__struct_fields__) or "none"
@@ -93,7 +93,7 @@ def _read_query(request: web.Request, kind: type[Struct]) -> Struct:
         raise HttpError(400, f"The query is not valid: {_cause(error)}.") from None
 
 
-def _read_body(data: bytes, kind: type[Struct]) -> Struct:
+def _decode_body(data: bytes, kind: type[Struct]) -> Struct:
     try:
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

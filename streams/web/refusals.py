@@ -32,7 +32,7 @@ class Refused(Struct, frozen=True):
 
 
 class Refusals:
-    """One worker's count, and its view of the others'."""
+    """Counts one worker's refusals, and reads the other workers' counts from the store."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._key = store, token_hex(8)

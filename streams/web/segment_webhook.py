@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 
 from clickprint.streams.inputs.limits import InvalidRecord
 from clickprint.streams.inputs.values import name
-from clickprint.streams.web.exchange import HttpError
+from clickprint.streams.web.context import HttpError
 
 SIGNATURE = "X-Signature"
 

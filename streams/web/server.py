@@ -21,9 +21,9 @@ from clickprint.streams.monitoring.redaction import redact
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.indexes import FindingIndex, UserIndex
 from clickprint.streams.web.auditor import AUDITOR, Auditor
-from clickprint.streams.web.auth import HEADERS, TOKENS, admit, is_loopback
+from clickprint.streams.web.auth import SECURITY_HEADERS, TOKENS, authorize, is_loopback
 from clickprint.streams.web.bodies import BODY_BUDGET, BodyBudget
-from clickprint.streams.web.exchange import FINDINGS, SERVICE, SURVEY, USERS, HttpError, answer
+from clickprint.streams.web.context import FINDINGS, SCAN_LOCK, SERVICE, USERS, HttpError, json_response
 from clickprint.streams.web.refusals import REFUSALS, Refusals
 from clickprint.streams.web.routes import assess, console, health, openapi, pageviews
 from clickprint.streams.web.routes.table import ENDPOINTS
@@ -44,7 +44,10 @@ def check_address(settings: Settings) -> None:
 
 @asynccontextmanager
 async def listening(service: Service) -> AsyncIterator[str]:
-    """Answer requests for as long as the block runs, and give the base URL."""
+    """Answer requests for as long as the block runs, and give the base URL.
+
+    Raises ClickprintError if `check_address` does, or if the port cannot be opened.
+    """
     host, port = service.settings.host, service.settings.port
     check_address(service.settings)
     app = _application(service)
@@ -72,9 +75,9 @@ async def listening(service: Service) -> AsyncIterator[str]:
 
 
 def _application(service: Service) -> web.Application:
-    app = web.Application(middlewares=[_every_request])
+    app = web.Application(middlewares=[_middleware])
     app[SERVICE], app[TOKENS], app[BODY_BUDGET] = service, read_tokens(service.settings), BodyBudget()
-    app[pageviews.PARSER], app[SURVEY] = pageviews.BodyParser(service), asyncio.Lock()
+    app[pageviews.PARSER], app[SCAN_LOCK] = pageviews.BodyParser(service), asyncio.Lock()
     app[REFUSALS], app[AUDITOR] = Refusals(service.store), Auditor(service)
     app[assess.ASSESSOR] = Assessor(service)
     app[FINDINGS], app[USERS] = FindingIndex(service.queries), UserIndex(service.queries)
@@ -85,34 +88,36 @@ def _application(service: Service) -> web.Application:
 
 
 @web.middleware
-async def _every_request(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def _middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
     started, service = time.perf_counter(), request.app[SERVICE]
     route = request.match_info.route.resource.canonical if request.match_info.route.resource else "other"
     scope = _SCOPES.get((request.method.replace("HEAD", "GET"), route))
     try:
-        response = await _admitted(request, handler, scope)
+        response = await _authorized(request, handler, scope)
     except HttpError as error:
-        response = answer({"error": str(error)}, error.status, error.headers)
+        response = json_response({"error": str(error)}, error.status, error.headers)
     except (Overloaded, Unavailable, StoreUnavailable) as error:
-        response = answer({"error": str(error)}, 429 if isinstance(error, Overloaded) else 503, {"Retry-After": "1"})
+        response = json_response(
+            {"error": str(error)}, 429 if isinstance(error, Overloaded) else 503, {"Retry-After": "1"}
+        )
     except ClickprintError as error:
-        response = answer({"error": str(error)}, 400)
+        response = json_response({"error": str(error)}, 400)
     except web.HTTPException as error:
         allowed = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
-        response = answer({"error": f"{error.reason.capitalize()}."}, error.status, allowed)
+        response = json_response({"error": f"{error.reason.capitalize()}."}, error.status, allowed)
     except Exception:
         log.exception("%s %s failed.", request.method, route)
-        response = answer({"error": "The request failed: see the worker's log."}, 500)
-    response.headers.update(HEADERS)
+        response = json_response({"error": "The request failed: see the worker's log."}, 500)
+    response.headers.update(SECURITY_HEADERS)
     service.metrics.requests.labels(route, response.status).inc()
     service.metrics.request_seconds.observe(time.perf_counter() - started)
     return response
 
 
-async def _admitted(request: web.Request, handler: Handler, scope: Scope | None) -> web.StreamResponse:
+async def _authorized(request: web.Request, handler: Handler, scope: Scope | None) -> web.StreamResponse:
     """Handle a request if it may be made. Events that are turned away for good are noted, for the status page."""
     try:
-        admit(request, scope)
+        authorize(request, scope)
         return await handler(request)
     except ClickprintError as error:
         if scope == "ingest" and not isinstance(error, Overloaded | Unavailable | StoreUnavailable):

@@ -28,7 +28,7 @@ _Measure = Callable[[Tally], int]
 
 
 def judge_feed(situation: Situation) -> Iterator[Reason]:
-    """At most one problem, which is the first cause on the events' way in; or else any notices."""
+    """Yield the feed's first problem, in the order in which events meet them, or else any notices."""
     tallies = situation.tallies("records")
     last_record, refused = max(one.last_event for one in situation.checkpoints), situation.refused
     if refused.time > last_record:

@@ -17,7 +17,7 @@ _LEVELS = ("problem", "notice", "fine")
 
 
 def diagnose(situation: Situation) -> list[Reason]:
-    """The gravest first. There is always one."""
+    """The reasons that the status page gives, the gravest first. There is always at least one."""
     reasons = list(_workers(situation))
     if situation.checkpoints:
         reasons += (feed := list(judge_feed(situation)))

@@ -1,4 +1,4 @@
-"""What the diagnosis is given, and what it gives."""
+"""The input and the output of the diagnosis."""
 
 from collections import Counter
 from typing import Literal
@@ -43,7 +43,7 @@ class Situation(Struct, frozen=True):
         return +found
 
     def tallies(self, unit: Unit) -> list[Tally]:
-        """Those of all partitions, the latest first."""
+        """The recent tallies of all partitions, the latest first."""
         found = (one for checkpoint in self.checkpoints for one in checkpoint.recent if one.unit == unit)
         return sorted(found, key=lambda one: one.time)[::-1]
 

@@ -6,9 +6,9 @@ from msgspec import Struct
 from clickprint.streams.assess import Decision
 from clickprint.streams.assess.assessor import Assessor
 from clickprint.streams.inputs.limits import RECORD_BYTES
-from clickprint.streams.web.bodies import body_of
+from clickprint.streams.web.bodies import read_body
+from clickprint.streams.web.context import HttpError, json_response
 from clickprint.streams.web.endpoints import Endpoint
-from clickprint.streams.web.exchange import HttpError, answer
 
 ASSESSOR = web.AppKey("assessor", Assessor)
 
@@ -28,8 +28,8 @@ async def assess(request: web.Request) -> web.Response:
     """Decide on the session under way, with this pageview added. Nothing is counted or learned."""
     if request.query:
         raise HttpError(400, "This request takes no parameters: put the pageview in the body.")
-    async with body_of(request, RECORD_BYTES) as data:
-        return answer(await request.app[ASSESSOR].assess(data))
+    async with read_body(request, RECORD_BYTES) as data:
+        return json_response(await request.app[ASSESSOR].assess(data))
 
 
 # The body is read as any event is, so `Question` only describes it.

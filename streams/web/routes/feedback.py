@@ -20,8 +20,8 @@ from clickprint.streams.inputs.feedback import FeedbackRequest
 from clickprint.streams.inputs.limits import KIB
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.web.auth import actor
+from clickprint.streams.web.context import SERVICE, HttpError, unknown_user
 from clickprint.streams.web.endpoints import Routes
-from clickprint.streams.web.exchange import SERVICE, HttpError, unknown_user
 from clickprint.streams.web.routes.findings import known_finding
 
 MOST_RULINGS = 200
@@ -68,11 +68,11 @@ async def rule_in_bulk(request: web.Request, body: BulkRequest) -> Outcomes:
 
 
 async def _rule(request: web.Request, rulings: list[FeedbackRequest]) -> dict[int, HttpError]:
-    """Queue the rulings that change something. Return why each of those that are refused is, by its place."""
+    """Queue the rulings that change something. Return the error of each refused one, by its index."""
     service, refused = request.app[SERVICE], dict[int, HttpError]()
 
     def still_to_do(some: dict[int, Feedback]) -> dict[int, Feedback]:
-        """Each with the sessions that it will change named."""
+        """The rulings that have yet to take effect, each naming the sessions that it will change."""
         left = {}
         for at, feedback in some.items():
             try:
@@ -96,7 +96,7 @@ async def _rule(request: web.Request, rulings: list[FeedbackRequest]) -> dict[in
 
 def _to_change(queries: StateQueries, feedback: Feedback) -> tuple[str, ...]:
     """The sessions whose ruling the feedback would change. Raises HttpError, 404 or 409, if it cannot be applied."""
-    finding, rulings = _present_rulings(queries, feedback)
+    finding, rulings = _current_rulings(queries, feedback)
     if not set(feedback.named) <= rulings.keys():
         whose = "finding has no such session" if feedback.finding_id else "user has no such session among those kept"
         raise HttpError(404, f"The {whose}.")
@@ -110,7 +110,7 @@ def _to_change(queries: StateQueries, feedback: Feedback) -> tuple[str, ...]:
     return tuple(different)
 
 
-def _present_rulings(queries: StateQueries, feedback: Feedback) -> tuple[Finding | None, dict[str, Ruling | None]]:
+def _current_rulings(queries: StateQueries, feedback: Feedback) -> tuple[Finding | None, dict[str, Ruling | None]]:
     """The finding that the feedback names, if any, and the ruling of each known session that it covers."""
     if feedback.finding_id or feedback.user is None:
         finding = known_finding(queries, feedback.finding_id or "")

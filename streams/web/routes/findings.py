@@ -13,8 +13,8 @@ from clickprint.models.findings.flagged import MOST_DETAILED
 from clickprint.models.findings.records import Finding, Kind
 from clickprint.streams.stores.indexes import FindingIndex, FindingRow, searchable
 from clickprint.streams.stores.queries import StateQueries
+from clickprint.streams.web.context import FINDINGS, SERVICE, HttpError
 from clickprint.streams.web.endpoints import Routes
-from clickprint.streams.web.exchange import FINDINGS, SERVICE, HttpError
 from clickprint.streams.web.views.common import Offset
 from clickprint.streams.web.views.findings import FindingView
 from clickprint.streams.worker.service import Service
@@ -30,6 +30,8 @@ routes = Routes()
 
 
 class FindingQuery(Struct):
+    """The filters, order and page of a list of findings."""
+
     status: Literal["open", "resolved", "user", "intruder", "cleared", "expired", "merged"] = "open"
     q: Annotated[str, Meta(description="Part of the user, a client or an address, whatever its case or accents.")] = ""
     user: str | UnsetType = UNSET

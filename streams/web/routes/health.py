@@ -1,9 +1,9 @@
-"""What machines ask of a worker: whether it lives, whether it is ready, and its metrics."""
+"""A worker's liveness, readiness and metrics."""
 
 from aiohttp import web
 from prometheus_client.exposition import choose_encoder
 
-from clickprint.streams.web.exchange import SERVICE
+from clickprint.streams.web.context import SERVICE
 
 routes = web.RouteTableDef()
 

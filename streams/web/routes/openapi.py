@@ -10,8 +10,8 @@ from typing import Any
 from aiohttp import web
 from msgspec import json
 
+from clickprint.streams.web.context import json_response
 from clickprint.streams.web.endpoints import Endpoint
-from clickprint.streams.web.exchange import answer
 from clickprint.streams.web.routes.table import ENDPOINTS
 from clickprint.streams.web.views.common import Error
 
@@ -37,13 +37,13 @@ routes = web.RouteTableDef()
 @routes.get("/openapi.json")
 async def get_document(request: web.Request) -> web.Response:
     """The document. It holds no data, and so needs no token."""
-    return answer(document())
+    return json_response(document())
 
 
 @cache
 def document() -> dict[str, Any]:
     """The OpenAPI document of every endpoint under /v1."""
-    types = list(dict.fromkeys([Error, *(kind for one in ENDPOINTS for kind in (one.gives, one.body) if kind)]))
+    types = list(dict.fromkeys([Error, *(kind for one in ENDPOINTS for kind in (one.response, one.body) if kind)]))
     references, components = json.schema_components(types, ref_template=_REFERENCE)
     schemas = dict(zip(types, references, strict=True))
     paths: defaultdict[str, dict[str, Any]] = defaultdict(dict)
@@ -63,7 +63,7 @@ def _operation(endpoint: Endpoint, schemas: dict[Any, dict[str, Any]]) -> dict[s
 
     body = _EVENTS if _takes_events(endpoint) else endpoint.body and {"required": True, **content(endpoint.body)}
     errors = sorted({*_ANY_REQUEST, *endpoint.errors, *(_WITH_A_BODY if body else ())})
-    answers = {endpoint.status: endpoint.gives} | dict.fromkeys(errors, Error)
+    answers = {endpoint.status: endpoint.response} | dict.fromkeys(errors, Error)
     return {
         "operationId": endpoint.handler.__name__,
         "summary": endpoint.description,

@@ -12,8 +12,8 @@ from clickprint.models.time import rfc3339
 from clickprint.streams.outputs.records import Identification
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.session_log import LoggedSession
+from clickprint.streams.web.context import SCAN_LOCK, SERVICE, HttpError
 from clickprint.streams.web.endpoints import Routes
-from clickprint.streams.web.exchange import SERVICE, SURVEY, HttpError
 from clickprint.streams.web.views.common import DeviceView, Offset, Time
 
 MOST_ACCOUNTS = 200
@@ -30,11 +30,14 @@ class SessionView(Identification, frozen=True, kw_only=True):
 
     @classmethod
     def from_log(cls, logged: LoggedSession) -> "SessionView":
+        """The view of a session in the store's log."""
         devices = [DeviceView.of(device) for device in logged.devices]
         return cls(**structs.asdict(logged.identification()), devices=devices)
 
 
 class SessionQuery(Struct):
+    """The client or address whose sessions are listed, and the page."""
+
     client: _Text | UnsetType = UNSET
     ip: _Text | UnsetType = UNSET
     limit: Annotated[int, Meta(ge=1, le=200)] = 50
@@ -64,7 +67,7 @@ async def list_sessions(request: web.Request, query: SessionQuery) -> SessionPag
     """The last seven days' sessions of a `client`, an `ip` or both, and their accounts."""
     if query.client is UNSET and query.ip is UNSET:
         raise HttpError(400, "Say whose sessions, with client or ip. A user's are in the profile.")
-    async with request.app[SURVEY]:
+    async with request.app[SCAN_LOCK]:
         return await to_thread(_search, request.app[SERVICE].queries, query)
 
 

@@ -8,9 +8,9 @@ from clickprint.models.interests.classes import PATTERNS
 from clickprint.models.time import SECOND, rfc3339
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.polling import polled_pages
+from clickprint.streams.web.context import SERVICE
 from clickprint.streams.web.diagnosis import Situation, diagnose
 from clickprint.streams.web.endpoints import Routes
-from clickprint.streams.web.exchange import SERVICE
 from clickprint.streams.web.refusals import REFUSALS, Refused
 from clickprint.streams.web.views import status as views
 from clickprint.streams.web.views.common import time_or_none

@@ -7,8 +7,8 @@ from aiohttp import web
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from clickprint.streams.stores.indexes import FindingIndex, Order, Search, searchable
+from clickprint.streams.web.context import FINDINGS, SERVICE, USERS
 from clickprint.streams.web.endpoints import Routes
-from clickprint.streams.web.exchange import FINDINGS, SERVICE, USERS
 from clickprint.streams.web.views.common import Offset
 from clickprint.streams.web.views.users import Risk, describe_risk
 
@@ -16,6 +16,8 @@ routes = Routes()
 
 
 class UserSearch(Struct):
+    """The filters, order and page of a list of users."""
+
     q: Annotated[str, Meta(description="Part of the name, whatever its case or accents.")] = ""
     state: Literal["enrolling", "normal", "alerted", "compromised"] | UnsetType = UNSET
     muted: bool | UnsetType = UNSET

@@ -16,8 +16,8 @@ from clickprint.streams.config.flags import parse_duration
 from clickprint.streams.stores.export import export_user
 from clickprint.streams.stores.histories import read_history
 from clickprint.streams.web.auditor import AUDITOR, audit
+from clickprint.streams.web.context import SCAN_LOCK, SERVICE, HttpError, unknown_user
 from clickprint.streams.web.endpoints import Routes
-from clickprint.streams.web.exchange import SERVICE, SURVEY, HttpError, unknown_user
 from clickprint.streams.web.views.common import Time, time_or_none
 from clickprint.streams.web.views.users import Profile, Risk, describe_profile, describe_risk
 from clickprint.streams.worker.service import Service, Unavailable
@@ -29,6 +29,8 @@ routes = Routes()
 
 
 class UserQuery(Struct):
+    """For a name that cannot stand in a path."""
+
     user: Annotated[str, Meta(description="The name, if the path has `-` in its place.")] | UnsetType = UNSET
 
 
@@ -104,7 +106,7 @@ async def unmute(request: web.Request, query: UserQuery) -> Muted:
 async def export(request: web.Request, query: UserQuery) -> dict[str, Any]:
     """All that is stored about a user, sensitive tags included."""
     service, user = request.app[SERVICE], _user(request, query)
-    async with request.app[SURVEY]:
+    async with request.app[SCAN_LOCK]:
         exported = await to_thread(export_user, service.queries, user, service.clock())
     if exported is None:
         raise HttpError(404, "Nothing is stored about that user.")

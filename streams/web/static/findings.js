@@ -1,12 +1,12 @@
 // Alerts: the list with its filters, bulk rulings and keys, beside the finding that is chosen.
 
 import { link, query } from "./address.js";
-import { ask, askIfThere, userPath } from "./api.js";
+import { request, requestOrNull, userPath } from "./api.js";
 import { campaignCard } from "./campaign.js";
 import { h } from "./dom.js";
 import { findingCard } from "./finding.js";
 import { ago, capital, number, percent, risk, sum } from "./format.js";
-import { PAGE, SteadyList, choice, pager, search } from "./lists.js";
+import { PAGE, StableList, choice, pager, search } from "./lists.js";
 import { button, empty, findingPill, reasons, subject, tiles } from "./parts.js";
 import { ruleInBulk, ruleOnFinding } from "./rulings.js";
 
@@ -15,21 +15,21 @@ const SEVERITIES = { "": "Any severity", critical: "Critical", high: "High", med
 const KINDS = { "": "Any kind", takeover: "Takeovers", campaign: "Campaigns", watchlist: "Watchlist" };
 const KEYS = { j: "next", k: "back", x: "tick", u: "user", i: "intruder", "/": "search" };
 
-const list = new SteadyList(".rows", (finding) => finding.id);
+const list = new StableList(".rows", (finding) => finding.id);
 const ticked = new Map(); // By id, each finding as it was when it was ticked.
-let tickedUnder; // The filters under which they were.
+let tickedUnder; // The filters that were set when they were ticked.
 let place = 0; // Where in the list the chosen finding was last seen.
 
 export async function findingsPage(view, id) {
   const filters = query({ sort: "risk", ...view.params, limit: PAGE });
-  const { total, findings: fresh } = await ask(`findings${filters}`);
+  const { total, findings: fresh } = await request(`findings${filters}`);
   if (!id && fresh.length) {
     id = fresh[0].id;
     view.pin(link("findings", id, view.params)); // A newer finding must not slide in under the buttons.
   }
   const whole = fresh.find((one) => one.id === id && one.kind !== "campaign"); // A list gives only some of a campaign's sessions.
-  const finding = id && (whole ?? (await askIfThere(`findings/${encodeURIComponent(id)}`)));
-  const profile = finding?.user ? await ask(userPath(finding.user)).catch(() => null) : null; // The finding can do without.
+  const finding = id && (whole ?? (await requestOrNull(`findings/${encodeURIComponent(id)}`)));
+  const profile = finding?.user ? await request(userPath(finding.user)).catch(() => null) : null; // The finding can do without.
   if (!view.isCurrent()) return [];
   if (filters !== tickedUnder) ticked.clear();
   tickedUnder = filters;

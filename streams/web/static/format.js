@@ -1,4 +1,4 @@
-// Numbers and times as words. Times are in the service's zone, and are told against its clock.
+// Numbers and times as words. Times are in the service's zone, and their age is by its clock.
 
 let now = Date.now();
 let timeZone = "UTC";
@@ -36,7 +36,7 @@ export function duration(seconds) {
 
 /** "Wed 4 Feb, 08:30 to 12:45", with the second day if it is another. */
 export function span({ start, end }) {
-  const sameDay = moment(start).split(",")[0] === moment(end).split(",")[0];
+  const sameDay = show(start, { dateStyle: "short" }) === show(end, { dateStyle: "short" });
   if (moment(start) === moment(end)) return moment(start);
   return `${moment(start)} to ${(sameDay ? clock : moment)(end)}`;
 }

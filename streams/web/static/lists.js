@@ -41,7 +41,7 @@ export function fold(view, key, items, few) {
 }
 
 /** A list that keeps its rows and their order while someone may be about to press one. */
-export class SteadyList {
+export class StableList {
   #query;
   #items = [];
 

@@ -1,16 +1,16 @@
 // Picks the page from the address, and keeps it fresh. A page is a function from the API's answers to elements.
 
+import { send, warn, warning } from "./actions.js";
 import { link, readAddress } from "./address.js";
-import { ask, token } from "./api.js";
+import { request, token } from "./api.js";
 import { h, patch } from "./dom.js";
 import { findingsPage } from "./findings.js";
 import { setClock } from "./format.js";
 import { bar, notice, page, showBar, showSignIn } from "./frame.js";
-import { send, warn, warning } from "./orders.js";
-import { originPage } from "./origin.js";
 import { empty } from "./parts.js";
 import { sessionPage } from "./session.js";
 import { similarPage } from "./similar.js";
+import { sourcePage } from "./source.js";
 import { statusPage } from "./status.js";
 import { userPage } from "./user.js";
 import { usersPage } from "./users.js";
@@ -23,15 +23,15 @@ const PAGES = {
   users: (view, user) => (user ? userPage(view, user) : usersPage(view)),
   similar: similarPage,
   sessions: sessionPage,
-  clients: originPage("client"),
-  addresses: originPage("ip"),
+  clients: sourcePage("client"),
+  addresses: sourcePage("ip"),
   status: statusPage,
 };
 
-let turn = 0;
+let generation = 0; // Counts refreshes and changes of address, so that a late answer is ignored.
 let timer;
 let prepared;
-let shown = null; // The address of what is on the screen. No order is sent while it is not the window's.
+let shown = null; // The address of what is on the screen. No action is sent while the window has another.
 let keys = {};
 
 function address() {
@@ -41,23 +41,23 @@ function address() {
 
 async function refresh() {
   clearTimeout(timer);
-  const mine = ++turn;
-  const isCurrent = () => mine === turn; // A later refresh takes over from this one.
+  const mine = ++generation;
+  const isCurrent = () => mine === generation; // A later refresh takes over from this one.
   const { section, argument, params } = address();
   try {
-    const status = await ask("status");
+    const status = await request("status");
     if (!isCurrent()) return;
     setClock(status);
-    if (status.users > MANY_USERS) prepared ??= ask("users?limit=1").catch(() => null);
+    if (status.users > MANY_USERS) prepared ??= request("users?limit=1").catch(() => null);
     showBar(section, status, () => signIn(null));
     let pageKeys = {};
     const pin = (hash) => isCurrent() && history.replaceState(null, "", hash);
     const view = { status, params, address, isCurrent, refresh, act, warn, go, filter, pin, keys: (some) => (pageKeys = some) };
     const content = await PAGES[section](view, argument);
-    const sentence = await warning();
+    const message = await warning();
     if (!isCurrent()) return;
     show(content, pageKeys, location.hash);
-    notice.textContent = sentence;
+    notice.textContent = message;
   } catch (error) {
     if (!isCurrent()) return;
     if (error.status === 401 || (error.status === 403 && token.get())) return askForToken(error);
@@ -75,7 +75,7 @@ function show(content, pageKeys, hash) {
   page.removeAttribute("aria-busy");
 }
 
-/** Send an order, and give its answer. On Kafka it may take effect a moment after it is accepted. */
+/** Send an action, and give its answer. On Kafka it may take effect a moment after it is accepted. */
 async function act(path, method, body, isDone) {
   if (shown !== location.hash) return;
   const answer = await send(path, method, body, isDone);
@@ -87,7 +87,7 @@ async function act(path, method, body, isDone) {
 
 /** The address has changed: what was said of the last page no longer holds, and its buttons stop working. */
 function moved(delay = 0) {
-  turn++;
+  generation++;
   warn(null);
   notice.textContent = "";
   page.setAttribute("aria-busy", true);

@@ -52,7 +52,7 @@ export const userName = (user) =>
 export const clientName = (client) => client && h("a", { href: link("clients", client) }, h("code", h("bdi", client)));
 export const addressName = (ip) => ip && h("a", { href: link("addresses", ip) }, h("code", h("bdi", ip)));
 
-/** A button that gives an order. The second click of a double click is ignored, whatever is under the pointer by then. */
+/** A button for an action. The second click of a double click is ignored, whatever is under the pointer by then. */
 export const button = (label, action, attributes = {}) =>
   h("button", { ...attributes, onclick: (event) => event.detail > 1 || action() }, label);
 

@@ -1,6 +1,6 @@
 // Ruling on findings and sessions. Each ruling says what the analyst saw, so that it is refused if that has changed.
 
-import { ask, userPath } from "./api.js";
+import { request, userPath } from "./api.js";
 import { h } from "./dom.js";
 import { counted, moment, secondsBetween } from "./format.js";
 import { RULINGS, button, pill, subject } from "./parts.js";
@@ -57,7 +57,7 @@ export function ruleOnFinding(view, finding, kept, ruling, { sessions, asks } = 
   if ((asks || mixed || ruling === "intruder") && !confirm(question.trim())) return;
   const ids = covered.map((one) => one.session_id);
   const isDone = async () =>
-    (await ask(`findings/${finding.id}`)).flagged.every((one) => !ids.includes(one.session_id) || one.ruling === ruling);
+    (await request(`findings/${finding.id}`)).flagged.every((one) => !ids.includes(one.session_id) || one.ruling === ruling);
   const body = { ruling, finding_id: finding.id, revision: finding.revision, session_ids: sessions && ids };
   view.act("feedback", "POST", body, isDone);
 }
@@ -73,7 +73,7 @@ export function sessionRuling(view, user, session) {
   const { session_id: id, ruling: present } = session;
   const rule = (ruling) => {
     const question = `Rule the session of ${moment(session.start)} ${whose(ruling, user)}? ${consequences(ruling, [session], [session])}`;
-    const isDone = async () => (await ask(userPath(user))).sessions.some((one) => one.session_id === id && one.ruling === ruling);
+    const isDone = async () => (await request(userPath(user))).sessions.some((one) => one.session_id === id && one.ruling === ruling);
     if (ruling === "user" || confirm(question)) view.act("feedback", "POST", { ruling, user, session_id: id, overrule: Boolean(present) }, isDone);
   };
   return h("div.actions", buttons(present, SHORT, rule), present && pill(present));
@@ -84,7 +84,7 @@ export async function ruleInBulk(view, findings, ruling) {
   const users = findings.map(subject);
   if (!confirm(`Rule "${RULINGS[ruling]}" on ${counted(findings.length, "finding")}, of ${some(users)}? ${ON_MANY[ruling]}`)) return false;
   const rulings = findings.map(({ id, revision }) => ({ ruling, finding_id: id, revision }));
-  const isDone = async () => (await Promise.all(findings.map(({ id }) => ask(`findings/${id}`)))).every((one) => one.status in RULINGS);
+  const isDone = async () => (await Promise.all(findings.map(({ id }) => request(`findings/${id}`)))).every((one) => one.status in RULINGS);
   const answer = await view.act("feedback/bulk", "POST", { rulings }, isDone);
   const refused = (answer?.results ?? []).flatMap(({ error }, index) => (error ? [`${users[index]}: ${error}`] : []));
   if (refused.length) view.warn(`${refused.length} of ${counted(findings.length, "ruling")} not made. ${refused.slice(0, 3).join(" ")}`);

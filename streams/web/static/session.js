@@ -1,7 +1,7 @@
 // One closed session, claimed or anonymous.
 
 import { link } from "./address.js";
-import { askIfThere, userPath } from "./api.js";
+import { requestOrNull, userPath } from "./api.js";
 import { h } from "./dom.js";
 import { number, risk, span } from "./format.js";
 import { card, clientName, devices, empty, evidence, facts, pill, resemblance, userName } from "./parts.js";
@@ -9,9 +9,9 @@ import { sessionRuling } from "./rulings.js";
 
 /** After seven days, what the profile of the address's `user` says of a session is all that is left. */
 export async function sessionPage(view, id) {
-  const logged = await askIfThere(`sessions/${encodeURIComponent(id)}`);
+  const logged = await requestOrNull(`sessions/${encodeURIComponent(id)}`);
   const user = logged ? logged.user : view.params.user;
-  const profile = user && (await askIfThere(userPath(user)));
+  const profile = user && (await requestOrNull(userPath(user)));
   const summary = profile?.sessions.find((one) => one.session_id === id);
   const session = logged ?? summary;
   if (!session) return [h("section.card", empty("There is no such session", "One can be looked up once it closes, for up to seven days."))];

@@ -1,7 +1,7 @@
 // The accounts that may be the same person's as one user's.
 
 import { link } from "./address.js";
-import { askIfThere, askSeldom, userPath } from "./api.js";
+import { requestOrNull, requestCached, userPath } from "./api.js";
 import { h } from "./dom.js";
 import { ago, number, percent } from "./format.js";
 import { bar, card, empty, findingPill, noSuchUser, statePills, table, userName } from "./parts.js";
@@ -9,10 +9,10 @@ import { bar, card, empty, findingPill, noSuchUser, statePills, table, userName 
 const COLUMNS = ["Account", "Same person", "State", "Sessions learned", "Last session", "Latest finding"];
 
 export async function similarPage(view, user) {
-  const own = await askIfThere(userPath(user, "/risk"));
+  const own = await requestOrNull(userPath(user, "/risk"));
   if (!own || own.state === "unknown") return noSuchUser(user);
-  const { similar } = await askSeldom(userPath(user, "/similar"));
-  const accounts = await Promise.all(similar.map(async (one) => ({ ...one, ...(await askIfThere(userPath(one.user, "/risk"))) })));
+  const { similar } = await requestCached(userPath(user, "/similar"));
+  const accounts = await Promise.all(similar.map(async (one) => ({ ...one, ...(await requestOrNull(userPath(one.user, "/risk"))) })));
   const known = accounts.filter((one) => one.state !== "unknown");
   const note = own.enrolment.young ? "This account is young, so there is little to go by." : "By how each account browses, and on which devices.";
   return [

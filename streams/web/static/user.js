@@ -1,7 +1,7 @@
 // One user: enrolment, risk, recent sessions, habits and interests.
 
 import { link } from "./address.js";
-import { ask, askIfThere, userPath } from "./api.js";
+import { request, requestOrNull, userPath } from "./api.js";
 import { curve, heatMap, riskChart } from "./charts.js";
 import { h } from "./dom.js";
 import { ago, capital, counted, day, duration, moment, number, risk, secondsBetween } from "./format.js";
@@ -14,7 +14,7 @@ const FEW_SESSIONS = 8;
 const FEW_TAGS = 5;
 
 export async function userPage(view, user) {
-  const profile = await askIfThere(userPath(user));
+  const profile = await requestOrNull(userPath(user));
   if (!profile) return noSuchUser(user);
   const { sessions, finding, heat_map: heat } = profile;
   const none = (text) => h("p.muted", text);
@@ -32,17 +32,17 @@ export async function userPage(view, user) {
 
 /** Every button stays in its place and does one thing, so a second click cannot undo the first. */
 function muting(view, { user, muted_until: until }) {
-  const order = (method, body) => () =>
-    view.act(userPath(user, "/mute"), method, body, async () => (await ask(userPath(user, "/risk"))).muted_until !== until);
+  const mute = (method, body) => () =>
+    view.act(userPath(user, "/mute"), method, body, async () => (await request(userPath(user, "/risk"))).muted_until !== until);
   return h("div.actions",
     h("span.muted", until ? `Muted until ${moment(until)}. Mute for` : "Mute alerts for"),
-    h("div.actions", Object.entries(MUTES).map(([label, duration]) => button(label, order("PUT", { duration }))),
-      button("Unmute", order("DELETE"), { disabled: !until })));
+    h("div.actions", Object.entries(MUTES).map(([label, duration]) => button(label, mute("PUT", { duration }))),
+      button("Unmute", mute("DELETE"), { disabled: !until })));
 }
 
 function overview({ risk: level, enrolment: { learned, young, established }, held, refused, last_session: last }) {
   return tiles([
-    ["Current risk", risk(level), level === null ? "judged from the second session" : "1 genuine session in 100 passes 0.5"],
+    ["Current risk", risk(level), level === null ? "judged from the second session" : "an alert is raised above 0.5"],
     ["History", young ? (learned ? `Young: ${learned} of ${established}` : "None yet") : "Established", bar(learned / established, young ? "info" : "good")],
     ["Sessions learned", number(learned), `${number(held)} held back, ${number(refused)} refused`],
     ["Last session", ago(last), last && moment(last)],

@@ -1,10 +1,10 @@
 // Finding a user.
 
 import { link, query } from "./address.js";
-import { ask } from "./api.js";
+import { request } from "./api.js";
 import { h } from "./dom.js";
 import { ago, number, risk } from "./format.js";
-import { PAGE, SteadyList, choice, pager, search } from "./lists.js";
+import { PAGE, StableList, choice, pager, search } from "./lists.js";
 import { bar, empty, findingPill, statePills, table, tone, userName } from "./parts.js";
 
 const COLUMNS = ["User", "State", "Risk", "Sessions learned", "Last session", "Latest finding"];
@@ -12,11 +12,11 @@ const SORTS = { risk: "Riskiest first", name: "By name", last_session: "Last see
 const STATES = { "": "Any state", compromised: "Compromised", alerted: "Alerted", normal: "Normal", enrolling: "Enrolling" };
 const MUTES = { "": "Muted or not", true: "Muted", false: "Not muted" };
 
-const list = new SteadyList("tbody", (one) => one.user);
+const list = new StableList("tbody", (one) => one.user);
 
 export async function usersPage(view) {
   const filters = query({ sort: "risk", ...view.params, limit: PAGE });
-  const { total, users: fresh } = await ask(`users${filters}`);
+  const { total, users: fresh } = await request(`users${filters}`);
   if (!view.isCurrent()) return [];
   const [users, update] = list.show(view, filters, fresh);
   const { sort, ...narrowing } = view.params;

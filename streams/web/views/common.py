@@ -33,4 +33,5 @@ class DeviceView(Struct):
 
     @classmethod
     def of(cls, device: Device, new: bool | None = None) -> "DeviceView":
+        """The view of a device. `new` says whether it is new to the user."""
         return cls(device.ip, device.user_agent, rfc3339(device.start), rfc3339(device.end), new)

@@ -32,6 +32,7 @@ class FlaggedSessionView(Struct):
 
     @classmethod
     def of(cls, session: FlaggedSession, finding: Finding) -> "FlaggedSessionView":
+        """The view of one of this finding's sessions."""
         fields = structs.asdict(session)
         fields["user"] = session.user or finding.user
         fields["session_id"], new = fields.pop("id"), fields.pop("new_devices")
@@ -73,7 +74,7 @@ class FindingView(Struct):
 
     @classmethod
     def of(cls, finding: Finding, most: int | None = None) -> "FindingView":
-        """With `most`, `flagged` stops at that many sessions."""
+        """The view of a finding. With `most`, `flagged` stops at that many sessions."""
         fields = structs.asdict(finding)
         fields["user"], fields["accounts"] = finding.user or None, finding.accounts
         del fields["owner"], fields["publish_at"]

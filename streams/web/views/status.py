@@ -41,7 +41,7 @@ class ModelView(Struct):
     """When the weights in use were `fitted`, in event time, and on how many claimed `sessions`. Null: they are shipped.
 
     Of `tested` later sessions, `top1` is the share whose user came first, and `caught` the share of false claims that
-    were told in one session at 1% false alerts.
+    were caught in one session at 1% false alerts.
     """
 
     fitted: Time | None

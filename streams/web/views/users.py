@@ -36,6 +36,7 @@ class Enrolment(Struct):
 
     @classmethod
     def after(cls, learned: int) -> "Enrolment":
+        """The enrolment of an account that has learned so many sessions."""
         return cls(learned, ENROLMENT, YOUNG, learned < YOUNG)
 
 
@@ -84,7 +85,7 @@ class Profile(Risk):
 
 
 def describe_risk(service: Service, user: str, account: Account | None) -> Risk:
-    """Without an account the state is `unknown`. It blocks on the store."""
+    """A user's state and risk. Without an account the state is `unknown`. It blocks on the store."""
     if account is None:
         return Risk(user, "unknown", None, None, Enrolment.after(0), None, None)
     finding = service.queries.latest_finding(account)
@@ -101,7 +102,7 @@ def describe_risk(service: Service, user: str, account: Account | None) -> Risk:
 
 
 def describe_profile(service: Service, user: str, account: Account) -> Profile:
-    """It blocks on the store."""
+    """A user's profile. It blocks on the store."""
     return Profile(
         **structs.asdict(describe_risk(service, user, account)),
         held=account.risk_state.held_count,

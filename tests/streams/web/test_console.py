@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from clickprint.models.identification.records import ModelStatus
 from clickprint.models.time import DAY
 from tests.needs import need_program
+from tests.streams.config.test_geoip import PARIS, SYDNEY, database
 from tests.streams.web import story
 from tests.streams.web.planted import WORST
 from tests.streams.web.running import NOW, pageview, running
@@ -107,7 +108,7 @@ def test_markup_stays_text_on_every_page(page, busy):
         assert_inert()
 
 
-def test_a_users_page_shows_habits_and_takes_orders(page, busy):
+def test_a_users_page_shows_habits_and_takes_rulings_and_mutes(page, busy):
     profile = busy.get("/v1/users/u5")
     with console(page, busy, "#/users/u5"):
         expect(page.locator(".heat i")).to_have_count(24 * len(profile["heat_map"]))
@@ -341,3 +342,29 @@ def test_a_name_that_is_pointed_at_loopback_reads_nothing(page, busy):
     page.goto(f"http://other.test:{busy.port}/")
     expect(page.get_by_role("alert")).to_contain_text("answers only to localhost")
     assert page.evaluate("fetch('/v1/findings').then((answer) => answer.status)") == 403
+
+
+def test_a_span_names_its_last_day_even_if_that_is_the_same_weekday(page, empty):
+    with console(page, empty):
+        span = "times => import('./static/format.js').then(({ span }) => span(times))"
+        start = "2020-02-05T08:30:00Z"
+        assert "12 Feb" in page.evaluate(span, {"start": start, "end": "2020-02-12T12:45:00Z"})
+        assert page.evaluate(span, {"start": start, "end": "2020-02-05T12:45:00Z"}).endswith("08:30 to 12:45")
+
+
+@pytest.mark.parametrize(
+    ("place", "label"),
+    [(PARIS, "Provider"), ({"country": SYDNEY["country"]}, "Country"), (SYDNEY, "Impossible travel")],
+    ids=["provider", "country", "travel"],
+)
+def test_evidence_about_the_place_and_the_device_is_shown(page, start, tmp_path, place, label):
+    asn = "autonomous_system_number"
+    records = {"192.0.2.0/24": PARIS | {asn: 64496}, "203.0.113.0/24": place | {asn: 64497}}
+    client = start(geoip=(database(tmp_path / "places.mmdb", records),))
+    home, away = {"ip": "192.0.2.7", "user_agent": "Firefox/133.0"}, {"ip": "203.0.113.7", "user_agent": "Lynx/2.9"}
+    client.send([pageview(minutes_ago=720 * number, client="c1", **home) for number in range(20, 0, -1)])
+    client.send([pageview(minutes_ago=120 - at, client="c1", **(away if at else home)) for at in range(4)])
+    client.send([pageview("newcomer")])
+    with console(page, client):
+        for shown in (label, "Device change"):
+            expect(page.locator(".columns .evidence strong").get_by_text(shown, exact=True)).to_be_visible()

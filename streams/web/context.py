@@ -1,4 +1,4 @@
-"""What every handler needs: the service, a JSON answer, and an error with a status."""
+"""What the handlers share: the application's keys, a JSON response, and an error with a status."""
 
 import asyncio
 from collections.abc import Mapping
@@ -12,19 +12,19 @@ from clickprint.streams.worker.service import Service
 
 SERVICE = web.AppKey("service", Service)
 FINDINGS, USERS = web.AppKey("findings", FindingIndex), web.AppKey("users", UserIndex)
-SURVEY = web.AppKey("survey", asyncio.Lock)
+SCAN_LOCK = web.AppKey("scan_lock", asyncio.Lock)
 """Held while a whole table is read, so that such requests cannot take up all the threads."""
 
 
 class HttpError(ClickprintError):
     """Answered with this status. Any other ClickprintError is a 400."""
 
-    def __init__(self, status: int, sentence: str, headers: Mapping[str, str] | None = None) -> None:
-        super().__init__(sentence)
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
         self.status, self.headers = status, headers
 
 
-def answer(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+def json_response(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
     """A response whose body is this value as JSON."""
     return web.Response(body=json.encode(body) + b"\n", status=status, headers=headers, content_type="application/json")
 

@@ -1,7 +1,7 @@
 // A client or an address: the accounts that it used, its findings and its sessions.
 
 import { link, query } from "./address.js";
-import { ask, askSeldom } from "./api.js";
+import { request, requestCached } from "./api.js";
 import { h } from "./dom.js";
 import { ago, counted, moment, number, percent, risk } from "./format.js";
 import { PAGE, pager } from "./lists.js";
@@ -10,10 +10,10 @@ import { addressName, card, clientName, findingPill, pill, subject, table, userN
 const TITLES = { client: "Client ", ip: "Address " };
 
 /** `field` is `client` or `ip`. */
-export const originPage = (field) => async (view, value) => {
+export const sourcePage = (field) => async (view, value) => {
   const [page, ...lists] = await Promise.all([
-    askSeldom(`sessions${query({ [field]: value, limit: PAGE, offset: view.params.offset })}`), // It reads every kept session.
-    ...["open", "resolved"].map((status) => ask(`findings${query({ [field]: value, status, sort: "risk", limit: 10 })}`)),
+    requestCached(`sessions${query({ [field]: value, limit: PAGE, offset: view.params.offset })}`), // It reads every kept session.
+    ...["open", "resolved"].map((status) => request(`findings${query({ [field]: value, status, sort: "risk", limit: 10 })}`)),
   ]);
   const [open, resolved] = lists;
   const findings = [...open.findings, ...resolved.findings];
