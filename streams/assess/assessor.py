@@ -33,7 +33,7 @@ _SWITCH_SECONDS, _SWITCH_SECONDS_WHILE_ASKED = 0.0003, 0.00005
 
 
 class Assessor:
-    """Use it from the service's event loop, and close it afterwards."""
+    """Decides on requests in a pool of threads. Use it from the service's event loop, and close it afterwards."""
 
     def __init__(self, service: Service) -> None:
         self._service = service

@@ -61,6 +61,7 @@ class LineFormatter(logging.Formatter):
         self._secrets = sorted(filter(None, _secrets(settings)), key=len, reverse=True)
 
     def format(self, record: logging.LogRecord) -> str:
+        """One line of JSON, or of text with the stack's frames below it."""
         message, stack = record.getMessage(), getattr(record, "stack", [])
         for secret in self._secrets:
             message = message.replace(secret, "***")

@@ -18,7 +18,7 @@ _RISKS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 
 
 class Metrics:
-    """One worker's. A gauge covers the partitions that the worker holds, so sum it over workers."""
+    """One worker's metrics. A gauge covers the partitions that the worker holds, so sum it over workers."""
 
     def __init__(self) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -62,7 +62,7 @@ class Metrics:
         self.request_seconds = histogram("http_request_duration_seconds", "The time to answer a request.")
 
     def count(self, out: Outputs) -> None:
-        """Take in a step that was committed."""
+        """Add the outputs of a committed step to the counters."""
         labelled = {
             "rejected": self.rejected,
             "skipped": self.skipped,

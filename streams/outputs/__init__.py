@@ -1,1 +1,1 @@
-"""The output streams, and the formats of alerts."""
+"""Encodes the output streams and alerts, and writes them to a state folder's files."""

@@ -47,7 +47,8 @@ class Webhook:
 
     async def _poll(self, session: ClientSession) -> None:
         service = self._service
-        # Only here does a finding become free, or a look at the store from before its postponement would resend it.
+        # Finished tasks are dropped only here, before the store is read. Otherwise a read from just before an alert
+        # was postponed would start it again at once.
         for finding_id in [finding_id for finding_id, task in self._sending.items() if task.done()]:
             self._sending.pop(finding_id).result()
         counts = await retry_until_available(self._count, service.held_partitions())
@@ -114,5 +115,5 @@ class Webhook:
 
 
 def backoff(age: int) -> int:
-    """The wait grows with the alert's age. So it is exponential, with no count of attempts to store."""
+    """The wait before retrying an alert of this age. Growing with the age makes it exponential without a counter."""
     return int(min(max(age, SECOND), LONGEST_WAIT) * random.uniform(0.5, 1))

@@ -47,7 +47,7 @@ _SPLUNK_HINTS = _HINTS | {
 
 
 class Failure(NamedTuple):
-    """Why an attempt failed, in a sentence, and for how long the receiver asked to be left alone, if not for good."""
+    """Why an attempt failed. `pause` is the receiver's Retry-After, and `gone` says that it answered 410."""
 
     cause: str
     pause: int = 0
@@ -70,7 +70,7 @@ class Endpoint:
             )
 
     def connect(self) -> aiohttp.ClientSession:
-        """HTTPS_PROXY applies. HTTP_PROXY does not, since the proxy could read the alerts."""
+        """A client session for `post`. HTTPS_PROXY applies. HTTP_PROXY does not: the proxy could read the alerts."""
         return aiohttp.ClientSession(
             headers={"content-type": "application/json", "user-agent": PRODUCT, **self._login},
             timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS),

@@ -19,7 +19,7 @@ _ALL = 1 << 62
 
 
 class Delivery(NamedTuple):
-    """They sort by revision."""
+    """One queued alert: its revision, when it was queued, and its key in the store."""
 
     revision: int
     queued: int
@@ -46,7 +46,7 @@ class Backlog:
         return min(self._waiting.get(finding_id, ()), default=None)
 
     async def read(self, delivery: Delivery) -> Finding | None:
-        """None if it has gone, as when its user was erased."""
+        """The queued revision, or None if it has gone, as when its user was erased."""
         (value,) = await retry_until_available(self._store.fetch, self.partition, "deliveries", [delivery.key])
         return decode_finding(value) if value else None
 
@@ -72,7 +72,7 @@ class Backlog:
 
 
 async def retry_until_available(call: Callable[..., T], *arguments: object) -> T:
-    """Wait out a store's outage, so that an alert that was delivered is not sent again for as long as it lasts."""
+    """Call the store on a thread until it answers. Giving up would send a delivered alert again and again."""
     while True:
         try:
             return await asyncio.to_thread(call, *arguments)

@@ -11,7 +11,7 @@ _SHORTEST = 24
 
 
 def read_keys(secret: str) -> list[bytes]:
-    """Several keys, separated by spaces, each sign every message, so that a receiver can change its key."""
+    """The keys in --webhook-secret, which spaces separate. Raises ClickprintError for a malformed or short one."""
     try:
         keys = [b64decode(key.removeprefix("whsec_"), validate=True) for key in secret.split()]
     except ValueError:

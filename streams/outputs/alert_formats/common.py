@@ -39,7 +39,7 @@ def change(finding: Finding) -> Change:
 
 
 def revision_id(finding: Finding) -> str:
-    """It is the same in every format and on every repeat, so that receivers can drop repeats."""
+    """The alert's id. It is the same in every format and on every retry, so that receivers can drop repeats."""
     return f"{finding.id}-{finding.revision}"
 
 
@@ -72,8 +72,8 @@ def detailed(finding: Finding) -> list[FlaggedSession]:
     return by_suspicion(finding.flagged)[:MOST_DETAILED]
 
 
-def particulars(finding: Finding) -> dict[str, Any]:
-    """What no standard has a field for. An evidence's values are all text, so that a column has one type."""
+def custom_fields(finding: Finding) -> dict[str, Any]:
+    """The facts that no standard has a field for. Evidence values are all text, so that a column has one type."""
     return {
         "kind": finding.kind,
         "status": finding.status,
@@ -113,10 +113,10 @@ def _session(session: FlaggedSession) -> dict[str, Any]:
     }
 
 
-def present(**fields: Any) -> dict[str, Any] | None:
+def non_null(**fields: Any) -> dict[str, Any] | None:
     """The fields that have a value, and None if none has: the schemas take no null and no empty object.
 
-    >>> present(uid="a", device=present(ip=None))
+    >>> non_null(uid="a", device=non_null(ip=None))
     {'uid': 'a'}
     """
     return {name: value for name, value in fields.items() if value is not None} or None

@@ -4,8 +4,7 @@ from msgspec.json import encode
 
 from clickprint.models.findings.records import Finding
 from clickprint.models.time import SECOND, rfc3339
-from clickprint.streams.outputs.alert_formats import common as facts
-from clickprint.streams.outputs.alert_formats import ecs, ocsf, slack
+from clickprint.streams.outputs.alert_formats import common, ecs, ocsf, slack
 
 _DOCUMENTS = {"ocsf": ocsf.detection_finding, "ecs": ecs.alert_document, "slack": slack.chat_message}
 
@@ -20,8 +19,8 @@ def splunk_event(finding: Finding, format: str, console_url: str | None = None) 
     return encode(
         {
             "time": round(finding.updated / SECOND, 3),
-            "source": facts.PRODUCT,
-            "sourcetype": f"{facts.PRODUCT}:{format}",
+            "source": common.PRODUCT,
+            "sourcetype": f"{common.PRODUCT}:{format}",
             "event": _DOCUMENTS[format](finding, console_url),
         }
     )
@@ -31,9 +30,9 @@ def cloud_event_headers(finding: Finding, format: str) -> list[tuple[str, bytes]
     """The Kafka headers that make an alert a CloudEvent, in binary content mode. They hold no user's text."""
     headers = {
         "ce_specversion": "1.0",
-        "ce_id": facts.revision_id(finding),
-        "ce_source": f"/{facts.PRODUCT}",
-        "ce_type": f"{facts.PRODUCT}.finding.{facts.change(finding)}",
+        "ce_id": common.revision_id(finding),
+        "ce_source": f"/{common.PRODUCT}",
+        "ce_type": f"{common.PRODUCT}.finding.{common.change(finding)}",
         "ce_subject": finding.id,
         "ce_time": rfc3339(finding.updated),
         "ce_alertformat": format,

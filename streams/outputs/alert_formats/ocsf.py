@@ -3,8 +3,8 @@
 from typing import Any
 
 from clickprint.models.findings.records import Finding
-from clickprint.streams.outputs.alert_formats import common as facts
-from clickprint.streams.outputs.alert_formats.common import present
+from clickprint.streams.outputs.alert_formats import common
+from clickprint.streams.outputs.alert_formats.common import non_null
 
 VERSION = "1.8.0"
 
@@ -30,15 +30,15 @@ _VERDICTS = {
 }
 _ATTACKS = {
     kind: [{"tactic": {"uid": tactic[0], "name": tactic[1]}, "technique": {"uid": technique[0], "name": technique[1]}}]
-    for kind, (tactic, technique) in facts.ATTACKS.items()
+    for kind, (tactic, technique) in common.ATTACKS.items()
 }
 
 
 def detection_finding(finding: Finding, console_url: str | None) -> dict[str, Any]:
     """The finding as an OCSF event, with a link to the console if its URL is given."""
-    activity, activity_name = _ACTIVITIES[facts.change(finding)]
-    user, ip = _user(finding.user) if finding.user else None, facts.address(finding)
-    device = present(uid=finding.client, ip=ip)
+    activity, activity_name = _ACTIVITIES[common.change(finding)]
+    user, ip = _user(finding.user) if finding.user else None, common.address(finding)
+    device = non_null(uid=finding.client, ip=ip)
     return {
         "category_uid": 2,
         "category_name": "Findings",
@@ -59,11 +59,11 @@ def detection_finding(finding: Finding, console_url: str | None) -> dict[str, An
         "risk_score": round(100 * finding.risk),
         **_enum("status", _STATUSES[finding.status]),
         "status_code": finding.status,
-        "status_detail": facts.STATUSES[finding.status],
+        "status_detail": common.STATUSES[finding.status],
         "metadata": {
             "version": VERSION,
-            "product": {"name": facts.PRODUCT, "vendor_name": facts.PRODUCT},
-            "uid": facts.revision_id(finding),
+            "product": {"name": common.PRODUCT, "vendor_name": common.PRODUCT},
+            "uid": common.revision_id(finding),
             "correlation_uid": finding.id,
             "sequence": finding.revision,
         },
@@ -73,11 +73,11 @@ def detection_finding(finding: Finding, console_url: str | None) -> dict[str, An
         ],
         **({"device": {"type_id": 0, **device}} if device else {}),
         "evidences": [
-            present(
+            non_null(
                 user=user,
-                actor=present(user=user, session={"uid": facts.detailed(finding)[0].id}),
+                actor=non_null(user=user, session={"uid": common.detailed(finding)[0].id}),
                 src_endpoint=device,
-                http_request=present(user_agent=finding.user_agent),
+                http_request=non_null(user_agent=finding.user_agent),
                 **_enum("verdict", _VERDICTS[finding.status]),
             )
         ],
@@ -91,25 +91,25 @@ def detection_finding(finding: Finding, console_url: str | None) -> dict[str, An
             )
             if value is not None
         ],
-        "unmapped": facts.particulars(finding),
+        "unmapped": common.custom_fields(finding),
     }
 
 
 def _finding_info(finding: Finding, console_url: str | None) -> dict[str, Any] | None:
-    return present(
+    return non_null(
         uid=finding.id,
-        title=facts.title(finding),
+        title=common.title(finding),
         desc=finding.summary,
         types=[finding.kind],
         created_time=_milliseconds(finding.created),
         modified_time=_milliseconds(finding.updated),
         first_seen_time=_milliseconds(finding.start),
         last_seen_time=_milliseconds(finding.end),
-        analytic={"uid": finding.kind, "name": facts.RULES[finding.kind], **_enum("type", (2, "Behavioral"))},
+        analytic={"uid": finding.kind, "name": common.RULES[finding.kind], **_enum("type", (2, "Behavioral"))},
         attacks=_ATTACKS.get(finding.kind),
         related_events=[{"uid": session} for session in finding.sessions],
         related_events_count=len(finding.sessions),
-        src_url=facts.link(finding, console_url),
+        src_url=common.link(finding, console_url),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from clickprint.models.findings.records import Finding
 from clickprint.models.time import SECOND, rfc3339
-from clickprint.streams.outputs.alert_formats import common as facts
+from clickprint.streams.outputs.alert_formats import common
 
 _LONGEST = 1900  # Slack refuses a field of over 2,000 characters,
 _MOST_FIELDS = 10  # and a section with more fields than this.
@@ -18,10 +18,10 @@ _MOST_FIELDS = 10  # and a section with more fields than this.
 
 def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
     """The finding as a Slack message, with a link to the console if its URL is given."""
-    change = facts.change(finding)
+    change = common.change(finding)
     state = finding.severity.capitalize() + {"created": "", "updated": ", updated", "closed": ", closed"}[change]
-    heading = f"{facts.RULES[finding.kind]} ({state})"
-    story = facts.STATUSES[finding.status] if change == "closed" else finding.summary
+    heading = f"{common.RULES[finding.kind]} ({state})"
+    description = common.STATUSES[finding.status] if change == "closed" else finding.summary
     fields = {
         "User": finding.user,
         "Accounts": f"{len(finding.accounts):,}" if finding.kind == "campaign" else None,
@@ -33,15 +33,15 @@ def chat_message(finding: Finding, console_url: str | None) -> dict[str, Any]:
         "Other clients": ", ".join(_other_clients(finding)),
         "Since": rfc3339(finding.start // SECOND * SECOND),
     }
-    url = facts.link(finding, console_url)
+    url = common.link(finding, console_url)
     footer = f"<{escape(url, quote=False)}|Open in the console>" if url else f"Finding {finding.id}"
     return {
-        "text": f"{heading}: {_code(facts.subject(finding))}\n{_code(story)}\n{footer}",
+        "text": f"{heading}: {_code(common.subject(finding))}\n{_code(description)}\n{footer}",
         "blocks": [
             {"type": "header", "text": _plain(heading)},
             {
                 "type": "section",
-                "text": _plain(story or heading),
+                "text": _plain(description or heading),
                 "fields": [_plain(f"{name}: {value}") for name, value in fields.items() if value],
             },
             *([_first_accounts(finding)] if finding.kind == "campaign" else []),
@@ -59,7 +59,7 @@ def _first_accounts(finding: Finding) -> dict[str, Any]:
 
 
 def _other_clients(finding: Finding) -> list[str]:
-    clients = (one.client for one in facts.detailed(finding) if one.ruling != "user")
+    clients = (one.client for one in common.detailed(finding) if one.ruling != "user")
     return [client for client in dict.fromkeys(clients) if client and client != finding.client]
 
 

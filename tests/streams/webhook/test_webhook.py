@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager, suppress
 from threading import Event, Thread
 
 import pytest
-from msgspec import msgpack
+from msgspec import msgpack, structs
+from standardwebhooks import Webhook
 
 from clickprint.models.state import Entry
 from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
@@ -17,6 +18,8 @@ from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.redis import RedisStore
 from clickprint.streams.stores.sqlite import SqliteStore
 from clickprint.streams.webhook import delivery as webhook
+from tests.models.findings.crowds import USERS, history, stuffing
+from tests.models.findings.test_campaigns import campaigns
 from tests.streams.outputs.samples import KEY, START, finding
 from tests.streams.webhook.receiver import HANG
 from tests.workers import eventually
@@ -242,3 +245,37 @@ def test_a_410_stops_deliveries_until_the_next_start_and_loses_none(worker, rece
     receiver.answer = lambda post: 204
     with worker.delivering():
         eventually(lambda: sorted(ids(receiver.taken)) == ["a-0", "b-0"])
+
+
+@pytest.fixture(scope="module")
+def campaign_alerts():
+    return campaigns(history(), stuffing())
+
+
+def slack_accounts(message):
+    return [field["text"].removeprefix("Account: ") for field in message["blocks"][2]["fields"]]
+
+
+@pytest.mark.parametrize(
+    ("formats", "accounts_in", "most"),
+    [
+        (("ocsf", None), lambda body: [one["name"] for one in body["resources"]], 28),
+        (("ecs", None), lambda body: body["related"]["user"], 28),
+        (("ocsf", "slack"), slack_accounts, 10),
+        (("ocsf", "splunk"), lambda body: body["event"]["unmapped"]["accounts"], 28),
+        (("ecs", "splunk"), lambda body: body["event"]["clickprint"]["accounts"], 28),
+    ],
+    ids=["ocsf", "ecs", "slack", "ocsf in splunk", "ecs in splunk"],
+)
+def test_a_campaign_arrives_with_its_accounts(worker, receiver, campaign_alerts, formats, accounts_in, most):
+    for alert in campaign_alerts:
+        worker.queue(**structs.asdict(alert))
+    with worker.delivering(alert_format=formats[0], webhook_format=formats[1]):
+        eventually(lambda: not worker.due())
+    assert ids(receiver.taken) == [f"{alert.id}-{alert.revision}" for alert in campaign_alerts]
+    first, *_, last = (
+        post.json() if formats[1] == "splunk" else Webhook(KEY).verify(post.body, post.headers)
+        for post in receiver.taken
+    )
+    assert (accounts_in(first), accounts_in(last)) == (USERS[:9], USERS[:most])
+    assert b"Campaign across accounts" in receiver.taken[0].body
