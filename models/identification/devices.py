@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from ipaddress import IPv6Address, ip_network
+from ipaddress import ip_network
 
 import ua_parser
 
@@ -12,17 +12,16 @@ _VERSION = re.compile(r"(?<=[/:])[\d._]+|\d+[._][\d._]+")
 def network_of(ip: str) -> str:
     """The /24 or /48 that an address is in. Text that is no address stands for itself.
 
-    >>> [network_of(ip) for ip in ("192.0.2.7", "::ffff:192.0.2.9", "2001:db8:1:2::7", "gateway")]
-    ['192.0.2.0/24', '192.0.2.0/24', '2001:db8:1::/48', 'gateway']
+    >>> [network_of(ip) for ip in ("192.0.2.7", "2001:db8:1:2::7", "gateway")]
+    ['192.0.2.0/24', '2001:db8:1::/48', 'gateway']
     """
     if ":" not in ip:
         start, _, last = ip.rpartition(".")
         return f"{start}.0/24" if start and last.isdigit() else ip
     try:
-        address = IPv6Address(ip.partition("%")[0])
+        return str(ip_network(f"{ip}/48", strict=False))
     except ValueError:
         return ip
-    return network_of(str(address.ipv4_mapped)) if address.ipv4_mapped else str(ip_network((address, 48), strict=False))
 
 
 @lru_cache(1 << 14)

@@ -20,6 +20,7 @@ _REMEDIES = {
     "no_url": "Name the URL's field with --field-map, or the log's format with --format.",
     "no_identity": "Name the user's or the client's field with --field-map.",
     "future": "Check the sender's clock, and --timezone.",
+    "wrong_key": "Give clickprint send the same --item-key as the service.",
     "bad_json": "Name the log's format with --format.",
     "bad_line": "Name the log's format with --format.",
 }
