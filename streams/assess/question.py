@@ -2,7 +2,6 @@
 
 import msgspec
 from msgspec import Raw, json
-from msgspec.structs import replace
 
 from clickprint.models.errors import ClickprintError
 from clickprint.models.interests.tagging.tagger import Tagger
@@ -27,8 +26,7 @@ class QuestionParser:
     """
 
     def __init__(self, options: InputOptions, tagger: Tagger) -> None:
-        plain = replace(options, format="auto", field_map=(), columns=(), log_format=None, time_format=None)
-        self._parser = Parser(plain, tagger)
+        self._parser = Parser(options.for_format("auto"), tagger)
 
     def read(self, data: bytes, now: int) -> Pageview | None:
         """The pageview, at `now` if it has no timestamp. None if such an event would be skipped.
