@@ -1,16 +1,13 @@
 """What a session shows of its device, as hashes."""
 
-import re
 from functools import lru_cache
-from ipaddress import ip_network
 
-import ua_parser
 from xxhash import xxh32_intdigest
 
+from clickprint.models.identification.devices import browser_of, network_of
 from clickprint.models.identification.records import Locate, client_hash
 
 _CACHED = 1 << 14
-_VERSION = re.compile(r"(?<=[/:])[\d._]+|\d+[._][\d._]+")
 
 
 def device_hashes(client: str | None, ip: str | None, user_agent: str | None, locate: Locate | None) -> tuple[int, ...]:
@@ -32,22 +29,16 @@ def device_hashes(client: str | None, ip: str | None, user_agent: str | None, lo
 
 @lru_cache(_CACHED)
 def _address_hashes(address: str) -> tuple[int, int]:
-    if ":" not in address:
-        return _hash(address, 3), _hash(address.rpartition(".")[0] or address, 1)
-    try:
-        network = str(ip_network(f"{address}/48", strict=False))
-    except ValueError:
-        network = address
-    return _hash(address, 3), _hash(network, 1)
+    """Stored histories have an IPv4 network as the hash of its first three numbers."""
+    return _hash(address, 3), _hash(network_of(address).removesuffix(".0/24"), 1)
 
 
 @lru_cache(_CACHED)
 def _agent_hashes(user_agent: str) -> tuple[int, int, int]:
     """An update of the browser changes neither of the last two, and one of the system leaves the last as it is."""
-    browser, system = ua_parser.parse_user_agent(user_agent), ua_parser.parse_os(user_agent)
-    families = f"{browser.family if browser else _VERSION.sub('', user_agent)} {system and system.family}"
-    platform = user_agent.partition("(")[2].partition(")")[0].partition("; rv:")[0] or families
-    return _hash(user_agent, 4), _hash(platform, 5), _hash(families, 2)
+    browser = browser_of(user_agent)
+    platform = user_agent.partition("(")[2].partition(")")[0].partition("; rv:")[0] or browser
+    return _hash(user_agent, 4), _hash(platform, 5), _hash(browser, 2)
 
 
 def _hash(text: str | None, kind: int) -> int:
