@@ -14,8 +14,6 @@ from msgspec import DecodeError, json
 
 from clickprint.models.ids import owner_key
 
-STREAMS_IN_ORDER = "identifications", "interests", "audit", "alerts", "rejected"
-
 _USER_FIELD = re.compile(rb'"user":("[^"\\]*+(?:\\.[^"\\]*+)*+")')
 # The one clause of a summary that names another user. Elsewhere a name such as "12" is only a number or a word.
 _RESEMBLED_USER = re.compile(r"(?<=[Ii]t resembles ).+(?= \(\d+%\))", re.DOTALL)

@@ -7,10 +7,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from time import time
+from typing import get_args
 
 from clickprint.models.time import HOUR, SECOND
-from clickprint.streams.outputs.erasure import STREAMS_IN_ORDER, Eraser
-from clickprint.streams.outputs.records import Records, as_lines
+from clickprint.streams.outputs.erasure import Eraser
+from clickprint.streams.outputs.records import Records, Stream, as_lines
 from clickprint.streams.stores.base import StoreUnavailable
 
 OLDER_FILES = 9
@@ -48,7 +49,7 @@ class OutputFiles:
         """Delete what was last written to longer ago than the retention time."""
         with self._reaching():
             (self._folder / _UNFINISHED).unlink(missing_ok=True)
-            for stream in STREAMS_IN_ORDER:
+            for stream in get_args(Stream):
                 for path in self._paths(stream):
                     with suppress(FileNotFoundError):
                         if (stat := path.stat()).st_size and stat.st_mtime + self._retention < time():
@@ -60,7 +61,7 @@ class OutputFiles:
     def erase(self, eraser: Eraser) -> None:
         """Rewrite each file that names one of the eraser's users. A file is replaced whole or not at all."""
         with self._reaching():
-            for stream in STREAMS_IN_ORDER:
+            for stream in get_args(Stream):
                 for path in self._paths(stream):
                     with suppress(FileNotFoundError):
                         if any(eraser.clean(stream, lines) != lines for lines in _chunks(path)):

@@ -62,6 +62,8 @@ class SessionLog:
                 self._writes[session_id] = None
             elif name := next(filter(is_erased, logged.candidates), None):
                 record = logged.identification()
+                if record.verdict == "identified" and record.candidates[0].user == name:
+                    record = replace(record, verdict="unknown")  # Or it would seem to name the next candidate.
                 candidates, evidence = without_candidate(record.candidates, record.evidence, name)
                 logged.record = json.encode(replace(record, candidates=candidates, evidence=evidence))
                 logged.candidates.remove(name)
