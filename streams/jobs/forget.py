@@ -56,5 +56,6 @@ def _carried_out(command: Forget, queries: StateQueries) -> bool:
 def _carry_out(command: Forget, queries: StateQueries, settings: Settings) -> None:
     with queries.store.held(queries.layout.partitions):
         engine = Engine(settings, queries.store, make_tagger(settings), Metrics(), wall_clock)
+        engine.reads_input = False
         for partition in queries.partitions:
             engine.execute(partition, command)

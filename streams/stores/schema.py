@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from clickprint.models.errors import ClickprintError
 from clickprint.streams.config.servers import DEFAULT_PARTITIONS
 from clickprint.streams.config.settings import Settings
+from clickprint.streams.inputs.item_key import key_check, key_difference
 from clickprint.streams.stores.base import LEASE_SECONDS, Store, StoreHeld
 from clickprint.streams.stores.folding import Folding, settle_folding
 from clickprint.streams.stores.sqlite import FILE, SqliteStore
@@ -48,6 +49,7 @@ class Layout(_Versioned, frozen=True):
     restoring: str = ""  # Until a restore has written everything: the id of its backup.
     topic_ids: bool = True  # False for good once its cursors come from a Kafka without topic ids.
     migrating: bool = False  # Until everything is in this format. An older release refuses the store meanwhile.
+    key_check: str | None = None  # Of --item-key. None until a store from format 1 has had a writer.
 
 
 def open_store(settings: Settings, *, existing: bool = False) -> Store:
@@ -79,8 +81,10 @@ def settle_layout(store: Store, settings: Settings) -> Layout:
     Raises ClickprintError if the store was written under settings that these would contradict.
     """
     partitions = (settings.partitions or DEFAULT_PARTITIONS) if settings.redis else 1
-    identity = store.identity or token_hex(8)
-    wanted = Layout(FORMAT, partitions, settings.timezone, settings.method, identity, Folding.of(settings))
+    identity, check = store.identity or token_hex(8), key_check(settings.item_key)
+    wanted = Layout(
+        FORMAT, partitions, settings.timezone, settings.method, identity, Folding.of(settings), key_check=check
+    )
     store.layout(json.encode(wanted))
 
     def settle(stored: Layout) -> Layout:
@@ -90,8 +94,14 @@ def settle_layout(store: Store, settings: Settings) -> Layout:
                     f"The state in {store.name} was written with --{name} {value}. "
                     "Use the same, or enrol the history into a new store with `clickprint replay`."
                 )
+        if stored.key_check is not None and stored.key_check != check:
+            remedy = "Give the store's key in CLICKPRINT_ITEM_KEY" if stored.key_check else "Leave the key out"
+            raise ClickprintError(
+                f"The state in {store.name} was written {key_difference(stored.key_check, check)}. "
+                f"{remedy}, or enrol the history into a new store with `clickprint replay`."
+            )
         folding = settle_folding(store, stored.partitions, stored.folding, settings)
-        return replace(stored, identity=stored.identity or identity, folding=folding)
+        return replace(stored, identity=stored.identity or identity, folding=folding, key_check=check)
 
     layout = _upgraded(store, update_layout(store, settle))
     store.identity = layout.identity

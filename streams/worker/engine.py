@@ -28,7 +28,7 @@ from clickprint.streams.stores.base import Fenced, Store, StoreUnavailable
 from clickprint.streams.stores.cached_reader import CachedReader
 from clickprint.streams.stores.checkpoint import read_calibration, read_checkpoint
 from clickprint.streams.stores.replica import ModelReplica
-from clickprint.streams.stores.schema import settle_layout
+from clickprint.streams.stores.schema import read_layout, settle_layout
 from clickprint.streams.worker.packs import Pack
 from clickprint.streams.worker.partition import Partition
 from clickprint.streams.worker.refits import Refits
@@ -40,6 +40,8 @@ _CACHED_BYTES = 200_000_000  # Of stored accounts, for all of a worker's partiti
 
 class Engine:
     """Runs the partitions that a worker holds. Its calls raise StoreUnavailable or Fenced when the store fails."""
+
+    reads_input = True  # False where it only carries out commands, for which it needs no --item-key.
 
     def __init__(self, settings: Settings, store: Store, tagger: Tagger, metrics: Metrics, clock: Clock) -> None:
         self.settings, self.store, self.tagger, self.metrics, self.clock = settings, store, tagger, metrics, clock
@@ -74,7 +76,8 @@ class Engine:
         """Bring the recently active users' histories, and the weights, up to date."""
         with self._or_dropping():
             if self._in_doubt:
-                self._count = settle_layout(self.store, self.settings).partitions
+                layout = settle_layout(self.store, self.settings) if self.reads_input else read_layout(self.store)
+                self._count = layout.partitions
             replica = self._replica or self._new_replica()
             # A worker with no partition judges no session, and so takes its thresholds from the others.
             if (self._in_doubt or not self.partitions) and (calibration := read_calibration(self.store, self._count)):
