@@ -13,7 +13,6 @@ from clickprint.models.evaluation.ages import AgeBand, measure_ages
 from clickprint.models.evaluation.device_rule import compare_with_rule
 from clickprint.models.evaluation.identification import IdentificationAccuracy, measure_naming
 from clickprint.models.evaluation.incidents import IncidentOutcome, KnownIncident, match_incidents
-from clickprint.models.evaluation.operation import Day as Day
 from clickprint.models.evaluation.operation import Operation, measure_operation
 from clickprint.models.evaluation.replays import Judged, replay_sessions, without_device
 from clickprint.models.evaluation.takeovers import Detection, measure_detection

@@ -8,7 +8,8 @@ from rich.console import Console
 
 from clickprint.models.evaluation.ages import AgeBand
 from clickprint.models.evaluation.identification import IdentificationAccuracy
-from clickprint.models.evaluation.report import Day, Evaluation, Operation
+from clickprint.models.evaluation.operation import Day, Operation
+from clickprint.models.evaluation.report import Evaluation
 from clickprint.models.evaluation.takeovers import Detection, Point
 from clickprint.streams.cli.reports.evaluation import print_tables
 from clickprint.streams.cli.reports.evaluation_expectation import expectation
