@@ -26,12 +26,25 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "num
 
 def compiled(function: _Function) -> _Function:
     """Compile on first use, and keep the result on disk if any cache folder is writable."""
-    try:
-        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return _compile(function, _OPTIONS | {"_nrt": True})
+
+
+def borrowing(function: _Function) -> _Function:
+    """As `compiled`, but without counting references to arrays, which costs more than a short function's work.
+
+    The function may read and write its arguments' elements. It must not make, return or store an array or a list, nor
+    call a function that returns one.
+    """
+    return _compile(function, _OPTIONS | {"_nrt": False})
 
 
 def compilable(function: _Function) -> _Function:
     """A plain Python function that compiled code can call too."""
     return register_jitable(fastmath=True, error_model="numpy")(function)
+
+
+def _compile(function: _Function, options: dict[str, Any]) -> _Function:
+    try:
+        return cast(_Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        return cast(_Function, numba.njit(**options)(function))

@@ -7,8 +7,9 @@ session that is taken out leaves nothing behind. A history is never changed in p
 import numpy as np
 
 from clickprint.models.errors import ClickprintError
-from clickprint.models.identification.ensemble.compiled import Keys, Records, compiled, i64
-from clickprint.models.identification.ensemble.features.views import RECORD_WORDS, SESSION, VIEW_COUNT, WEIGHT_BITS
+from clickprint.models.identification.ensemble.compiled import Keys, Records, borrowing, compilable, compiled, i64, u64
+from clickprint.models.identification.ensemble.features.key_table import MOST_KEYS, KeyTable, find, sift, table_of
+from clickprint.models.identification.ensemble.features.views import RECORD_WORDS, SESSION, VIEW_COUNT, offset_of
 from clickprint.models.identification.ensemble.params import PARAMS
 
 History = tuple[Records, Keys]
@@ -16,24 +17,29 @@ History = tuple[Records, Keys]
 MAGIC = b"hs2 "
 """A stored history is this, and then each session's features."""
 
+_SIZES = offset_of("sizes")
+
 
 def encode(history: History) -> bytes:
     return MAGIC + pack(*history).tobytes()
 
 
 def features_in(blob: bytes) -> bytes:
-    """Those of a stored history's sessions, one after another. Raises as `decode` does."""
-    decode(blob)
-    return blob[len(MAGIC) :]
+    """Those of a stored history's sessions, one after another.
+
+    Raises ClickprintError unless the blob is whole, since compiled code checks no bounds.
+    """
+    features = blob[len(MAGIC) :]
+    if blob.startswith(MAGIC) and len(features) % 4 == 0:
+        sessions, keys = _count_whole(features)
+        if 0 < sessions <= PARAMS.most_sessions and keys <= MOST_KEYS and len(features) == 4 * _words(sessions, keys):
+            return features
+    raise ClickprintError("A stored history is damaged, or was made by another method. Restore the store.")
 
 
 def decode(blob: bytes) -> History:
-    """Raises ClickprintError unless the blob is whole, since compiled code checks no bounds."""
-    if blob.startswith(MAGIC) and len(blob) % 4 == 0:
-        sessions, keys = unpack(blob[len(MAGIC) :])
-        if 0 < len(sessions) <= PARAMS.most_sessions and len(blob) == len(MAGIC) + sessions.nbytes + keys.nbytes:
-            return sessions, keys
-    raise ClickprintError("A stored history is damaged, or was made by another method. Restore the store.")
+    """Raises as `features_in` does."""
+    return unpack(features_in(blob))
 
 
 @compiled
@@ -42,7 +48,7 @@ def pack(sessions: Records, keys: Keys) -> Keys:
     records, first_key = np.frombuffer(sessions, np.uint32), 0
     words = np.empty(len(records) + len(keys), np.uint32)
     for at in range(len(sessions)):
-        size, start = size_of(sessions, at), at * RECORD_WORDS + first_key
+        size, start = size_of(sessions, at), _words(at, first_key)
         _copy(records[at * RECORD_WORDS :], words[start:], i64(RECORD_WORDS))
         _copy(keys[first_key:], words[start + RECORD_WORDS :], size)
         first_key += size
@@ -52,23 +58,19 @@ def pack(sessions: Records, keys: Keys) -> Keys:
 @compiled
 def unpack(features: bytes) -> History:
     """The reverse of `pack`. It stops at a session that is cut short."""
-    words = np.frombuffer(features, np.uint32)
-    sessions, keys = np.empty(len(words) // RECORD_WORDS, SESSION), np.empty(len(words), np.uint32)
-    records, count, first_key = np.frombuffer(sessions, np.uint32), i64(0), i64(0)
-    while count * RECORD_WORDS + first_key + RECORD_WORDS <= len(words):
-        start = count * RECORD_WORDS + first_key
-        for word in range(RECORD_WORDS):
-            records[count * RECORD_WORDS + word] = words[start + word]
-        size = size_of(sessions, count)
-        if start + RECORD_WORDS + size > len(words):
-            break
-        for word in range(size):
-            keys[first_key + word] = words[start + RECORD_WORDS + word]
-        count, first_key = count + 1, first_key + size
-    return _copied(sessions[:count]), _copied(keys[:first_key])
+    words, (count, key_count) = np.frombuffer(features, np.uint32), _count_whole(features)
+    sessions, keys = np.empty(count, SESSION), np.empty(key_count, np.uint32)
+    records, first_key = np.frombuffer(sessions, np.uint32), 0
+    for at in range(count):
+        start = _words(at, first_key)
+        _copy(words[start:], records[at * RECORD_WORDS :], i64(RECORD_WORDS))
+        size = size_of(sessions, at)
+        _copy(words[start + RECORD_WORDS :], keys[first_key:], size)
+        first_key += size
+    return sessions, keys
 
 
-@compiled
+@borrowing
 def size_of(sessions: Records, at: int) -> int:
     """The number of a session's keys."""
     size = 0
@@ -88,7 +90,7 @@ def part(sessions: Records, keys: Keys, first: int, last: int) -> History:
     return sessions[first:last], keys[first_key:last_key]
 
 
-@compiled
+@borrowing
 def place_of(sessions: Records, session_id: int) -> int:
     """Where the session with this hash of an id is, or -1."""
     for at in range(len(sessions)):
@@ -128,31 +130,46 @@ def without(sessions: Records, keys: Keys, session_id: int) -> History:
 @compiled
 def first_seen(known: Keys, keys: Keys) -> Records:
     """For each key, whether it is neither among the known ones nor earlier among the keys."""
-    cells = 1024
-    while cells < 16 * len(keys):
-        cells *= 2
-    first, table = np.zeros(len(keys), np.bool_), np.zeros(cells, np.int32)  # The table has places in `keys`, from 1.
-    for at in range(len(keys)):
-        cell = _cell_of(keys[at], keys, table)
-        if table[cell] == 0:
-            table[cell], first[at] = at + 1, True
-    for key in known:
-        cell = _cell_of(key, keys, table)
-        if table[cell]:
-            first[table[cell] - 1] = False
+    table, first, places = table_of(keys), np.empty(len(keys), np.bool_), np.empty(len(known), np.uint32)
+    _mark_first(table, known, places[: sift(table, known, places)], first)
     return first
 
 
-@compiled
+@borrowing
+def _count_whole(features: bytes) -> tuple[int, int]:
+    """The sessions that are whole, and their keys."""
+    sessions = keys = i64(0)
+    while 4 * _words(sessions + 1, keys) <= len(features):
+        sizes, with_next = 4 * _words(sessions, keys) + _SIZES, keys
+        for view in range(VIEW_COUNT):
+            with_next += features[sizes + view]
+        if 4 * _words(sessions + 1, with_next) > len(features):
+            break
+        sessions, keys = sessions + 1, with_next
+    return sessions, keys
+
+
+@compilable
+def _words(sessions: int, keys: int) -> int:
+    """The length of so many sessions' features, in words of 32 bits."""
+    return sessions * RECORD_WORDS + keys
+
+
+@borrowing
+def _mark_first(table: KeyTable, known: Keys, places: Keys, first: Records) -> None:
+    for at in range(len(first)):
+        first[at] = find(table, table.keys[at]) == at
+    for place in places:
+        found = find(table, known[place])
+        if found >= 0:
+            first[u64(found)] = False
+
+
+@borrowing
 def _copy(source: Records, target: Records, count: int) -> None:
     """Numba takes seconds to compile an assignment to a slice, or `concatenate`."""
     for at in range(count):
         target[at] = source[at]
-
-
-@compiled
-def _copied(items: Records) -> Records:
-    return _spliced(items, i64(0), i64(0), items[:0])
 
 
 @compiled
@@ -163,15 +180,6 @@ def _spliced(items: Records, start: int, stop: int, others: Records) -> Records:
     _copy(others, result[start:], len(others))
     _copy(items[stop:], result[start + len(others) :], len(items) - stop)
     return result
-
-
-@compiled
-def _cell_of(key: int, keys: Keys, table: Records) -> int:
-    """The cell of an open-addressed table that has this key, or else the empty one where it would go."""
-    cell = i64(key >> WEIGHT_BITS) & len(table) - 1
-    while table[cell] and (keys[table[cell] - 1] ^ key) >> WEIGHT_BITS:
-        cell = (cell + 1) & len(table) - 1
-    return cell
 
 
 @compiled

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh32_intdigest
 
-from clickprint.models.identification.ensemble.compiled import Integers, Keys, compiled, i64
+from clickprint.models.identification.ensemble.compiled import Integers, Keys, borrowing, compiled, i64
 from clickprint.models.identification.ensemble.features.devices import device_hashes
 from clickprint.models.identification.ensemble.params import PARAMS
 from clickprint.models.identification.records import Locate
@@ -157,7 +157,7 @@ def _extract(head: tuple[int, ...], hashes: bytes, its_items: Any, its_times: An
 _Found = tuple[Keys, Integers, Keys]  # Each view's keys, their numbers, and a set of them all.
 
 
-@compiled
+@borrowing
 def _put(into: _Found, view: int, key: int) -> None:
     """Add a feature, unless the session has it already or its view is full."""
     found, sizes, seen = into
@@ -166,7 +166,7 @@ def _put(into: _Found, view: int, key: int) -> None:
         sizes[view] += 1
 
 
-@compiled
+@borrowing
 def _insert(seen: Keys, value: int) -> bool:
     """Add to an open-addressed set, and say whether the value was new."""
     cell = value % _CELLS
@@ -202,7 +202,7 @@ def _places(pages: Keys, items: Integers, times: Integers, into: _Found) -> None
                 _put(into, view, key_of(value, PLACE_SALT) | power)
 
 
-@compiled
+@borrowing
 def _manner(pages: Keys, times: Integers, into: _Found) -> None:
     leads, order, pace = range(LEADS, VIEW_COUNT)  # As variables, not constants, so that `_put` compiles once.
     for at in range(max(len(times) - _CLOSING, 0), len(times)):

@@ -6,7 +6,7 @@ whose size is the next power of two. A block that is given up joins the list of 
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Integers, Keys, Records, compiled, i64, u64
+from clickprint.models.identification.ensemble.compiled import Integers, Keys, Records, borrowing, compiled, i64, u64
 from clickprint.models.identification.ensemble.features.views import WEIGHT_BITS
 from clickprint.models.identification.ensemble.params import PARAMS
 
@@ -27,7 +27,7 @@ class Postings:
     free: Integers  # By the log of the size, the first free block or 0. A free block begins with the next one's place.
 
 
-@compiled
+@borrowing
 def cell_of(cells: Records, key: int) -> int:
     """The place of a feature's cell, or else of the empty one where it would go."""
     wanted = (i64(key) >> WEIGHT_BITS) + 1
@@ -37,7 +37,7 @@ def cell_of(cells: Records, key: int) -> int:
     return at
 
 
-@compiled
+@borrowing
 def find_row(block: Keys, row: int) -> tuple[int, int]:
     """Where a row's posting is or would go in a block, and its count."""
     low, high = 0, len(block)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Integers, compiled, f32, i64, u64
+from clickprint.models.identification.ensemble.compiled import Integers, borrowing, compiled, f32, i64, u64
 from clickprint.models.identification.ensemble.features.views import LEADS
 from clickprint.models.identification.ensemble.index.background import Background
 from clickprint.models.identification.ensemble.index.population import SAMPLED_ROWS, Population
@@ -17,6 +17,7 @@ from clickprint.models.identification.ensemble.memories.scan import MINUTES_PER_
 from clickprint.models.identification.ensemble.params import PARAMS
 
 _DAMPED = (MASS / MASS_UNIT).astype(f32)
+_DORMANT = 0.1  # What a long dormant user counts for. One who is active counts for 1 more.
 _HISTORY_COST = 150  # What a history costs to score beyond its keys, in keys.
 
 
@@ -33,22 +34,13 @@ def shortlist(
     population: Population, query: Query, background: Background, size: int, absent: int, timeless: bool
 ) -> Integers:
     """The rows of up to `size` users, other than the one in `absent`. If `timeless`, dormancy does not count."""
-    rows, best, kept = population.rows, np.empty(min(size, population.users) + 1, np.int64), 0
-    if background.users <= size:
-        for row in range(len(population.histories)):
-            if rows[row].keys and row != absent:
-                best[kept], kept = row, kept + 1
-    elif size:
-        scores, typical = np.empty(size + 1, f32), f32(0.3 * population.features.sum() / population.users)
-        for row in _sharing(population, query, background):
-            user, place = rows[u64(row)], kept
-            idle = f32(0 if timeless else abs(query.start - user.latest)) * f32(1 / MINUTES_PER_DAY / PARAMS.fast_days)
-            score, user.score = user.score * (f32(0.1) + 1 / (f32(1) + idle)) / math.sqrt(user.keys + typical), 0
-            if row != absent and (kept < size or score > scores[kept - 1]):
-                while place and scores[place - 1] < score:
-                    best[place], scores[place], place = best[place - 1], scores[place - 1], place - 1
-                best[place], scores[place], kept = row, score, min(kept + 1, size)
-    return best[:kept]
+    if size and background.users > size:
+        return _best_of(population, _sharing(population, query, background), query.start, size, absent, timeless)
+    rows, everybody, kept = population.rows, np.empty(min(size, population.users) + 1, np.int64), 0
+    for row in range(len(population.histories) if size else 0):
+        if rows[row].keys and row != absent:
+            everybody[kept], kept = row, kept + 1
+    return everybody[:kept]
 
 
 @compiled
@@ -63,13 +55,33 @@ def drawn(population: Population, count: int, seed: int, listed: Integers, absen
     return chosen[:size]
 
 
-@compiled
+@borrowing
 def place_in(rows: Integers, row: int) -> int:
     """Where a row is among some, or -1."""
     for at in range(len(rows)):
         if rows[at] == row:
             return at
     return -1
+
+
+@compiled
+def _best_of(population: Population, sharing: Integers, start: int, size: int, absent: int, timeless: bool) -> Integers:
+    """The best of the rows that `_sharing` has scored, in order. It clears their scores."""
+    best, scores = np.empty(size + 1, np.int64), np.empty(size + 1, f32)
+    rows, typical = population.rows, f32(0.3 * population.features.sum() / population.users)
+    kept, least = 0, f32(0)  # The score to beat, once the list is full.
+    for row in sharing:
+        user, place = rows[u64(row)], kept
+        shared, breadth, user.score = user.score, user.keys + typical, 0
+        if row == absent or (shared * (1 + _DORMANT)) ** 2 < least**2 * breadth:  # Most stop here, undivided.
+            continue
+        idle = f32(0 if timeless else abs(start - user.latest)) * f32(1 / MINUTES_PER_DAY / PARAMS.fast_days)
+        score = shared * (f32(_DORMANT) + 1 / (f32(1) + idle)) / math.sqrt(breadth)
+        while place and scores[place - 1] < score:
+            best[place], scores[place], place = best[place - 1], scores[place - 1], place - 1
+        best[place], scores[place], kept = row, score, min(kept + 1, size)
+        least = scores[kept - 1] if kept == size else least
+    return best[:kept]
 
 
 @compiled

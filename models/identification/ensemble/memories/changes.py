@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Floats, Integers, Records, compiled, f32, i64
+from clickprint.models.identification.ensemble.compiled import Floats, Integers, Records, borrowing, compiled, f32, i64
 from clickprint.models.identification.ensemble.features.views import (
     BROWSER,
     CLIENT,
@@ -74,7 +74,7 @@ def on_same_new_device(earlier: bytes, features: bytes) -> bool | None:
     return all(keys_in(earlier, view) == keys_in(features, view) for view in new) if new else None
 
 
-@compiled
+@borrowing
 def measure_change(by_view: Records, sums: HistorySums, travelled: bool, session: Records) -> None:
     """Write each factor's value into a session's record, from its sums against its user's history."""
     change, several = session[0].change, False
@@ -90,7 +90,7 @@ def measure_change(by_view: Records, sums: HistorySums, travelled: bool, session
         change[SWITCH] = CHANGED if several else SAME
 
 
-@compiled
+@borrowing
 def count_change(counts: Integers, session: np.void, sign: int) -> None:
     """Add a stored session to the population's counts, or with a `sign` of -1 take it out."""
     change = session["change"]
@@ -124,7 +124,7 @@ def change_ratios(counts: Integers, earlier: Records, session: np.void, by_view:
     return ratios
 
 
-@compiled
+@borrowing
 def _owners_chance(counts: Integers, earlier: Records, age: int, factor: int, context: int, value: int) -> float:
     alike = total = 0
     for one in earlier[-CLAIMS.recent_changes :]:
@@ -134,7 +134,7 @@ def _owners_chance(counts: Integers, earlier: Records, age: int, factor: int, co
     return (alike + CLAIMS.shared_changes * usual) / (total + CLAIMS.shared_changes)
 
 
-@compiled
+@borrowing
 def _usual_chance(counts: Integers, age: int, factor: int, context: int, value: int) -> float:
     """That of accounts of one age. Their prior follows how far all ages together have strayed from theirs."""
     seen = expected = CLAIMS.expected_changes
@@ -145,14 +145,14 @@ def _usual_chance(counts: Integers, age: int, factor: int, context: int, value: 
     return float(everybody[value] + CLAIMS.prior_changes * prior) / float(everybody.sum() + CLAIMS.prior_changes)
 
 
-@compiled
+@borrowing
 def _value(by_view: Records, sums: HistorySums, view: int) -> int:
     if not compared(by_view[view], sums, view):
         return UNSHOWN
     return CHANGED if by_view[view].seen < by_view[view].size - 0.5 else SAME
 
 
-@compiled
+@borrowing
 def _context(change: Records, factor: int) -> int:
     """What a factor's chances depend on among the earlier factors: see `_PRIOR`."""
     client, browser = i64(change[OF_CLIENT] == CHANGED), i64(change[OF_BROWSER] == CHANGED)

@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Floats, Integers, Keys, Records, compiled, f32, i64, u64
+from clickprint.models.identification.ensemble.compiled import (
+    Floats,
+    Integers,
+    Keys,
+    Records,
+    borrowing,
+    compiled,
+    f32,
+    i64,
+    u64,
+)
+from clickprint.models.identification.ensemble.features.key_table import KeyTable, find, sift, table_of
 from clickprint.models.identification.ensemble.features.views import CLIENT, VIEW_COUNT, WEIGHT_BITS
 from clickprint.models.identification.ensemble.params import PARAMS
 
@@ -16,21 +27,20 @@ MINUTES_PER_DAY = 1440
 SLOW, FAST, STREAK, LATEST, SESSIONS, COUNTS = range(6)
 _AGE, _DAYS, _LENGTH, _ALIKE, TIMINGS = range(COUNTS, COUNTS + 5)
 
+_WEIGHTS = (PARAMS.weight_step ** np.arange(1 << WEIGHT_BITS)).astype(f32)
 _LOGS = np.log(np.arange(1, 2049)).astype(f32)  # Of each number of pageviews, up to the most that a session keeps.
 
 
 class Query(NamedTuple):
-    """The session being scored. `table` is a perfect hash, from `cell_of` a key to its place in `keys`."""
+    """The session being scored. The last three have an entry for each of its features."""
 
     start: int
     end: int
     blind: tuple[int, int]  # From a gap before its start to a gap after its end.
     log_pageviews: float
-    keys: Keys  # Without their weights, and followed by one that matches nothing.
+    table: KeyTable
     views: Integers
     weights: Floats
-    table: Records
-    multiplier: int
 
 
 class Matches(NamedTuple):
@@ -54,27 +64,12 @@ STORED = np.dtype([("history", np.int32), ("end", np.int32), ("weight", f32), ("
 
 @compiled
 def query_of(session: Records, keys: Keys, gap: int) -> Query:
-    views, weights, bare = np.empty(len(keys), np.int64), np.empty(len(keys), f32), np.empty(len(keys) + 1, np.uint32)
-    at, bare[-1] = 0, 0xFFFFFFFF
+    views, weights, at = np.empty(len(keys), np.int64), np.empty(len(keys), f32), 0
     for view in range(VIEW_COUNT):
         for _ in range(session[0].sizes[view]):
-            views[at], weights[at] = view, PARAMS.weight_step ** (keys[at] % (1 << WEIGHT_BITS))
-            bare[at], at = keys[at] >> WEIGHT_BITS, at + 1
-    cells = 256
-    while cells < len(keys) ** 2 // 4:
-        cells *= 2
-    table, multiplier, at = np.empty(cells, np.uint16), 0x2545F491, 0
-    table.fill(len(keys))
-    while at < len(keys):  # Try multipliers until no two keys share a cell.
-        cell = _cell_of(bare[at], multiplier, cells)
-        if table[cell] == len(keys) or bare[table[cell]] == bare[at]:
-            table[cell], at = at, at + 1
-        else:
-            for key in bare[:at]:
-                table[_cell_of(key, multiplier, cells)] = len(keys)
-            multiplier, at = multiplier * 0x5851F42D + 2 & 0x7FFFFFFF, 0
+            views[at], weights[at], at = view, _WEIGHTS[keys[at] % len(_WEIGHTS)], at + 1
     start, end, length = i64(session[0].start), i64(session[0].end), _log(session[0].pageviews)
-    return Query(start, end, (start - gap, end + gap), length, bare, views, weights, table, multiplier)
+    return Query(start, end, (start - gap, end + gap), length, table_of(keys), views, weights)
 
 
 @compiled
@@ -83,7 +78,7 @@ def apart(session: np.void, blind: tuple[int, int]) -> bool:
     return bool((session["end"] <= blind[0]) | (session["start"] >= blind[1]))
 
 
-@compiled
+@borrowing
 def scan(
     query: Query,
     sessions: Records,
@@ -102,13 +97,14 @@ def scan(
     timing = matches.timing
     _time(query, sessions, timing, sums[history])
     _compare_times(query, len(sessions), timing, sums[history])
-    for at, view in enumerate(query.views):
+    for at in range(len(query.views)):
+        view = query.views[at]
         if at == 0 or view != query.views[at - 1]:
             _total(sessions, view, timing[SLOW], sums[history].sessions, by_view[history, view])
     return _match(query, sessions, keys, history, listed, matches, stored)
 
 
-@compiled
+@borrowing
 def _time(query: Query, sessions: Records, timing: Floats, sums: np.void) -> None:
     """Fill in a column of `timing` for each session, from the newest back. One that is passed over has no weight."""
     start, end, longest = query.start, query.end, f32(PARAMS.longest_absence_days)
@@ -133,7 +129,7 @@ def _time(query: Query, sessions: Records, timing: Floats, sums: np.void) -> Non
     sums["sessions"], sums["idle"], sums["concurrent"] = visible, idle, concurrent
 
 
-@compiled
+@borrowing
 def _compare_times(query: Query, count: int, timing: Floats, sums: np.void) -> None:
     """Fill in the slow and fast weights, and sum the kernels over them. The loop has no branch, so is vectorised."""
     slows, fasts, counted, ages = timing[SLOW], timing[FAST], timing[SESSIONS], timing[_AGE]
@@ -162,7 +158,7 @@ def _compare_times(query: Query, count: int, timing: Floats, sums: np.void) -> N
     sums["length"], sums["same_length"], sums["pageviews"] = length, same_length, log_pageviews
 
 
-@compiled
+@borrowing
 def _total(sessions: Records, view: int, slows: Floats, visible: float, sums: np.void) -> None:
     """Sum the features of one view."""
     stored = later = later_new = f32(0)
@@ -174,30 +170,27 @@ def _total(sessions: Records, view: int, slows: Floats, visible: float, sums: np
     sums["stored"], sums["later"], sums["later_new"] = stored, later / (visible + 1), later_new / (visible + 1)
 
 
-@compiled
+@borrowing
 def _match(
     query: Query, sessions: Records, keys: Keys, history: int, listed: bool, matches: Matches, stored: int
 ) -> int:
     """Find the query's features among the keys, and add each session's weights to their counts."""
-    wanted, views, table, multiplier = query.keys, query.views, query.table, query.multiplier
+    table, views, timing = query.table, query.views, matches.timing
     counts, oldest, places, records = matches.counts[history], matches.oldest, matches.places, matches.stored
-    timing, last_key, last_place = matches.timing, u64(0), u64(records[stored - 1].end)
+    last_key, last_place = u64(0), u64(records[stored - 1].end)
+    # The free end of `places` first takes the places in `keys` of possible matches, and those are then written over.
+    hit, last_hit = last_place, last_place + u64(sift(table, keys, places[last_place:]))
     for at in range(len(sessions)):
-        session, first_key = sessions[at], last_key
+        session, first_place = sessions[at], last_place
         for view in range(VIEW_COUNT):
             last_key += u64(session.sizes[view])
         slow, fast, streak, latest = timing[SLOW, at], timing[FAST, at], timing[STREAK, at], timing[LATEST, at]
-        if not slow:
-            continue
-        # Note every key, and move on only past a match: a branch here would often be mispredicted.
-        first_place = found = last_place
-        for key in range(first_key, last_key):
-            feature = table[_cell_of(keys[key] >> WEIGHT_BITS, multiplier, len(table))]
-            places[found] = feature
-            found += u64(wanted[feature] == keys[key] >> WEIGHT_BITS)
         days = f32(listed) * timing[_DAYS, at]
-        for match in range(first_place, found):
-            feature = places[match]
+        while hit < last_hit and places[hit] < last_key:
+            found, hit = find(table, keys[places[hit]]), hit + u64(1)
+            if found < 0 or not slow:
+                continue
+            feature = u64(found)
             counts[feature, SLOW] += slow
             counts[feature, FAST] += fast
             counts[feature, STREAK] += streak
@@ -222,11 +215,6 @@ def _days(minutes: int) -> float:
 @compiled
 def _square(value: float) -> float:
     return value * value
-
-
-@compiled
-def _cell_of(key: int, multiplier: int, cells: int) -> int:
-    return u64(i64(key) * multiplier >> 24 & cells - 1)
 
 
 @compiled

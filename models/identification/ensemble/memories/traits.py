@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from clickprint.models.identification.ensemble.compiled import Integers, Records, compiled, f32, i64, u64
+from clickprint.models.identification.ensemble.compiled import Integers, Records, borrowing, compiled, f32, i64, u64
 from clickprint.models.identification.ensemble.features.history import History
 from clickprint.models.identification.ensemble.features.views import AGE, ITEM, POPULARITY
 from clickprint.models.identification.ensemble.index.background import Background
@@ -20,12 +20,12 @@ _SMOOTHING = 3  # In average sessions.
 _LIKENESS = (1 / (1 + (np.arange(256) / _STEPS / PARAMS.same_trait) ** 2)).astype(f32)  # By the steps between two.
 
 
-@compiled
+@borrowing
 def measure_traits(query: Query, matches: Matches, background: Background, traits: Records) -> None:
     """Write the mean log of the age of the session's items in hours, and of the number of users who have them."""
     items = age = popularity = 0.0
-    for feature, view in enumerate(query.views):
-        if view == ITEM:
+    for feature in range(len(query.views)):
+        if query.views[feature] == ITEM:
             items, age = items + 1, age + math.log(1.5 + 24 * matches.oldest[feature])
             popularity += math.log(1 + background.holders[feature])
     for trait, total in (AGE, age), (POPULARITY, popularity):
