@@ -45,10 +45,10 @@ from clickprint.models.sessions.guarded import guard
 from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.sessions.sessionizer import Check, Sessionizer
 from clickprint.models.state import EmptyState, StateReader, Writes
+from clickprint.models.time import END_OF_TIME
 
 _TIME = attrgetter("time")
 _PREFETCHED, _READY = 256, 128
-_END_OF_TIME = 1 << 62
 
 _Timed = tuple[OpenSession, Check | None]
 
@@ -125,8 +125,8 @@ class Pipeline:
 
     def flush(self) -> None:
         """Close every session, without moving event time."""
-        self.verdicts.give(self._due(_END_OF_TIME))
-        self.across.announce(_END_OF_TIME)
+        self.verdicts.give(self._due(END_OF_TIME))
+        self.across.announce(END_OF_TIME)
 
     def apply(self, command: Command, owns: Callable[[str], bool]) -> list[str]:
         """Carry out a command. `owns` says whether a key is this partition's. Return the keys of erased users."""

@@ -1,9 +1,8 @@
 """A session that is still growing: how two are joined, and how one is cut in two."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import count, islice
+from collections import Counter
+from itertools import islice
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from clickprint.models.ids import session_id
 from clickprint.models.records import TAGS_PER_PAGE, Device, Ruling
 from clickprint.models.sessions import fingerprints
+from clickprint.models.sessions.devices import distinct_devices, joined_devices
 from clickprint.models.time import HOUR
 
 LONGEST = 12 * HOUR
@@ -18,7 +18,6 @@ KEPT = 2000
 """Pageviews that a session keeps whole. Past that it counts them by page, for as many pages again."""
 NOTED = 20_000
 """Further times and fingerprints, and event ids, that it keeps."""
-MOST_DEVICES = 16
 MOST_GUARDED = 32
 """Guarded pageviews of one session that each prompt an early check."""
 
@@ -180,29 +179,6 @@ class OpenSession(Struct, array_like=True, omit_defaults=True, gc=False):
                 self.tags = {page: self.tags[page] for page in (*self.pages, *self.beyond) if page in self.tags}
         if self.ids and len(self.ids) > NOTED:
             self.ids = self.ids[-NOTED:]
-
-
-def distinct_devices(sightings: Iterable[Device]) -> list[Device] | None:
-    """The joined sightings, or None if there are fewer than two devices."""
-    return list(devices) if len(devices := joined_devices(sightings)) > 1 else None
-
-
-def joined_devices(sightings: Iterable[Device]) -> tuple[Device, ...]:
-    """Join the sightings of each address and browser.
-
-    Past `MOST_DEVICES` the browsers take turns, so that one browser's many addresses cannot hide another browser.
-    """
-    joined: dict[tuple[str | None, str | None], Device] = {}
-    for one in sorted(sightings, key=lambda one: (one.start, one.ip or "", one.user_agent or "")):
-        first = joined.setdefault((one.ip, one.user_agent), one)
-        if one.end > first.end:
-            joined[one.ip, one.user_agent] = replace(first, end=one.end)
-    devices = list(joined.values())
-    if len(devices) > MOST_DEVICES:
-        turns: defaultdict[str | None, Iterator[int]] = defaultdict(count)
-        kept = set(sorted(devices, key=lambda one: next(turns[one.user_agent]))[:MOST_DEVICES])
-        devices = [one for one in devices if one in kept]
-    return tuple(devices)
 
 
 decode_session = msgpack.Decoder(OpenSession).decode

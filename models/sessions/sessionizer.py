@@ -26,9 +26,10 @@ from sys import intern
 from msgspec import Struct
 
 from clickprint.models.records import Device, Pageview
+from clickprint.models.sessions.devices import distinct_devices
 from clickprint.models.sessions.fingerprints import id_digest
 from clickprint.models.sessions.guarded import Guard
-from clickprint.models.sessions.open_session import LONGEST, MOST_GUARDED, OpenSession, distinct_devices
+from clickprint.models.sessions.open_session import LONGEST, MOST_GUARDED, OpenSession
 from clickprint.models.time import HOUR
 
 LONGEST_WAIT = 2 * HOUR

@@ -5,7 +5,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from io import BufferedReader
 from itertools import repeat
 from pathlib import Path
@@ -16,10 +16,9 @@ from clickprint.streams.inputs.limits import CHUNK_BYTES, GZIP_FREE_BYTES, GZIP_
 from clickprint.streams.inputs.parser import Parsed, Parser
 from clickprint.streams.inputs.rejects.hints import container
 from clickprint.streams.inputs.syntax.framing import chunked
+from clickprint.streams.progress_bar import Advance, progress_bar
 
 STDIN = "-"
-
-Advance = Callable[[int], None]
 
 
 def read_files(
@@ -40,20 +39,6 @@ def read_files(
                 yield from parser.stream(_chunks(name, source, advance), source, clock)
 
     return blocks()
-
-
-@contextmanager
-def progress_bar(title: str, total: int, wanted: bool) -> Iterator[Advance]:
-    """A bar on standard error, if that is a terminal."""
-    if not (wanted and sys.stderr.isatty()):
-        yield lambda amount: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda amount: bar.advance(task, amount)
 
 
 def _size(name: str) -> int:

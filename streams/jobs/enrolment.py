@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 
 from msgspec import msgpack
 
@@ -19,6 +20,8 @@ from clickprint.streams.stores.schema import open_store, settle_layout
 _ACCOUNTS_A_COMMIT = 200
 _OWNER_DIGITS = 8  # Every key of an account's starts with these of its own.
 
+_AccountWrites = list[tuple[Table, str, Entry | None]]
+
 
 class Enrolment:
     """Reads all partitions as one. A user is written whole or not at all, so a broken-off replay can be rerun."""
@@ -31,10 +34,7 @@ class Enrolment:
             scorer.restore(calibration)
 
     def fetch(self, table: Table, keys: Sequence[str]) -> list[bytes | None]:
-        found: dict[str, bytes | None] = {}
-        for partition, some in self._by_partition(keys).items():
-            found.update(zip(some, self.store.fetch(partition, table, some), strict=True))
-        return [found[key] for key in keys]
+        return self.store.fetch_by_owner(table, len(self.tokens), keys)
 
     def scan(self, table: Table) -> Iterator[tuple[str, bytes]]:
         for partition in range(len(self.tokens)):
@@ -48,16 +48,11 @@ class Enrolment:
         step = replay.pipeline.step
         for partition in range(len(self.tokens)):
             self.replica.own(partition, step.wall)
-        by_account: defaultdict[str, list[tuple[Table, str, Entry | None]]] = defaultdict(list)
-        for table, entries in (replay.enrolled() | self.replica.drain(step.now)).items():
-            for name, entry in entries.items():
-                by_account[name[:_OWNER_DIGITS]].append((table, name, entry))
-        for partition, keys in self._by_partition(list(by_account)).items():
-            for first in range(0, len(keys), _ACCOUNTS_A_COMMIT):
+        for partition, accounts in enumerate(self._by_account(replay.enrolled() | self.replica.drain(step.now))):
+            for first in range(0, len(accounts), _ACCOUNTS_A_COMMIT):
                 writes: Writes = {"changes": self.replica.log(partition, step.wall)["changes"]}
-                for key in keys[first : first + _ACCOUNTS_A_COMMIT]:
-                    for table, name, entry in by_account[key]:
-                        writes.setdefault(table, {})[name] = entry
+                for table, key, entry in chain.from_iterable(accounts[first : first + _ACCOUNTS_A_COMMIT]):
+                    writes.setdefault(table, {})[key] = entry
                 self._commit(partition, writes)
         checkpoint = read_checkpoint(self.store, 0)
         checkpoint.calibrated = step.wall
@@ -70,11 +65,13 @@ class Enrolment:
     def _commit(self, partition: int, writes: Writes) -> None:
         self.tokens[partition] = self.store.commit(partition, self.tokens[partition], writes)
 
-    def _by_partition(self, keys: Sequence[str]) -> dict[int, list[str]]:
-        groups = defaultdict(list)
-        for key in keys:
-            groups[partition_of(key, len(self.tokens))].append(key)
-        return groups
+    def _by_account(self, writes: Writes) -> list[list[_AccountWrites]]:
+        """For each partition, the writes of each of its accounts."""
+        partitions = [defaultdict[str, _AccountWrites](list) for _ in self.tokens]
+        for table, entries in writes.items():
+            for key, entry in entries.items():
+                partitions[partition_of(key, len(partitions))][key[:_OWNER_DIGITS]].append((table, key, entry))
+        return [list(accounts.values()) for accounts in partitions]
 
 
 @contextmanager

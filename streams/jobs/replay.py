@@ -14,12 +14,13 @@ from clickprint.models.sessions.overlap import without_overlap
 from clickprint.streams.clock import wall_clock
 from clickprint.streams.config.build import make_config, make_parser, make_scorer, make_tagger
 from clickprint.streams.config.settings import Settings
-from clickprint.streams.inputs.files import progress_bar, read_files
+from clickprint.streams.inputs.files import read_files
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.jobs.enrolment import enrolling
 from clickprint.streams.outputs.records import STREAMS, as_lines, encode
 from clickprint.streams.process import collect_rarely
+from clickprint.streams.progress_bar import progress_bar
 from clickprint.streams.stores.schema import with_stored_folding
 
 
@@ -71,7 +72,7 @@ def replay_files(
 def _with_progress(batches: Iterator[list[Pageview]], stats: InputStats) -> Iterator[list[Pageview]]:
     """With a progress bar, whose total is known once the sort gives its first batch."""
     first = list(islice(batches, 1))
-    with progress_bar("Identifying", stats.accepted, True) as advance:
+    with progress_bar("Identifying", stats.accepted) as advance:
         for batch in chain(first, batches):
             yield batch
             advance(len(batch))

@@ -11,12 +11,11 @@ from xxhash import xxh3_64_hexdigest
 from clickprint.models.pipeline.across.across_accounts import AcrossAccounts
 from clickprint.models.pipeline.across.letters import decode_letters
 from clickprint.models.state import Entry, Table, Writes
-from clickprint.models.time import SECOND
+from clickprint.models.time import END_OF_TIME, SECOND
 from clickprint.streams.stores.base import PartitionReader
 
 _LOOK_EVERY = SECOND // 5
 _MOST_ROWS = 500  # Read in one step.
-_END_OF_TIME = 1 << 62
 
 
 class Mailbox:
@@ -68,7 +67,7 @@ class Mailbox:
         return writes
 
     def _collect(self, most: int) -> None:
-        names = self._state.oldest("inbound", _END_OF_TIME, most)
+        names = self._state.oldest("inbound", END_OF_TIME, most)
         self._more = len(names) == most
         names = [name for name in names if name not in self._done["inbound"]]
         for name, value in zip(names, self._state.fetch("inbound", names), strict=True):

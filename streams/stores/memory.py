@@ -5,7 +5,7 @@ from secrets import token_hex
 from threading import RLock
 from weakref import finalize
 
-from clickprint.streams.stores.sqlite import _SCHEMA, SqliteStore
+from clickprint.streams.stores.sqlite import SCHEMA, SqliteStore
 
 
 class MemoryStore(SqliteStore):
@@ -15,7 +15,7 @@ class MemoryStore(SqliteStore):
         self.name = "the state in memory"
         self._turn, self._lock_file, self._tokens = RLock(), None, {}
         self._db = sqlite3.connect(":memory:", isolation_level="IMMEDIATE", check_same_thread=False)
-        self._db.executescript(_SCHEMA)
+        self._db.executescript(SCHEMA)
         finalize(self, self._db.close)
 
     def claim(self, partition: int) -> str:

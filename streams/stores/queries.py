@@ -31,21 +31,12 @@ class StateQueries:
 
     def account(self, user: str) -> Account | None:
         """The user's account, or None if the user is unknown or erased."""
-        key = owner_key(user)
-        [value] = self.store.fetch(partition_of(key, len(self.partitions)), "users", [key])
-        return account if value and (account := decode_account(value)).user is not None else None
+        return next(iter(self.accounts_at([owner_key(user)])), None)
 
     def accounts_at(self, keys: list[str]) -> list[Account]:
         """The accounts with these keys, in their order, but for those that are unknown or erased."""
-        by_partition: dict[int, list[str]] = {}
-        for key in keys:
-            by_partition.setdefault(partition_of(key, len(self.partitions)), []).append(key)
-        found: dict[str, bytes | None] = {}
-        for partition, values in self.store.fetch_each("users", by_partition).items():
-            found.update(zip(by_partition[partition], values, strict=True))
-        return [
-            account for key in keys if (value := found[key]) and (account := decode_account(value)).user is not None
-        ]
+        values = self.store.fetch_by_owner("users", len(self.partitions), keys)
+        return [account for value in values if value and (account := decode_account(value)).user is not None]
 
     def count_users(self) -> int:
         """The number of users who have an account. SQLite reads every row to count them."""

@@ -16,7 +16,7 @@ from clickprint.models.state import Entry, Table, Writes
 from clickprint.streams.stores.base import BACKED_UP, Fenced, Rows, Store, StoreUnavailable
 
 FILE = "state.sqlite"
-_SCHEMA = """
+SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = ON;
@@ -44,7 +44,7 @@ class SqliteStore(Store):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._db = sqlite3.connect(folder / FILE, timeout=30, isolation_level="IMMEDIATE", check_same_thread=False)
             (folder / FILE).chmod(0o600)
-            self._db.executescript(_SCHEMA)
+            self._db.executescript(SCHEMA)
 
     def layout(self, proposed: bytes | None = None, replacing: bytes | None = None) -> bytes | None:
         with self._reaching(), self._db:

@@ -55,10 +55,6 @@ class Engine:
         self._followed, self._changes = 0.0, 0  # When other workers were last followed, and `Sources.changes` then.
         self._in_doubt = True  # Before the first load, and after a failure.
 
-    def known_users(self) -> list[str]:
-        """The recently active users, whom the model can name. Safe to call from any thread."""
-        return list(replica.users.values()) if (replica := self._replica) else []
-
     def show_gauges(self) -> None:
         """Set the metrics that describe the partitions and the model. Safe to call from any thread."""
         checkpoints = {number: partition.checkpoint for number, partition in self.partitions.copy().items()}

@@ -18,7 +18,7 @@ class Neighbours(NamedTuple):
         return partition_of(key, self.partitions) == self.number
 
     def fetch_logins(self, keys: list[str]) -> list[bytes | None]:
-        return self.store.fetch_by_owner("logins", self.partitions, keys) if keys else []
+        return self.store.fetch_by_owner("logins", self.partitions, keys)
 
     def reached(self) -> int:
         checkpoints = read_checkpoints(self.store, self.partitions)

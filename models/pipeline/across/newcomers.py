@@ -23,6 +23,8 @@ _FRESH_COOKIES = 3  # An account whose last few sessions each had another client
 
 def remember_devices(account: Account, session: Session) -> None:
     """Have an account know the cookie, networks and browsers of a session. The longest unused make room."""
+    if not (session.client or session.devices):
+        return
     known = account.devices
     keys = [cookie_key(session.client)]
     for device in session.devices[-2:]:

@@ -17,6 +17,7 @@ a gap of that moment in event time. Only a backlog or a stopped worker makes it 
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from sys import maxsize
 from typing import Protocol
 
 from msgspec import msgpack
@@ -29,14 +30,13 @@ from clickprint.models.sessions.open_session import LONGEST, OpenSession, PreLog
 from clickprint.models.sessions.pre_login import Use, latest_before, leading_to
 from clickprint.models.sessions.sessionizer import Sessionizer
 from clickprint.models.state import Entry, StateReader, Writes
-from clickprint.models.time import HOUR, MINUTE
+from clickprint.models.time import END_OF_TIME, HOUR, MINUTE
 
 KEPT_FOR = 2 * LONGEST
 """How long a row is kept, on the wall clock."""
 
 _MOST_LOGINS = 16  # That an anonymous session remembers, for an erasure.
 _SWEEP, _SWEEP_EVERY = 20_000, MINUTE
-_ALL = 1 << 52
 
 decode_pre_login = msgpack.Decoder(PreLogin).decode
 
@@ -133,7 +133,8 @@ class Logins:
             elif session.last_claim and owner_key(session.last_claim[1]) == key:
                 session.last_claim = session.last_claim[0], ""
                 self._sessions.changed.add(session.serial)
-        self._rows |= {name: None for name in (*self._state.oldest("logins", _ALL, _ALL), *self._rows) if key in name}
+        stored = self._state.oldest("logins", END_OF_TIME, maxsize)
+        self._rows |= {name: None for name in (*stored, *self._rows) if key in name}
 
     def drain(self) -> Writes:
         """Return the writes since the last call, and the deletion of rows whose time is up."""

@@ -2,12 +2,11 @@
 
 from bisect import bisect_right
 
-from msgspec.structs import replace
-
 from clickprint.models.interests.tagging.site_tagger import SiteTagger
 from clickprint.models.pipeline.accounts.account import BY_END, Account
 from clickprint.models.records import Device, Session
-from clickprint.models.sessions.open_session import OpenSession, joined_devices
+from clickprint.models.sessions.devices import devices_until, joined_devices
+from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.sessions.sessionizer import Sessionizer
 
 _NEARBY_CLIENTS = 16
@@ -28,7 +27,7 @@ class Snapshots:
             times, pages, items = times[:kept], pages[:kept], items and items[:kept]
             if until < end:
                 end, pageviews = times[-1] if kept < len(source.times) else until, kept
-                latest = max(reversed(devices := _up_to(devices, end)), key=BY_END, default=None)
+                latest = max(reversed(devices := devices_until(devices, end)), key=BY_END, default=None)
                 ip, user_agent = (latest.ip, latest.user_agent) if latest else (None, None)
         if before := source.pre_login:
             if items or before.items:
@@ -84,8 +83,4 @@ class Snapshots:
             for summary in account.ending_from(start)[:_NEARBY_CLIENTS]:
                 if summary.client != client and summary.start <= end:
                     clients[summary.client] = None
-        return tuple(clients), _up_to(joined_devices(devices), end) if devices else ()
-
-
-def _up_to(devices: tuple[Device, ...], end: int) -> tuple[Device, ...]:
-    return tuple([one if one.end <= end else replace(one, end=end) for one in devices if one.start <= end])
+        return tuple(clients), devices_until(joined_devices(devices), end) if devices else ()

@@ -13,11 +13,12 @@ from msgspec import Struct
 from clickprint.models.errors import ClickprintError
 from clickprint.models.records import Pageview
 from clickprint.models.time import DAY, SECOND
-from clickprint.streams.inputs.files import STDIN, progress_bar, read_files
+from clickprint.streams.inputs.files import STDIN, read_files
 from clickprint.streams.inputs.parser import Parsed, Parser
 from clickprint.streams.inputs.sorting import in_time_order
 from clickprint.streams.inputs.stats import InputStats
 from clickprint.streams.jobs.send.syslog import Listener
+from clickprint.streams.progress_bar import progress_bar
 
 _NEVER = 1_000_000 * DAY  # As the present: the service's clock, not the sender's, says what is in the future.
 _BATCH = 16_384
@@ -145,7 +146,7 @@ class Sending:
     def _sorted(self, batches: Iterable[list[Pageview]]) -> Iterator[list[Pageview]]:
         blocks = in_time_order(batches)
         batch = next(blocks, [])  # All is read by now, and so the total is known.
-        with progress_bar("Sending", self._stats.accepted, True) as advance:
+        with progress_bar("Sending", self._stats.accepted) as advance:
             for block in blocks:
                 if len(batch) >= _BATCH:
                     yield batch

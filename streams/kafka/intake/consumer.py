@@ -21,7 +21,7 @@ from clickprint.streams.kafka.clients import connection
 from clickprint.streams.kafka.intake.cursor import SourceCursor
 from clickprint.streams.kafka.intake.decode import BatchDecoder
 from clickprint.streams.kafka.intake.reading import FETCH_BYTES, decode_waiting, fetch
-from clickprint.streams.kafka.intake.relay import Noticeboard
+from clickprint.streams.kafka.intake.relay import ProgressTable
 from clickprint.streams.kafka.intake.unpacking import limit_unpacking
 from clickprint.streams.kafka.producer import FAILURES, Producer
 from clickprint.streams.kafka.topic_ids import TopicState, describe
@@ -66,7 +66,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         self._committed: dict[TopicPartition, int] = {}
         self._sources = Sources(0, [])
         self._assigned = False
-        self._board = Noticeboard(store, partitions)
+        self._progress = ProgressTable(store, partitions)
         self._refreshed = self._reported = 0.0
 
     def on_partitions_revoked(self, revoked: object) -> None:
@@ -139,7 +139,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         reports = [cursor.report(wall) for cursor in cursors.values()]
         due = monotonic() - self._reported > _REPORT_SECONDS
         if relaying := due and self._is_relay():
-            reports = await asyncio.to_thread(self._board.collect, reports, wall)
+            reports = await asyncio.to_thread(self._progress.collect, reports, wall)
         sends = []
         for number in range(count):
             if relaying or any(ranges[number].batch for ranges in packed.values() if ranges):
@@ -149,7 +149,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         if due:
             self._reported = monotonic()
             if reports and not relaying:
-                await asyncio.to_thread(self._board.post, reports, wall)
+                await asyncio.to_thread(self._progress.post, reports, wall)
         self._health.clear()
 
     async def _send(self, number: int, ranges: list[SourceRange]) -> None:
@@ -164,7 +164,7 @@ class Intake(ConsumerRebalanceListener):  # type: ignore[misc]
         """Take the ends of the sources, and resume each partition that has no valid cursor."""
         consumer, cursors, wall = self._consumer, self._cursors, wall_clock()
         self.topics = await describe(self._client, self.subscribed)
-        summary = await asyncio.to_thread(self._board.summary, wall, self._is_relay())
+        summary = await asyncio.to_thread(self._progress.summary, wall, self._is_relay())
         sources = {
             partition: source
             for partition in consumer.assignment()

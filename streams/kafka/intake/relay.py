@@ -74,7 +74,7 @@ class Summary(Struct, array_like=True):
 _decode_summary, _decode_reports = msgpack.Decoder(Summary).decode, msgpack.Decoder(tuple[int, list[Report]]).decode
 
 
-class Noticeboard:
+class ProgressTable:
     """One intake's use of the table `progress`, in partition 0."""
 
     def __init__(self, store: Store, partitions: int) -> None:

@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, TopicPartition
 from clickprint.models.records import Pageview
 from clickprint.models.time import MINUTE
 from clickprint.streams.kafka.intake.cursor import SourceCursor
-from clickprint.streams.kafka.intake.relay import Noticeboard
+from clickprint.streams.kafka.intake.relay import ProgressTable
 from clickprint.streams.stores.checkpoint import Checkpoint
 from clickprint.streams.stores.redis import RedisStore
 from clickprint.streams.worker.packs import Batch, decode_pack
@@ -34,15 +34,15 @@ def test_an_empty_range_never_covers_an_event():
 def test_the_relay_takes_the_latest_report_on_each_source_and_drops_the_silent(redis_url):
     with closing(RedisStore(redis_url)) as store:
         for source, offset, wall in ("a", 2, WALL), ("a", 1, WALL - 1), ("b", 3, WALL - MINUTE), ("c", 4, WALL):
-            Noticeboard(store, 4).post([cursor_at(offset, source).report(wall)], wall)
-        reports = Noticeboard(store, 4).collect([cursor_at(5, "c").report(WALL)], WALL)
+            ProgressTable(store, 4).post([cursor_at(offset, source).report(wall)], wall)
+        reports = ProgressTable(store, 4).collect([cursor_at(5, "c").report(WALL)], WALL)
         assert ({one.source: one.end for one in reports}, store.count(0, "progress")) == ({"a": 2, "c": 5}, 3)
 
 
 def test_other_intakes_read_the_relays_summary_for_as_long_as_it_is_fresh(redis_url):
     with closing(RedisStore(redis_url)) as store:
-        Noticeboard(store, 4).summary(WALL, relay=True)
-        other = Noticeboard(store, 4)
+        ProgressTable(store, 4).summary(WALL, relay=True)
+        other = ProgressTable(store, 4)
         assert [other.summary(wall, relay=False).wall for wall in (WALL + 1, WALL + MINUTE)] == [WALL, WALL + MINUTE]
 
 

@@ -89,3 +89,8 @@ if __name__ == "__main__":
         shutil.copyfile(Path(state, FILE), FOLDER / f"format-{FORMAT}.sqlite")
     fill(redis=sys.argv[1])
     (FOLDER / f"format-{FORMAT}.redis").write_bytes(dump_redis(sys.argv[1]))
+
+
+def known_users(engine):
+    """Those whose histories the engine holds now, without following the store first."""
+    return list(engine._replica.users.values()) if engine._replica else []

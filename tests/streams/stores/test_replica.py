@@ -20,7 +20,7 @@ from clickprint.streams.stores.base import Fenced, StoreUnavailable
 from clickprint.streams.stores.histories import read_history
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store
-from tests.streams.stores.stored_state import T0, WALL, dump_redis, load_redis, session, start_engine, step
+from tests.streams.stores.stored_state import T0, WALL, dump_redis, known_users, load_redis, session, start_engine, step
 
 USERS = "ann", "bob", "cy", "dee", "eve", "Zoë"
 ENROLLED = 12
@@ -68,7 +68,7 @@ def agrees_with_store(engine, users=USERS):
     pages = sorted({one.page for user in USERS for one in session(user, 0)} | {"new0.example/news"})
     same = all(replica.model.familiar(user, pages) == fresh.model.familiar(user, pages) for user in users)
     digests = [{user: held.digest for user, held in one._held.items()} for one in (replica, fresh)]
-    return same and digests[0] == digests[1] and set(engine.known_users()) == set(users)
+    return same and digests[0] == digests[1] and set(known_users(engine)) == set(users)
 
 
 def test_another_worker_repeats_learning_and_unlearning_without_fetching_a_history(worker):
@@ -133,10 +133,10 @@ def test_a_failed_step_fetches_only_the_users_that_it_changed(worker, monkeypatc
 def test_only_recent_users_are_named_and_every_claim_is_judged(worker):
     follower, owner = worker(named_users=3), enrol(worker(named_users=3))
     for day, user in enumerate(USERS, ENROLLED):
-        assert user not in owner.known_users() or day < ENROLLED + 3
+        assert user not in known_users(owner) or day < ENROLLED + 3
         [judged] = visit(owner, day, [user])
         assert (judged["verdict"], judged["candidates"][0]["user"]) == ("match", user)
-        assert len(follower.load().users) == len(owner.known_users()) == 3
+        assert len(follower.load().users) == len(known_users(owner)) == 3
     assert agrees_with_store(owner, USERS[3:]) and agrees_with_store(follower, USERS[3:])
     assert visit(owner, 30, ["ann"], habits="eve")[0]["verdict"] == "mismatch"
     owner.release()
@@ -181,5 +181,5 @@ def test_enrolment_loses_no_user_past_the_number_that_is_named(where):
     with closing(open_store(settings)) as store:
         engine, partitions = start_engine(settings, store), StateQueries(store).layout.partitions
         engine.load()
-        assert sorted(engine.known_users()) == users[-2:]
+        assert sorted(known_users(engine)) == users[-2:]
         assert [len(history.decode(read_history(store, partitions, user))[0]) for user in users] == [2] * len(users)

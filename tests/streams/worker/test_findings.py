@@ -10,6 +10,7 @@ from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.accounts.standing import Standing
 from clickprint.models.pipeline.commands import Forget, Mute
 from clickprint.models.time import DAY, HOUR, MINUTE
+from tests.streams.stores.stored_state import known_users
 from tests.streams.worker.rig import T0, USERS
 from tests.workers import final_interests
 
@@ -148,7 +149,7 @@ def test_a_forgotten_user_leaves_no_name_behind_and_does_not_come_back(make_rig)
     rig.see(0, user="eve")
     rig.reach(2 * DAY)
     assert (rig.queries.account("eve"), len(rig.out["identifications"])) == (None, 2)
-    assert set(rig.engine.known_users()) == set(USERS) - {"eve"}
+    assert set(known_users(rig.engine)) == set(USERS) - {"eve"}
     assert (rig.totals["erased"], rig.totals["skipped:erased"]) == (1, 1)
     tags = sum(len(account.interests.tags) for account in rig.queries.accounts())
     assert sum(count for name, count in rig.totals.items() if name.startswith("pattern:")) == tags
@@ -164,7 +165,7 @@ def test_what_is_unseen_for_long_enough_expires(rig):
     for days, clients, users in (6, 1, ["ann"]), (2, 0, ["ann"]), (23, 0, []):
         rig.wall += days * DAY
         rig.reach(DAY)
-        assert (rig.store.count(0, "clients"), rig.engine.known_users()) == (clients, users)
+        assert (rig.store.count(0, "clients"), known_users(rig.engine)) == (clients, users)
         assert rig.store.count(0, "users") == len(users)
 
 

@@ -10,7 +10,7 @@ from clickprint.streams.config.settings import Settings
 from clickprint.streams.jobs.enrolment import enrolling
 from clickprint.streams.stores.schema import open_store
 from tests.models.identification.ensemble.test_trainer import pupils
-from tests.streams.stores.stored_state import start_engine, step
+from tests.streams.stores.stored_state import known_users, start_engine, step
 from tests.workers import eventually
 
 
@@ -31,7 +31,7 @@ def test_new_weights_reach_another_worker_and_outlast_a_failed_step(redis_url):
             encode_weights(one.load().scorer.model.weights) for one in (engine, other, start_engine(settings, store))
         ]
         assert weights[0] == weights[1] == weights[2] and other.model_status().sessions > 200
-        assert sorted(other.known_users()) == sorted({one.user for one in log})
+        assert sorted(known_users(other)) == sorted({one.user for one in log})
 
 
 def test_a_worker_starts_from_the_weights_that_enrolment_fitted(tmp_path):
