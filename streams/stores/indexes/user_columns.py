@@ -1,8 +1,9 @@
 """The rows of the table `standings` as numpy columns, so that millions can be searched at once."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 from string import digits
 from typing import Any
 
@@ -17,26 +18,24 @@ ENROLLING, NORMAL, COMPROMISED = range(3)
 SPARE = 50_000
 """The users that can be added before the columns have to be built again."""
 
-_CHUNK = 50_000
+_CHUNK = 2000
 _KEY = "S16"
 _FACTS = np.dtype([("state", "u1"), ("risk", "i4"), ("last_session", "u4"), ("muted_until", "u4")])
 _LATEST = 2**32 - 1
 
 
 class UserColumns:
-    """The users that it is built from come first, in order of key. Those that `put` adds follow as they came."""
+    """The users that it is built from come first. Those that `put` adds follow as they came."""
 
     def __init__(self, rows: Iterable[tuple[str, StandingRow]]) -> None:
-        keys, names, facts = map(np.concatenate, zip(*_chunks(iter(rows)), strict=True))
-        by_key = np.argsort(keys)
-        self._keys, self._names = keys[by_key], names[by_key]
-        self._facts = np.concatenate([facts[by_key], np.zeros(SPARE, _FACTS)])
-        self._by_name = np.argsort(_sort_keys(self._names), kind="stable").astype(np.int32)
+        self._keys, self._names, sort_names, facts = map(np.concatenate, zip(*_chunks(iter(rows)), strict=True))
+        self._facts = np.concatenate([facts, np.zeros(SPARE, _FACTS)])
+        self._by_key, self._by_name = _order_of(self._keys), np.argsort(sort_names, kind="stable").astype(np.int32)
         self._added: dict[str, int] = {}  # By key, its row.
         self._added_names: list[str] = []
         self._added_after: list[int] = []  # For each, how many of the first users come before it by name.
         self._ranks: NDArray[np.uint32] | None = None
-        self._searched = "", np.ones(len(keys), bool)
+        self._searched = "", np.ones(len(facts), bool)
 
     def __len__(self) -> int:
         return len(self._keys) + len(self._added)
@@ -57,14 +56,15 @@ class UserColumns:
             place = bisect_left(self._by_name, _natural(name), key=lambda other: _natural(self._names[other]))
             self._added_after.append(place)
             self._ranks = None
-        self._facts[at] = _facts(row)
+        self._facts[at : at + 1] = _facts([row])
         return True
 
     def find(self, keys: list[str]) -> NDArray[np.intp]:
         """The row of each key, or -1."""
         wanted = np.frombuffer(bytes.fromhex("".join(keys)), _KEY)
-        rows = np.searchsorted(self._keys, wanted)
+        rows = np.searchsorted(self._keys, wanted, sorter=self._by_key)
         found = rows < len(self._keys)
+        rows[found] = self._by_key[rows[found]]
         found[found] = self._keys[rows[found]] == wanted[found]
         rows[~found] = [self._added.get(keys[at], -1) for at in np.flatnonzero(~found)]
         return rows
@@ -93,21 +93,36 @@ class UserColumns:
 
 
 def _chunks(rows: Iterator[tuple[str, StandingRow]]) -> Iterator[tuple[NDArray[Any], ...]]:
-    """Keys, names and facts, a part at a time so that few Python objects are alive at once. There is at least one."""
+    """Keys, names, what the names sort by, and facts. There is at least one part, and each fits the CPU's cache."""
     while True:
-        some = list(islice(rows, _CHUNK))
+        some = dict(islice(rows, _CHUNK))
+        names = [searchable(row.user) for row in some.values()]
         yield (
-            np.frombuffer(bytes.fromhex("".join([key for key, _ in some])), _KEY),
-            np.array([searchable(row.user) for _, row in some], StringDType()),
-            np.array([_facts(row) for _, row in some], _FACTS),
+            np.frombuffer(bytes.fromhex("".join(some)), _KEY),
+            np.array(names, StringDType()),
+            np.array(list(map(_natural, names)), StringDType()),
+            _facts(some.values()),
         )
         if len(some) < _CHUNK:
             return
 
 
-def _facts(row: StandingRow) -> tuple[int, int, int, int]:
-    state = COMPROMISED if row.compromised else NORMAL if row.enrolled else ENROLLING
-    return state, row.risk, min(max(row.last_session, 0), _LATEST), min(row.muted_until, _LATEST)
+def _facts(rows: Collection[StandingRow]) -> NDArray[Any]:
+    def column(name: str) -> NDArray[np.int64]:
+        return np.fromiter(map(attrgetter(name), rows), np.int64, len(rows))
+
+    facts = np.empty(len(rows), _FACTS)
+    facts["state"] = np.where(column("compromised"), COMPROMISED, np.where(column("enrolled"), NORMAL, ENROLLING))
+    facts["risk"] = column("risk")
+    for name in "last_session", "muted_until":
+        facts[name] = column(name).clip(0, _LATEST)
+    return facts
+
+
+def _order_of(keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Numbers sort far faster than bytes. The second sort then finds next to nothing out of order."""
+    nearly = np.argsort(keys.view(">u8")[::2].astype(np.uint64))
+    return nearly[np.argsort(keys[nearly], kind="stable")]
 
 
 def _natural(name: str) -> str:
@@ -118,10 +133,3 @@ def _natural(name: str) -> str:
     """
     stem = name.rstrip(digits)
     return f"{stem}\x01{chr(32 + len(name) - len(stem))}{name[len(stem) :]}"
-
-
-def _sort_keys(names: NDArray[Any]) -> NDArray[Any]:
-    keys = np.empty(len(names), StringDType())
-    for first in range(0, len(names), _CHUNK):
-        keys[first : first + _CHUNK] = [_natural(name) for name in names[first : first + _CHUNK].tolist()]
-    return keys
