@@ -10,7 +10,18 @@ from pathlib import Path
 
 import click
 
-from benchmarks import assess, commands, in_process, latency, limits, memory, python_api, throughput
+from benchmarks import (
+    assess,
+    commands,
+    formats,
+    in_process,
+    large_store,
+    latency,
+    limits,
+    memory,
+    python_api,
+    throughput,
+)
 from benchmarks.bench import Bench, Row
 from benchmarks.contenders import PEERS
 from benchmarks.processes import BenchmarkError
@@ -27,9 +38,10 @@ PARTS = {
     "assess": assess.assess,
     "workers": throughput.workers,
     "python": python_api.python_api,
+    "formats": formats.formats,
     "identify": in_process.identify,
     "memory": memory.memory,
-    "start": memory.start,
+    "start": large_store.start,
     "tournament": in_process.tournament,
     "commands": commands.commands,
     "tenfold": commands.tenfold,

@@ -19,7 +19,7 @@ from benchmarks.latency import send_evenly
 from benchmarks.processes import BenchmarkError
 from benchmarks.race import Referee, run_lap
 from benchmarks.throughput import HTTP_BATCH
-from benchmarks.workloads import log_workload, short_sessions
+from benchmarks.workloads import log_workload, short_workload
 from clickprint.models.simulation.people import AGENTS
 from clickprint.models.time import rfc3339
 from deploy.local.worker import Worker
@@ -30,7 +30,7 @@ CHECKOUT = {"url": "https://shop.example/checkout", "ip": "192.0.2.7", "user_age
 
 
 def assess(bench):
-    workload = log_workload(bench.log) if bench.log else short_sessions(users=75, warm_up_days=10, days=70)
+    workload = log_workload(bench.log) if bench.log else short_workload()
     yield _on_kafka(bench, workload)
     yield _by_itself(bench, workload)
 

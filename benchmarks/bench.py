@@ -30,6 +30,11 @@ class Row(NamedTuple):
         row = cls(measure, f"{wall:.2f}x, {cpu:.2f}x by CPU time")
         return row._replace(target=f"{goal}x", met=min(wall, cpu) >= goal) if goal else row
 
+    @classmethod
+    def size(cls, measure, size, goal):
+        """Both are in bytes."""
+        return cls(measure, f"{size / 1000:.2f} kB", f"under {goal // 1000} kB", size < goal)
+
     def markdown(self):
         verdict = {None: "", True: "yes", False: "**no**"}[self.met]
         return f"| {self.measure} | {self.result} | {self.target} | {verdict} |"

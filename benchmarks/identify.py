@@ -23,6 +23,8 @@ from clickprint.models.identification.ensemble.warm_up import warm_up
 from clickprint.models.time import Calendar
 
 SESSIONS = 50
+POPULATIONS = 2_500, 25_000  # The second is as many as a worker names by default.
+_COMPARED = 50  # The users whose similar accounts are asked for.
 _WEEK = 7 * 1440
 
 
@@ -89,6 +91,10 @@ def measure_crowd(log, users, probes, exhaustive):
 
     identify(claims[0])
     milliseconds, right = np.array(list(map(identify, claims))).T
+    began = thread_time()
+    for probe in claims[:_COMPARED]:
+        model.similar(probe.claimed)
+    similar = (thread_time() - began) / len(claims[:_COMPARED])
     model.shortlist = users
     right_of_all = [identify(probe)[1] for probe in claims[:exhaustive]]
     began = thread_time()
@@ -98,6 +104,7 @@ def measure_crowd(log, users, probes, exhaustive):
         "users": users,
         "mean_ms": round(milliseconds.mean(), 2),
         "p99_ms": round(np.quantile(milliseconds, 0.99), 2),
+        "similar_ms": round(1000 * similar, 1),
         "learn_ms": round(1000 * (thread_time() - began) / probes, 2),
         "top1": round(right[:exhaustive].mean(), 3),
         "exhaustive_top1": round(np.mean(right_of_all), 3),
@@ -107,14 +114,14 @@ def measure_crowd(log, users, probes, exhaustive):
     }
 
 
-def measure(log, populations=(10_000, 100_000), exhaustive=200):
+def measure(log, populations=POPULATIONS, exhaustive=200):
     return [measure_crowd(log, users, 1000, exhaustive) for users in populations]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("log", type=Path)
-    parser.add_argument("users", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("users", type=int, nargs="*", default=POPULATIONS)
     parser.add_argument("--exhaustive", type=int, default=200, help="how many of the 1,000 probes to check")
     arguments = parser.parse_args()
     print(json.dumps(measure(arguments.log, arguments.users, arguments.exhaustive)))

@@ -15,6 +15,8 @@ def identify(bench):
     among = f"Among {many['users']:,} users"
     yield Row(among, f"{many['mean_ms']} ms, {growth:.1f}x that", f"under {GROWTH}x", growth < GROWTH)
     yield Row(f"{among}, p99", f"{p99} ms", f"under {P99_MS} ms", p99 < P99_MS)
+    for crowd in few, many:
+        yield Row(f"The similar accounts among {crowd['users']:,} users", f"{crowd['similar_ms']} ms")
     top1, exhaustive = many["top1"], many["exhaustive_top1"]
     close = round(100 * (exhaustive - top1), 1) <= POINTS_LOST
     yield Row(f"{among}, top-1", f"{top1:.1%}, exhaustive {exhaustive:.1%}", f"within {POINTS_LOST} point", close)

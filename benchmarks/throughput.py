@@ -10,7 +10,7 @@ from statistics import median
 from benchmarks.bench import Rates, Row
 from benchmarks.contenders import KAFKA_STREAMS, PYTHON_PEERS
 from benchmarks.race import run_lap
-from benchmarks.workloads import log_workload, short_sessions, site_workload
+from benchmarks.workloads import log_workload, short_workload, site_workload
 
 HTTP_BATCH = 500
 
@@ -20,7 +20,7 @@ def kafka(bench):
 
 
 def short(bench):
-    return _beside(bench, short_sessions(users=75, warm_up_days=10, days=70), python_goal=0.75, java_goal=2)
+    return _beside(bench, short_workload(), python_goal=0.75, java_goal=2)
 
 
 def site(bench):
@@ -82,8 +82,9 @@ def _is_accepted(url, body):
 
 def workers(bench):
     pair = bench.clickprint._replace(workers=2, name="two workers")
-    timings = [bench.race(pair, log_workload(bench.log), partitions=4) for _ in range(bench.runs)]
-    shares = [(max(cpu[:2]) / sum(cpu), min(cpu[:2]) / sum(cpu), cpu[2] / sum(cpu)) for *_, cpu in timings]
-    busier, other, redis = map(median, zip(*shares, strict=True))
-    yield Row("Two workers, real log on 4 partitions", str(Rates.of(timings)))
-    yield Row("Two workers: split of CPU time", f"{busier:.0%} and {other:.0%}, Redis {redis:.0%}")
+    for workload in short_workload(), log_workload(bench.log):
+        timings = [bench.race(pair, workload, partitions=4) for _ in range(bench.runs)]
+        shares = [(max(cpu[:2]) / sum(cpu), min(cpu[:2]) / sum(cpu), cpu[2] / sum(cpu)) for *_, cpu in timings]
+        busier, other, redis = map(median, zip(*shares, strict=True))
+        yield Row(f"Two workers on 4 partitions, {workload.name}", str(Rates.of(timings)))
+        yield Row("Their split of CPU time", f"{busier:.0%} and {other:.0%}, Redis {redis:.0%}")

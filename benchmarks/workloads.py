@@ -120,7 +120,10 @@ def _half_anonymous(events):
         yield event._replace(user=name)
 
 
-def short_sessions(users, warm_up_days, days):
+@functools.cache
+def short_workload(users=75, warm_up_days=10, days=70):
+    """Generated sessions of about ten pageviews."""
+
     def generate(start, days):
         traffic = Traffic(users=users, days=days, start=start, seed=SEED, session_pageviews=10, clients=False)
         return [Event(pageview.time, pageview.user, as_record(pageview)["url"]) for pageview in traffic.pageviews()]
