@@ -18,7 +18,7 @@ ENROLLING, NORMAL, COMPROMISED = range(3)
 SPARE = 50_000
 """The users that can be added before the columns have to be built again."""
 
-_CHUNK = 2000
+_CHUNK = 50_000
 _KEY = "S16"
 _FACTS = np.dtype([("state", "u1"), ("risk", "i4"), ("last_session", "u4"), ("muted_until", "u4")])
 _LATEST = 2**32 - 1
@@ -93,7 +93,7 @@ class UserColumns:
 
 
 def _chunks(rows: Iterator[tuple[str, StandingRow]]) -> Iterator[tuple[NDArray[Any], ...]]:
-    """Keys, names, what the names sort by, and facts. There is at least one part, and each fits the CPU's cache."""
+    """Keys, names, what the names sort by, and facts, in one or more parts so that few objects are alive at once."""
     while True:
         some = dict(islice(rows, _CHUNK))
         names = [searchable(row.user) for row in some.values()]
