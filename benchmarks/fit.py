@@ -35,7 +35,7 @@ from clickprint.models.time import DAY, HOUR, SECOND, Calendar
 from clickprint.streams.config import Settings
 from clickprint.streams.jobs.evaluate import read_log
 
-_SCHEDULE = Schedule(steps=2400, batch=6, step_size=0.01, pull=0.002)
+_SCHEDULE = Schedule(steps=4000, batch=6, step_size=0.01, decay=0.006)
 
 
 def shapes(log: list[Pageview]) -> Iterator[list[Pageview]]:
@@ -59,14 +59,14 @@ def generated() -> Iterator[list[Pageview]]:
         )
     for seed, customers in (1005, 300), (1006, 1500):
         yield list(Shop(customers=customers, days=30, seed=seed, attacks=0, campaigns=0).pageviews())
-    yield from map(creatures_of_habit, range(3))
+    yield from map(creatures_of_habit, range(5))
 
 
 def creatures_of_habit(seed: int) -> list[Pageview]:
     """People who keep to a few sites or pages of their own. Each shares some and explores at a rate of their own."""
-    rng, log = Random(seed), []
-    for user in range((5, 12, 30)[seed]):
-        site, shared, exploring = "one.example/" * (seed == 1), rng.choice((0, 0, 0.3)), rng.choice((0, 0, 0.02, 0.3))
+    rng, log, site = Random(seed), [], "one.example/" * (seed % 3 == 1)
+    for user in range((5, 12, 30, 2, 2)[seed]):
+        shared, exploring = rng.choice((0, 0, 0.3)), rng.choice((0, 0, 0.02, 0.3))
         own = [
             f"{site}{number}.u{user}.example{rng.choice(('', '/a', '/a/b'))}" for number in range(rng.randint(2, 12))
         ]
@@ -91,9 +91,9 @@ def examples_of(log: list[Pageview], weights: Weights) -> Examples:
 def untrained() -> Weights:
     """Its fusion already goes by the odds of hosts and sections, so that the rivals that it picks are real ones."""
     rng = np.random.default_rng(0)
-    fusion, verifier, link = (Network.untrained(len(NAMES), rng) for _ in range(3))
+    fusion, link = (Network.untrained(len(NAMES), rng) for _ in range(2))
     fusion.direct[[at for at, name in enumerate(NAMES) if name.endswith(".odds")]] = 0.5
-    return Weights(fusion, verifier, link, np.zeros(len(NAMES), np.float32))
+    return Weights(fusion, link, np.zeros(len(NAMES), np.float32))
 
 
 def fit_on(sets: Sequence[Examples]) -> Weights:

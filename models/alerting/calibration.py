@@ -4,6 +4,7 @@ import math
 
 from msgspec import Struct, field
 
+from clickprint.models.alerting.drift import Drift
 from clickprint.models.alerting.naming_gate import NamingGate
 from clickprint.models.alerting.policy import Policy
 from clickprint.models.alerting.records import Severity
@@ -47,6 +48,7 @@ class Calibration(Struct):
     young_alert: PliantThreshold = field(default_factory=lambda: _young_alert(Policy().budget))
     challenges: list[PliantThreshold] = field(default_factory=lambda: _challenges(Policy()))
     routes: Routes = field(default_factory=Routes)
+    drift: Drift = field(default_factory=Drift)  # Of the accounts that are not young.
 
     @classmethod
     def start(cls, policy: Policy) -> "Calibration":
@@ -65,7 +67,7 @@ class Calibration(Struct):
     def reset_thresholds(self) -> None:
         """Start again from the prior, for scores that are not on the scale of the earlier ones."""
         self.alert, self.young_alert = Threshold.at(rate := self.rate(self.policy)), _young_alert(rate)
-        self.severities, self.challenges = _severities(), _challenges(self.policy)
+        self.severities, self.challenges, self.drift = _severities(), _challenges(self.policy), Drift()
 
     def alert_level(self, young: bool) -> float:
         """The score above which a session raises an alert."""

@@ -13,11 +13,8 @@ from clickprint.models.records import Session
 from clickprint.models.time import Calendar
 
 _LEAST_WEIGHT = 0.05
-_TELLING = (
-    "resembles",
-    "habits",
-    "guarded",
-)  # When these have something to name, they are given whatever their weight.
+# When these have something to name, they are given whatever their weight.
+_TELLING = "resembles", "habits", "guarded"
 _NAMED = 5
 _CLAUSES = 3
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -72,14 +69,9 @@ class Explanation(Struct):
 
     def _plain(self, kind: str) -> _Wording:
         """A device that the user has had before is not called new, however much it counted."""
-        shown = {
-            "order",
-            "dormant",
-            "travel",
-            "device_change",
-            *self.new_devices,
-            *(["concurrent"] if self.session.alongside else []),
-        }
+        shown = {"order", "dormant", "travel", "device_change", *self.new_devices}
+        if self.session.alongside:
+            shown.add("concurrent")
         return (_PLAIN[kind], ()) if kind in shown else None
 
     def _sites(self) -> _Wording:

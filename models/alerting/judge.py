@@ -143,14 +143,17 @@ class Judge:
         suspects = state.suspects and [one for one in state.suspects_at(session.start) if one.id != session.id]
         far = self.locate is not None and travelled(session, state.place, self.locate)
         features, concurrent = self.model.features(session), bool(session.alongside)
+        provisional = state.provisional() if state.held else b""
         scores = self.model.score(
-            Probe(features, session.user, suspects, concurrent, far, example, case.history, rough)
+            Probe(features, session.user, suspects, concurrent, far, example, case.history, rough, provisional)
         )
         route = self._calibration.routes.ratio(session) if session.guarded else 0.0
         if scores.own_device:  # Those who rush come from elsewhere.
             route = min(route, 0.0)
+        allowance = self._calibration.drift.allowance if state.learned >= YOUNG else 0.0
         if state.converted:
-            allowance = state.allowance(bool(session.items))
+            allowance += state.allowance(bool(session.items))
+        if allowance:
             scores.logit, scores.ratio = scores.logit - allowance, scores.ratio - allowance
         return ScoredSession(case, scores, scores.logit + route, route, example)
 

@@ -5,13 +5,14 @@ from bisect import bisect_left
 from msgspec.structs import replace
 
 from clickprint.models.records import Session
+from clickprint.models.sessions.devices import devices_until
 
 
 def up_to(session: Session, page: int) -> Session:
     """The session as it stood at the pageview with this index in its `pages`."""
     kept = page + 1
     times, pages, items = session.times[:kept], session.pages[:kept], session.items and session.items[:kept]
-    devices = tuple(replace(one, end=min(one.end, times[-1])) for one in session.devices if one.start <= times[-1])
+    devices = devices_until(session.devices, times[-1])
     guarded, pageviews = tuple(at for at in session.guarded if at < kept), kept - session.pre_login
     shown = {"times": times, "pages": pages, "items": items, "devices": devices, "guarded": guarded}
     return replace(session, end=times[-1], pageviews=pageviews, **shown)

@@ -15,11 +15,12 @@ from clickprint.models.alerting.risk_state import SUSPECT_RATIO, AccountRiskStat
 from clickprint.models.alerting.travel import sightings
 from clickprint.models.identification.base import PRIOR_LOGIT
 from clickprint.models.identification.records import client_hash
-from clickprint.models.records import Ruling
+from clickprint.models.records import Ruling, Session
 
 _MOST_EARLY = 8
 _YOUNG_SUSPECT_RATIO = 1.5  # A few sessions show so little of a person that their next often looks like another's.
 _PLAINLY_OWNER = PRIOR_LOGIT - 1
+_WEAK_RISK = 0.78
 
 
 class KnownSession(Protocol):
@@ -50,6 +51,7 @@ class RiskScorer(Judge):
             self._calibrate(scored, assessment, early)
         suspect = None if assessment.risk is None else self._follow(scored, assessment.risk, alerted)
         if suspect and alerted:
+            suspect.provisional = self._is_weak(user, session, suspect)
             state.hold(suspect)
             return
         self._learn(user, state, session.id, scored.scores.features)
@@ -124,6 +126,8 @@ class RiskScorer(Judge):
         if assessment.risk is not None:
             young, incident = state.learned < YOUNG, bool(state.suspects) and state.in_incident(session.start)
             calibration.observe(session.end, max(scored.score, early), self.policy, young, incident)
+            if not young:
+                calibration.drift.observe(scored.scores.ratio, alerted, calibration.daily)
             if not alerted:
                 self._calibrate_requests(scored)
         if scored.example:
@@ -168,6 +172,14 @@ class RiskScorer(Judge):
         if not alerted and scores.logit < _PLAINLY_OWNER:
             state.owner_seen(session.start)
         return suspect
+
+    def _is_weak(self, user: str, session: Session, suspect: SuspiciousSession) -> bool:
+        """Whether an alert is most likely an owner's change of habit, which would otherwise alert again and again.
+
+        A new cookie or network is never taken on trust, since it would then vouch for an intruder's next visit.
+        """
+        weak = suspect.risk < _WEAK_RISK and not suspect.linked
+        return weak and not self.model.new_devices(user, session) & {"client", "network"}
 
     def _learn(self, user: str, state: AccountRiskState, session_id: str, features: bytes) -> None:
         self.histories.learn(user, session_id, features)

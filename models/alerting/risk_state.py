@@ -19,13 +19,17 @@ _CONVERTED, _CONVERTED_SESSIONS = (1.0, 4.0), 10  # An allowance halves after th
 
 
 class SuspiciousSession(Suspect, array_like=True, kw_only=True):
-    """`client` is a hash, or 0 for none. It is `linked` if it may be a confirmed intruder's return."""
+    """`client` is a hash, or 0 for none. It is `linked` if it may be a confirmed intruder's return.
+
+    It is `provisional` if its alert was so weak that, while it is held, later claims are judged as if it were learned.
+    """
 
     end: int
     risk: float
     client: int
     alerted: bool
     linked: bool = False
+    provisional: bool = False
 
     def lasts(self, time: int) -> bool:
         if self.confirmed:
@@ -63,6 +67,10 @@ class AccountRiskState(Struct, omit_defaults=True):
         """
         since = max(self.learned - self.converted, 0)
         return _CONVERTED[items] / (1 + (since / _CONVERTED_SESSIONS) ** 2) if self.converted else 0.0
+
+    def provisional(self) -> bytes:
+        """The features of the held sessions that count as the owner's for now."""
+        return b"" if self.compromised else b"".join([held.features for held in self.held if held.provisional])
 
     def owner_seen(self, time: int) -> None:
         if self.intruder_seen is not None and time > self.intruder_seen:

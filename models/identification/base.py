@@ -34,7 +34,8 @@ class Probe(Struct, gc=False):
 
     `concurrent` says that another of the claimed user's clients was active, and `travelled` that the user was lately
     too far off to have come here. `example` asks for what `observe` needs. `history` is the claimed user's, as `drain`
-    gave it, for a model that does not hold it. A `rough` score is cheaper, and may have no candidates.
+    gave it, for a model that does not hold it. A `rough` score is cheaper, and may have no candidates. `provisional`
+    are the features of sessions that are not learned, but count as the claimed user's in judging the claim.
     """
 
     features: bytes
@@ -45,6 +46,7 @@ class Probe(Struct, gc=False):
     example: bool = False
     history: bytes | None = None
     rough: bool = False
+    provisional: bytes = b""
 
 
 class Scores(Struct):

@@ -77,7 +77,8 @@ class Ensemble(UserModel):
         self.trainer, self.shortlist = Trainer(), shortlist
         self.submit: Callable[[Job], object] = lambda job: self.adopt(job.run())
         self._calendar, self._gap, self._locate = calendar, -(-gap // MINUTE), locate
-        self._verifier, self._weights_changed = hypotheses.Verifier.of(weights or shipped_weights()), False
+        self._start = weights or shipped_weights()
+        self._verifier, self._weights_changed = hypotheses.Verifier.of(self._start), False
         self._population, self._lock = population.empty_population(), Lock()
         self._rows: dict[str, int] = {}
         self._names: list[str] = []  # By row.
@@ -111,6 +112,7 @@ class Ensemble(UserModel):
                 0 if probe.rough else self.shortlist,
                 row,
                 histories.features_in(probe.history) if probe.history and row == NO_ROW else b"",
+                probe.provisional,
                 b"".join([suspect.features for chain in chains for suspect in chain]),
                 bytes(map(len, chains)),
                 bool(chains) and chains[-1][0].confirmed,
@@ -213,7 +215,7 @@ class Ensemble(UserModel):
         if isinstance(scores, EnsembleScores) and (example := scores.example) and len(self._rows) > 1:
             example.time, example.label = session.end, "user" if trusted else None
             self.trainer.add(session.id, example)
-            if job := self.trainer.take_job(self.weights):
+            if job := self.trainer.take_job(self.weights, self._start):
                 self.submit(job)
 
     def label(self, session_id: str, ruling: Ruling) -> None:

@@ -23,7 +23,8 @@ class Params(NamedTuple):
 
     # The Hebbian memories. A user's counts are smoothed as if they had also had so many average sessions.
     slow_smoothing: float = 10.0
-    fast_smoothing: float = 3.3
+    most_smoothing: float = 30.0  # For the `loyal` signals: of a feature that nobody has had twice,
+    least_smoothing: float = 0.5  # and of one that its holders always have.
     damping: float = 0.75  # Counts are raised to this power, since repeats are not independent.
 
     # The shortlist. Its histories have about `scanned_keys` in all, and its size times the users is at most
@@ -56,10 +57,11 @@ class Params(NamedTuple):
 class Claims(NamedTuple):
     # The shares of intruders that we suppose bring their own device, have a stolen cookie, or use the owner's machine.
     access: tuple[float, float, float] = 0.6, 0.3, 0.1
+    benefit_of_doubt: float = 0.7  # Added to the fusion's log-ratio for the owner, since it rests on few examples.
 
     # The log of a return's prior, less that of a new intruder, is a sum. Its terms hardly differ between logs.
-    returning: float = -1.7
-    per_ratio: float = 0.75  # For the chain's summed ratios,
+    returning: float = -0.7
+    per_ratio: float = 0.5  # For the chain's summed ratios,
     most_ratio: float = 5.0  # which count up to this.
     second_suspect: float = 0.6
     per_later: float = -0.5  # For each of the account's sessions since, on the same client,
@@ -88,11 +90,16 @@ class Training(NamedTuple):
     example_days: float = 7.0  # In the long run they are sampled so as to span this time,
     settled_share: float = 0.2  # and are at most this share of the sessions.
     fewest_examples: int = 300  # For a fit. The next is due when a share of the examples is new.
-    new_share: float = 0.3
+    new_share: float = 0.2
     new_share_when_full: float = 0.7
-    tested_share: float = 0.12  # The latest examples, on which new weights must do better than the old.
-    step_size: float = 0.016
-    pull: float = 0.004  # The penalty on moving from the old weights.
+    tested_share: float = 0.07  # The latest examples, on which new weights must do better than the old,
+    fewest_tested: int = 36  # and the least number of them.
+    examples_per_step: int = 8  # A fit takes a step for so many of its examples,
+    steps: tuple[int, int] = 80, 320  # within these bounds,
+    batch: int = 64  # and draws this many for each.
+    step_size: float = 0.01
+    decay: float = 0.02  # The penalty on large weights.
+    noise: float = 0.25  # Added to each signal, in its standard deviations. It steadies the extreme logits.
     insiders: float = 0.25  # The share of intruders that we suppose have an account of their own.
 
 

@@ -18,7 +18,7 @@ def warm_up() -> None:
     for user in "ann", "bob":
         model.learn(user, session.id, features)
     model.load("bob", model.drain()["ann"])
-    model.score(Probe(model.features(replace(session, start=DAY, end=DAY)), "ann")).causes()
+    model.score(Probe(model.features(replace(session, start=DAY, end=DAY)), "ann", example=True)).causes()
     model.similar("ann")
     model.familiar("ann", session.pages)
     model.new_devices("ann", session)

@@ -1,4 +1,4 @@
-"""The three networks' weights, with what they were fitted on. They hold no user's name or site."""
+"""The two networks' weights, with what they were fitted on. They hold no user's name or site."""
 
 from functools import cache
 from importlib.resources import files
@@ -17,23 +17,16 @@ _SHAPES = (len(NAMES), HIDDEN_UNITS), (HIDDEN_UNITS,), (HIDDEN_UNITS,), (len(NAM
 
 
 class Weights(Struct, frozen=True):
-    """`fusion` ranks users. `verifier` and `link` each give the log-ratio of two chances of a session: if it is by
-    the person behind a history, and if it is by somebody else. The first is for an account's history, and the second
-    for one of a few recent sessions.
+    """Each network gives the log-ratio of two chances of a session: if it is by the person behind a history, and if
+    it is by somebody else. `fusion` is for an account's history, and `link` for one of a few recent sessions.
 
     `typical` is the mean signal of owners.
     """
 
     fusion: Network
-    verifier: Network
     link: Network
     typical: Floats
     status: ModelStatus = ModelStatus()
-
-    @property
-    def owner(self) -> Network:
-        """What judges a claim. The fusion measures nearly the same as the verifier, and their mean errs less."""
-        return self.verifier.mean_with(self.fusion)
 
 
 class OtherSignals(ClickprintError):
@@ -51,7 +44,7 @@ class _Stored(Struct):
 
 def encode_weights(weights: Weights) -> bytes:
     """As JSON."""
-    networks = {name: list(map(_numbers, getattr(weights, name))) for name in ("fusion", "verifier", "link")}
+    networks = {name: list(map(_numbers, getattr(weights, name))) for name in ("fusion", "link")}
     return json.encode(_Stored(NAMES, PARAMS._asdict(), networks, _numbers(weights.typical), weights.status))
 
 
@@ -66,7 +59,7 @@ def decode_weights(blob: bytes) -> Weights:
             for name, parts in stored.networks.items()
         }
         typical = np.array(stored.typical, f32).reshape(len(NAMES))
-        return Weights(networks["fusion"], networks["verifier"], networks["link"], typical, stored.status)
+        return Weights(networks["fusion"], networks["link"], typical, stored.status)
     except (DecodeError, ValueError, KeyError):
         raise ClickprintError("The weights are damaged.") from None
 

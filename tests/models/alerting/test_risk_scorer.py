@@ -73,6 +73,46 @@ def test_an_alerted_session_is_held_until_the_hold_has_passed():
     assert counts(site) == (23, 0, 0) and all(site.model.familiar("u0", STRANGE))
 
 
+def weakly_alerted(**device):
+    """A site where the mildest change of habit that raises an alert has just done so, and that session's pages."""
+    for count in range(1, len(STRANGE)):
+        site, usual = enrolled(devices=bool(device))
+        pages = [*STRANGE[:count], usual[0]]
+        if (judged := site.judge(session("u0", NOW, pages, **device))).verdict == "mismatch":
+            assert judged.risk < 0.75
+            return site, pages
+    pytest.fail("Nothing raised an alert.")
+
+
+def later_verdicts(site, pages, **device):
+    return [site.judge(session("u0", NOW + hours * HOUR, pages, **device)).verdict for hours in range(2, 12, 2)]
+
+
+@pytest.mark.parametrize("device", [{}, OWN], ids=["no devices", "own device"])
+def test_a_habit_that_raised_a_weak_alert_stops_alerting_but_is_not_learned(device):
+    site, pages = weakly_alerted(**device)
+    assert counts(site) == (20, 1, 0) and not any(site.model.familiar("u0", pages[:-1]))
+    assert later_verdicts(site, pages, **device)[-2:] == ["match"] * 2
+
+
+def test_a_weak_alert_on_a_new_cookie_vouches_for_nothing():
+    device = OWN | {"client": "new"}
+    site, pages = weakly_alerted(**device)
+    assert later_verdicts(site, pages, **device) == ["mismatch"] * 5
+
+
+def test_a_weak_alert_that_is_ruled_an_intruders_vouches_for_nothing():
+    site, pages = weakly_alerted()
+    site.rule("intruder", "u0", site.id)
+    assert later_verdicts(site, pages) == ["mismatch"] * 5
+
+
+def test_a_strong_alert_goes_on_for_as_long_as_it_is_held():
+    site, _ = enrolled()
+    site.judge(session("u0", NOW, STRANGE))
+    assert later_verdicts(site, STRANGE) == ["mismatch"] * 5
+
+
 def test_it_was_the_user():
     site, _ = enrolled()
     site.judge(session("u0", NOW, STRANGE))

@@ -11,7 +11,7 @@ import numpy as np
 from clickprint.models.identification.ensemble.compiled import Records, compiled, f32
 from clickprint.models.identification.ensemble.features.views import CLIENT, HOST, LEADS, VIEW_COUNT
 from clickprint.models.identification.ensemble.index.background import Background
-from clickprint.models.identification.ensemble.memories.scan import FAST, LATEST, SESSIONS, SLOW, STREAK, Matches, Query
+from clickprint.models.identification.ensemble.memories.scan import LATEST, SESSIONS, SLOW, STREAK, Matches, Query
 from clickprint.models.identification.ensemble.params import PARAMS
 
 _ZERO, _ONE = f32(0), f32(1)
@@ -21,12 +21,16 @@ _ZERO, _ONE = f32(0), f32(1)
 def read_hebbian(query: Query, matches: Matches, background: Background, by_view: Records, sums: Records) -> None:
     counts, views, weights, everybody = matches.counts, query.views, query.weights, background.everybody
     size, known, common = np.zeros(VIEW_COUNT, f32), np.zeros(VIEW_COUNT, f32), np.ones(VIEW_COUNT, f32)
+    commonness = np.zeros(VIEW_COUNT, f32)
     for feature in range(len(views)):
         view, weight, mass = views[feature], weights[feature], background.mass[feature]
         usual_streak = background.sessions[feature] / everybody[view] * f32(1 / (1 - PARAMS.streak_decay))
         size[view] += weight
         known[view] += weight * f32(mass > 0)
         common[view] = min(common[view], (background.holders[feature] - _ONE) / f32(background.users + 1))
+        share = (background.sessions[feature] + f32(0.5)) / everybody[view]
+        commonness[view] += weight * math.log(share)
+        smoothing = _smoothing(background.sessions[feature], background.holders[feature])
 
         for history in range(len(sums)):
             out, own, count = by_view[history, view], sums[history], counts[history, feature]
@@ -38,19 +42,16 @@ def read_hebbian(query: Query, matches: Matches, background: Background, by_view
                 out.slow_odds += weight * math.log(
                     _ONE + _damped(count[SLOW]) * rarity * f32(1 / PARAMS.slow_smoothing)
                 )
+                out.loyal_odds += weight * math.log((count[SLOW] / share + smoothing) / (own.slow + smoothing))
                 out.streak_odds += weight * math.log(_ONE + count[STREAK] / (usual_streak + f32(0.003)))
                 out.usual += weight * math.log(_ONE + f32(20) * count[SLOW] / (own.slow + _ONE))
                 out.personal = max(out.personal, whole / (max(mass, whole) + f32(0.5)))
                 out.freshest = max(out.freshest, count[LATEST])
                 out.seen += weight
                 out.recent += weight / (_ONE + f32(2) * days)
-                if view < CLIENT:
-                    fast = _damped(count[FAST]) * rarity
-                    out.fast_odds += weight * math.log(_ONE + fast * f32(1 / PARAMS.fast_smoothing))
             elif mass and view < LEADS:  # Each of these rises from 0 towards 1.
-                expected = own.slow * mass / everybody[view]
                 chances = min(max(matches.oldest[feature] - own.idle, _ZERO), f32(7)) * own.fast
-                out.unexpected += weight * expected / (expected + _ONE)
+                out.lacking += weight * own.slow / (own.slow + f32(2) * smoothing)
                 out.missed += weight * chances / (chances + f32(10))
 
     for history in range(len(sums)):
@@ -58,9 +59,16 @@ def read_hebbian(query: Query, matches: Matches, background: Background, by_view
         for view in range(VIEW_COUNT):
             out = by_view[history, view]
             out.size, out.known, out.common = size[view], known[view], common[view]
-            out.mean_stored = background.mean_size[view]
+            out.commonness, out.mean_stored = commonness[view], background.mean_size[view]
             if view < CLIENT and out.seen < out.size / 2:
                 out.strays = _straying(out.size - out.seen, out.seen, (out.later_new + 0.25) / (out.later + 0.5))
+
+
+@compiled
+def _smoothing(sessions: float, holders: float) -> float:
+    """In sessions. It is small for a feature that its holders have again and again, such as their own browser."""
+    repeats = (sessions - holders + f32(0.5)) / (sessions + f32(1.5))
+    return f32(PARAMS.most_smoothing) * (_ONE - repeats) ** 2 + f32(PARAMS.least_smoothing)
 
 
 @compiled

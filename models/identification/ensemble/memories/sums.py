@@ -19,18 +19,19 @@ class ViewSums(NamedTuple):
     known: float  # those that anybody has,
     seen: float  # and those that this history has.
     common: float  # The share of other users who have the rarest of them.
+    commonness: float  # The log of the share of everybody's sessions that have them.
     stored: float  # The history's features,
     mean_stored: float  # and everybody's, for each session.
     later: float  # The history's features, counted more the later they came,
     later_new: float  # and those of them that were new.
     slow_odds: float  # Log-ratios of the history's share of a feature to everybody's, by slow weights,
-    fast_odds: float  # by fast weights,
     streak_odds: float  # and by streak weights.
+    loyal_odds: float  # The same, smoothed less for a feature that its holders come back to.
+    lacking: float  # The features that it lacks, counted more for a long history and where their holders come back.
     personal: float  # The history's largest share of any one feature.
     usual: float  # How often its sessions have the features that it has,
     recent: float  # how lately they had them,
     freshest: float  # and the days to spare, before the longest absence, of the one that they had last.
-    unexpected: float  # How often an average history of its size would have the features that it lacks.
     missed: float  # How active the user has been since somebody first had the features that it lacks.
     strays: float  # The log-ratio of an outsider's chance of so many new features to the history's own.
     dense: float  # The sum of exponentials in the dense memory's energy.

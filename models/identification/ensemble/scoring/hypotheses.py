@@ -3,10 +3,10 @@
     odds of an intruder = P(session | anybody) / P(session | owner)
                           * (prior of a new intruder + sum over chains of (prior of their return * link))
 
-The verifier gives the first ratio. A *chain* is one or two recent suspects that seem to be one person's, and the prior
+The fusion gives the first ratio. A *chain* is one or two recent suspects that seem to be one person's, and the prior
 of that person's return grows with how unlike the owner they were. `link` is P(session | that person) / P(session |
 anybody). A suspect that the owner's history has learned would vouch for the session there, so for a return the
-verifier's ratio is the mean of that with the chain and that without it.
+fusion's ratio is the mean of that with the chain and that without it.
 
 An intruder may bring their own device, a stolen cookie, or sit at the owner's machine. The odds are summed over the
 three, each time with the views hidden that would be the owner's.
@@ -33,6 +33,7 @@ from clickprint.models.identification.ensemble.compiled import Floats, compiled,
 from clickprint.models.identification.ensemble.features.views import DEVICES, VIEWS
 from clickprint.models.identification.ensemble.memories.changes import on_own_device, on_same_new_device
 from clickprint.models.identification.ensemble.params import CLAIMS
+from clickprint.models.identification.ensemble.scoring.naming import namer
 from clickprint.models.identification.ensemble.scoring.network import Network, log_odds
 from clickprint.models.identification.ensemble.scoring.signals import NAMES, STRAYS_SCALE, mask_without
 from clickprint.models.identification.ensemble.weights import Weights
@@ -72,16 +73,16 @@ def log_priors(returning: Sequence[Sequence[Suspect]], features: bytes) -> list[
 
 
 class Verifier(NamedTuple):
-    """`networks` is for compiled code: the fusion, then the verifier and the link as they read each way of access."""
+    """`networks` is for compiled code: the namer, then the fusion and the link as they read each way of access."""
 
     weights: Weights
     networks: list[Network]
 
     @classmethod
     def of(cls, weights: Weights) -> "Verifier":
-        networks = _list_of(weights.fusion)
+        networks = _list_of(namer(weights.fusion))
         for mask in ACCESS:
-            for network in weights.owner, weights.link:
+            for network in weights.fusion.plus(CLAIMS.benefit_of_doubt), weights.link:
                 _append(networks, network.reading(mask))
         return cls(weights, networks)
 

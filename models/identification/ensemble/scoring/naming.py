@@ -7,9 +7,16 @@ from clickprint.models.identification.ensemble.compiled import Floats, Integers,
 from clickprint.models.identification.ensemble.features.views import CLIENT
 from clickprint.models.identification.ensemble.index.background import Background
 from clickprint.models.identification.ensemble.memories.scan import SESSIONS, Query
+from clickprint.models.identification.ensemble.scoring.network import Network
+from clickprint.models.identification.ensemble.scoring.signals import mask_without
 
-_MEAN_ODDS = (1 - STRANGERS) / STRANGERS  # A user's odds against nobody where a session says nothing.
+MEAN_ODDS = (1 - STRANGERS) / STRANGERS  # A user's odds against nobody where a session says nothing.
 _MOST_LOGIT, _LEAST_LOGIT = 60.0, -100.0
+
+
+def namer(fusion: Network) -> Network:
+    """The network that gives a user's log-odds against nobody. Only a claim says whose other clients to look at."""
+    return fusion.reading(mask_without("concurrent")).plus(math.log(MEAN_ODDS))
 
 
 @compiled
@@ -18,7 +25,7 @@ def candidates(rows: Integers, logits: Floats, users: int) -> list[tuple[int, fl
 
     The users who were not scored are each taken to fit as the worst one who was.
     """
-    total, least = 0.0, _MEAN_ODDS
+    total, least = 0.0, MEAN_ODDS
     for logit in logits:
         if logit > _LEAST_LOGIT:
             total, least = total + _odds(logit), min(least, _odds(logit))

@@ -31,10 +31,9 @@ class Network(NamedTuple):
         """The same network, blind to the signals where the mask is 0."""
         return self._replace(hidden=self.hidden * mask[:, None], direct=self.direct * mask)
 
-    def mean_with(self, other: "Network") -> "Network":
-        """The network that gives the mean of this one's log-odds and another's."""
-        hidden, hidden_bias, output = (np.hstack(parts) for parts in zip(self[:3], other[:3], strict=True))
-        return Network(hidden, hidden_bias, output / 2, (self.direct + other.direct) / 2, (self.bias + other.bias) / 2)
+    def plus(self, log_odds: float) -> "Network":
+        """The network whose log-odds are higher by this."""
+        return self._replace(bias=self.bias + f32(log_odds))
 
     def rescaled(self, scale: Floats, shift: Floats) -> "Network":
         """The network that gives for `x` what this one gives for `x * scale + shift`."""

@@ -31,6 +31,7 @@ class Request(NamedTuple):
     size: int = USUAL_SIZE  # Of the shortlist.
     owner: int = NO_ROW  # The claimed user's row,
     given: bytes = b""  # or the features of their sessions if they have none.
+    provisional: bytes = b""  # The features of more sessions that count as theirs, for the claim alone.
     suspects: bytes = b""  # The features of each chain's suspects,
     chains: bytes = b""  # and a byte for the length of each chain.
     confirmed: bool = False  # Whether the last chain is a confirmed intruder's.
@@ -75,9 +76,11 @@ def read(population: Population, networks: list[Network], request: Request) -> R
     histories = [population.histories[row] for row in rows]
 
     owner = history_at(population, request.owner) if request.owner != NO_ROW else history.unpack(request.given)
+    as_listed = -1 if len(request.provisional) else place_in(listed, request.owner)
     if len(owner[0]):
+        owner = _with_sessions(owner, request.provisional) if len(request.provisional) else owner
         # A listed history is read once. In its place among the claim's goes an empty one, whose sums are then copied.
-        histories.append(owner if place_in(listed, request.owner) < 0 else (owner[0][:0], owner[1][:0]))
+        histories.append(owner if as_listed < 0 else (owner[0][:0], owner[1][:0]))
         _add_chains(histories, owner, request)
     claim = len(histories) - len(rows)
     if claim and request.links:
@@ -92,8 +95,9 @@ def read(population: Population, networks: list[Network], request: Request) -> R
     )
     changes, own = np.zeros((2, FACTOR_COUNT), f32), len(rows)
     if claim:
-        _copy_sums(by_view, sums, place_in(listed, request.owner), own)
-        sums[own].concurrent += request.concurrent
+        _copy_sums(by_view, sums, as_listed, own)
+        for at in range(own, own + claim):  # A stored session that overlaps this one may be another part of it.
+            sums[at].concurrent = request.concurrent
         claim *= sums[own].sessions > 0
     if claim:
         measure_change(by_view[own], sums[own], request.travelled, session)
@@ -107,6 +111,15 @@ def read(population: Population, networks: list[Network], request: Request) -> R
     ratios = claim_ratios(networks, signals[own : own + claim], changes, request.confirmed)
     rivalry, features = contested(query, counts, background, logits[: len(listed)]), history.pack(session, keys)
     return Reading(features, best, rivalry, signals, logits, rows, len(listed), claim, changes, ratios)
+
+
+@compiled
+def _with_sessions(owner: History, features: bytes) -> History:
+    sessions, keys = history.unpack(features)
+    for at in range(len(sessions)):
+        session, its_keys = history.part(sessions, keys, at, at + 1)
+        owner = history.add(owner[0], owner[1], session, its_keys)[0]
+    return owner
 
 
 @compiled

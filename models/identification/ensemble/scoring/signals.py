@@ -47,26 +47,27 @@ def log(value: float) -> float:
 
 
 @compilable
-def _odds(found: float, sessions: float, smoothing: float, v: ViewSums, h: HistorySums) -> float:
+def _odds(v: ViewSums, h: HistorySums) -> float:
     """A user who does much is likelier to have done any one thing, which is taken off."""
     breadth = v.stored / ((h.slow + 1e-3) * (v.mean_stored + 1e-3))
-    return (found - v.known * log(1 + sessions * breadth / smoothing)) / sqrt(v.size + 3)
+    return (v.slow_odds - v.known * log(1 + h.slow * breadth / PARAMS.slow_smoothing)) / sqrt(v.size + 3)
 
 
 @compilable
 def _view_signals(v: ViewSums, h: HistorySums) -> tuple[_Row, ...]:
     """`v` has the sums of one view, and `h` those of the history. The kind "view" is that of each view."""
     return (
-        _row("odds", "view", _ALL, _odds(v.slow_odds, h.slow, PARAMS.slow_smoothing, v, h)),
-        _row("lately", "view", _PLACES, _odds(v.fast_odds, h.fast, PARAMS.fast_smoothing, v, h)),
+        _row("odds", "view", _ALL, _odds(v, h)),
         _row("streak", "view", _ALL, v.streak_odds / sqrt(v.size + 3)),
+        _row("loyal", "view", _ALL, v.loyal_odds / sqrt(v.size + 3)),
+        _row("lacking", "view", _PLACES_AND_DEVICES, 3 * v.lacking / sqrt(v.size + 3)),
+        _row("common", "", _ALL, v.commonness / (2 * v.size + 1e-3) + 2),
         _row("personal", "view", _ALL, 3 * v.personal),
         _row("usual", "view", _ALL, v.usual / (2 * v.size + 1e-3)),
         _row("recent", "view", _PLACES_AND_DEVICES, 2 * v.recent / (v.size + 1e-3)),
         _row("freshest", "view", _ALL, -log(1.001 - v.freshest / PARAMS.longest_absence_days) / 2),
         _row("new", "view", _PLACES_AND_DEVICES, (v.size - v.seen) / (v.size + 1e-3)),
         _row("explores", "", _PLACES_AND_DEVICES, log((v.later_new + 0.25) / (v.later + 0.5)) / 2 + 0.5),
-        _row("unexpected", "view", _PLACES_AND_DEVICES, 3 * v.unexpected / sqrt(v.size + 3)),
         _row("missed", "view", _PLACES_AND_DEVICES, 3 * v.missed / (v.size + 1e-3)),
         _row("strays", "view", _PLACES, min(v.strays * STRAYS_SCALE, 4)),
         _row("dense", "habits", _PLACES, log(1 + 3 * v.dense) / 3),

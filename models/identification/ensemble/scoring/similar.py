@@ -11,7 +11,7 @@ import numpy as np
 
 from clickprint.models.identification.base import CANDIDATES
 from clickprint.models.identification.ensemble.features import history
-from clickprint.models.identification.ensemble.scoring.naming import candidates
+from clickprint.models.identification.ensemble.scoring.naming import candidates, namer
 from clickprint.models.identification.ensemble.scoring.network import log_odds
 from clickprint.models.identification.ensemble.scoring.reading import UNSEEN, Reading
 from clickprint.models.identification.ensemble.scoring.signals import mask_without
@@ -19,7 +19,7 @@ from clickprint.models.identification.ensemble.weights import Weights
 
 SHORTLIST = 32
 _SESSIONS = 48
-_TIMELESS = mask_without("activity", "today", "idle", "traffic_share", "concurrent")
+_TIMELESS = mask_without("activity", "today", "idle", "traffic_share")
 _NOBODY = 0.12  # An account whose mean probability is this is as likely to be the same person's as not.
 _SHARPNESS = 2
 
@@ -33,7 +33,7 @@ def probes(own: history.History) -> Iterator[bytes]:
 
 def named(reading: Reading, weights: Weights, users: int) -> list[tuple[int, float]]:
     """The likeliest rows for one probe, with their probabilities."""
-    logits = log_odds(weights.fusion.rescaled(_TIMELESS, weights.typical * (1 - _TIMELESS)), reading.signals)
+    logits = log_odds(namer(weights.fusion).rescaled(_TIMELESS, weights.typical * (1 - _TIMELESS)), reading.signals)
     logits[reading.logits == UNSEEN] = UNSEEN
     return candidates(reading.rows, logits, users)
 

@@ -1,5 +1,6 @@
-"""Fitting the three networks on examples, with autograd's gradients and its Adam."""
+"""Fitting the two networks on examples, with autograd's gradients and its Adam."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from clickprint.models.identification.base import STRANGERS
 from clickprint.models.identification.ensemble.compiled import Floats, Records, f32
 from clickprint.models.identification.ensemble.params import TRAINING
 from clickprint.models.identification.ensemble.scoring.hypotheses import ACCESS
+from clickprint.models.identification.ensemble.scoring.naming import MEAN_ODDS
 from clickprint.models.identification.ensemble.scoring.network import Network, log_odds
 from clickprint.models.identification.ensemble.scoring.signals import mask_without
 from clickprint.models.identification.ensemble.training.examples import (
@@ -46,7 +48,8 @@ def _log_sum_exp(logits: Any) -> Any:
 def _naming_loss(logits: Any, examples: Examples) -> Any:
     """Pick the owner among the users, and nobody where the owner never enrolled."""
     users = np.log(np.exp(examples.weights[:, : OTHERS.stop]).sum(axis=1, keepdims=True) + 1)
-    logits = logits + examples.weights[:, USERS] - users  # The odds against nobody are for all users together.
+    # The odds against nobody are for all users together.
+    logits = logits + (examples.weights[:, USERS] - users + f32(math.log(MEAN_ODDS)))
     among_users = _log_sum_exp(logits[:, : OTHERS.stop]) - logits[:, OWNER]
     stranger = 2 * _log_sum_exp(logits[:, OUTSIDE])  # Every other example has one.
     return anp.mean(((1 - STRANGERS) * among_users + STRANGERS * stranger) * examples.genuine)
@@ -66,7 +69,7 @@ def _shares(log_weights: Floats) -> Floats:
     return shares
 
 
-def _verifier_loss(logits: Any, examples: Examples) -> Any:
+def _claim_loss(logits: Any, examples: Examples) -> Any:
     """An analyst's intruder is a false claim like any other user's session, but a real one."""
     insiders, outsiders = (_shares(examples.weights[:, columns]) for columns in (OTHERS, OUTSIDE))
     others = (
@@ -74,6 +77,11 @@ def _verifier_loss(logits: Any, examples: Examples) -> Any:
         * (examples.genuine | examples.intruder)[:, None]
     )
     return _same_person_loss(logits, examples.genuine.astype(f32), others)
+
+
+def _fusion_loss(logits: Any, examples: Examples) -> Any:
+    """Naming and judging a claim ask for the same ratio, and one network that learns both errs less at each."""
+    return _naming_loss(logits, examples) + _claim_loss(logits, examples)
 
 
 def _link_loss(logits: Any, examples: Examples) -> Any:
@@ -87,26 +95,23 @@ class Task(NamedTuple):
     columns: slice
     mask: Floats
     loss: Callable[[Any, Examples], Any]
-    dropout: float = 0.1  # The share of signals that each example is seen without, which steadies the extreme logits.
     effort: float = 1.0  # Times the schedule's steps.
 
 
 TASKS = {
-    # Only a claim says whose other clients to look at.
-    "fusion": Task(USERS, mask_without("concurrent"), _naming_loss, dropout=0, effort=2),
-    "verifier": Task(USERS, mask_without(), _verifier_loss),
+    "fusion": Task(USERS, mask_without(), _fusion_loss),
     # A few sessions do not show how often their person explores.
-    "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss, effort=0.6),
+    "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss, effort=0.3),
 }
 
 
 class Schedule(NamedTuple):
-    """`batch` is the examples drawn from each set at each step. `pull` is the penalty on moving from the start."""
+    """`batch` is the examples drawn from each set at each step. `decay` is the penalty on large weights."""
 
     steps: int
     batch: int
     step_size: float
-    pull: float
+    decay: float
 
 
 def fit(start: Weights, sets: Sequence[Examples], schedule: Schedule) -> Weights:
@@ -118,7 +123,7 @@ def fit(start: Weights, sets: Sequence[Examples], schedule: Schedule) -> Weights
 
 
 def loss_of(weights: Weights, examples: Examples) -> float:
-    """The sum of the three networks' losses."""
+    """The sum of the two networks' losses."""
     return sum(
         float(task.loss(logits_of(getattr(weights, name), examples.signals[:, task.columns]), examples))
         for name, task in TASKS.items()
@@ -130,7 +135,7 @@ def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule:
 
     Signals that no example shows keep their weights.
     """
-    steps, _, step_size, pull = schedule
+    steps, _, step_size, decay = schedule
     used = np.flatnonzero(np.any([one.signals.any(axis=(0, 1)) for one in sets], axis=0) * task.mask)
     sets = [one._replace(signals=one.signals[:, task.columns].take(used, axis=2)) for one in sets]
     sample = np.concatenate([one.signals[:: len(one.genuine) // 200 + 1] for one in sets]) * STEP
@@ -144,16 +149,12 @@ def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule:
         batch = Examples(*map(np.concatenate, zip(*draws, strict=True))) if len(draws) > 1 else draws[0]
         # Devices are hidden at times, so that the networks also work without them.
         shown = masks[_MASK_DRAWS[rng.integers(len(_MASK_DRAWS), size=len(batch.genuine))], None]
-        kept = (rng.random(shown.shape, f32) > task.dropout) / (scale * f32(1 - task.dropout))
         signals = batch.signals.astype(f32)
-        signals *= shown * kept * STEP
-        signals -= mean * kept
+        signals *= shown * (STEP / scale)
+        signals += rng.standard_normal(shown.shape, f32) * f32(TRAINING.noise) - mean / scale
         flat, parts = signals.reshape(-1, len(used)), [part.astype(f32) for part in parts]
         slopes = grad(lambda parts: task.loss(log_odds(Network(*parts), flat).reshape(signals.shape[:2]), batch))(parts)
-        return [
-            slope + pull * (part - first) * (part.size > 1)
-            for slope, part, first in zip(slopes, parts, start, strict=True)
-        ]
+        return [slope + decay * part * (part.size > 1) for slope, part in zip(slopes, parts, strict=True)]
 
     parts, each = list(start), int(task.effort * steps / _STAGES)
     for stage in range(_STAGES):

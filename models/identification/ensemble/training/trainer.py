@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from clickprint.models.identification.ensemble.compiled import Floats
 from clickprint.models.identification.ensemble.features.views import hash_of
 from clickprint.models.identification.ensemble.params import TRAINING
+from clickprint.models.identification.ensemble.scoring.naming import namer
 from clickprint.models.identification.ensemble.training.examples import OTHERS, Example, Examples
 from clickprint.models.identification.ensemble.weights import Weights
 from clickprint.models.identification.records import ModelStatus
@@ -39,43 +40,45 @@ class Trainer:
         if example := self.examples.get(session_id):
             example.label = ruling
 
-    def take_job(self, weights: Weights) -> "Job | None":
+    def take_job(self, weights: Weights, start: Weights) -> "Job | None":
         """The next fit, if one is due. After a restart, it waits for a fair part of what the weights were fitted on."""
         count = len(self.examples)
         share = TRAINING.new_share if count < TRAINING.most_examples else TRAINING.new_share_when_full
         if count < max(TRAINING.fewest_examples, weights.status.sessions / 3) or self._new < share * count:
             return None
-        job, self._new = Job(weights, list(self.examples.values())), 0
+        job, self._new = Job(weights, start, list(self.examples.values())), 0
         return job
 
 
 class Job(NamedTuple):
-    """One fit. It shares nothing that scoring changes, so it can run elsewhere."""
+    """One fit. It shares nothing that scoring changes, so it can run elsewhere.
+
+    It begins at `start`, and not at the `weights` in use: fit upon fit on much the same examples learns them by heart.
+    """
 
     weights: Weights
+    start: Weights
     examples: list[Example]
 
     def run(self) -> Weights | None:
         """Fit on all but the latest examples. Return the new weights if on those they err less, and alert no more."""
         from clickprint.models.identification.ensemble.training.fitting import Schedule, fit, logits_of, loss_of
 
-        old, examples, tested = (
-            self.weights,
-            Examples.of(self.examples),
-            int(TRAINING.tested_share * len(self.examples)),
-        )
+        old, examples = self.weights, Examples.of(self.examples)
+        tested = max(int(TRAINING.tested_share * len(self.examples)), TRAINING.fewest_tested)
         earlier, later = examples.at(slice(-tested)), examples.at(slice(-tested, None))
         earlier = earlier.at(earlier.genuine | earlier.intruder)
         if not (earlier.genuine.any() and later.genuine.any()):
             return None
-        steps, batch = min(max(len(earlier.genuine) // 12, 60), 140), min(max(len(earlier.genuine) // 24, 64), 160)
-        new = fit(old, [earlier], Schedule(steps, batch, TRAINING.step_size, TRAINING.pull))
+        steps = int(np.clip(len(earlier.genuine) // TRAINING.examples_per_step, *TRAINING.steps))
+        new = fit(self.start, [earlier], Schedule(steps, TRAINING.batch, TRAINING.step_size, TRAINING.decay))
         if not loss_of(new, later) < loss_of(old, later):
             return None
 
         later = later.at(~later.intruder)
-        named, verified = (logits_of(network, later.signals[:, : OTHERS.stop]) for network in (new.fusion, new.owner))
-        if old.status.fitted is not None and _alerts_more(logits_of(old.owner, later.signals[:, :1]), verified[:, :1]):
+        signals = later.signals[:, : OTHERS.stop]
+        named, verified = logits_of(namer(new.fusion), signals), logits_of(new.fusion, signals)
+        if old.status.fitted is not None and _alerts_more(logits_of(old.fusion, signals[:, :1]), verified[:, :1]):
             return None
         users = np.exp(later.weights[:, OTHERS])
         top1 = np.mean((users * (named[:, 1:] >= named[:, :1])).sum(axis=1) < 0.5)

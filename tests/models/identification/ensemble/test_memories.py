@@ -66,6 +66,20 @@ def test_the_hebbian_memory(case):
     assert items["slow_odds"] == pytest.approx(expected, rel=5e-3)  # A mass is kept in whole 32nds.
 
 
+def test_a_feature_that_its_holders_come_back_to_is_smoothed_less(case):
+    histories, probe, items, _ = case
+    everybody, expected = 1 + sum(map(len, histories)), np.zeros(len(histories))
+    weights = np.array([sum(map(slow, own)) for own in histories])
+    for page in probe.pages:
+        having = [[one for one in own if page in one.pages] for own in histories]
+        counts, sessions = np.array([sum(map(slow, own)) for own in having]), sum(map(len, having))
+        repeats = (sessions - np.count_nonzero(counts) + 0.5) / (sessions + 1.5)
+        smoothing = PARAMS.most_smoothing * (1 - repeats) ** 2 + PARAMS.least_smoothing
+        ratios = (counts * everybody / (sessions + 0.5) + smoothing) / (weights + smoothing)
+        expected += np.log(ratios) * (counts > 0)
+    assert items["loyal_odds"] == pytest.approx(expected, abs=1e-3)
+
+
 def test_the_dense_memory(case):
     histories, probe, items, _ = case
     stored = [one for own in histories for one in own]

@@ -52,6 +52,20 @@ def test_an_empty_model_answers():
 
 
 @COHORTS
+def test_a_provisional_session_counts_for_the_claim_alone(size):
+    history, probes = traffic()
+    model, probe = taught(history, size), probes[0]
+    before = replace(probe, id="before", start=probe.start - DAY, end=probe.end - DAY)
+    other = next(one.user for one in history if one.user != probe.user)
+    model.drain()
+    plain, helped = (
+        model.score(Probe(model.features(probe), other, provisional=held)) for held in (b"", model.features(before))
+    )
+    assert helped.logit < plain.logit - 1 and model.drain() == {}
+    assert_same([plain], [replace(helped, logit=plain.logit)])
+
+
+@COHORTS
 def test_scoring_changes_nothing_and_candidates_ignore_the_claim(size):
     history, probes = traffic()
     model = taught(history, size)

@@ -68,11 +68,19 @@ def test_it_never_looks_ahead():
     assert [one.risk or 0 for _, one in cut] == pytest.approx([one.risk or 0 for _, one in whole], abs=1e-3)
 
 
+def test_every_fit_begins_at_the_starting_weights():
+    start, jobs = replace(shipped_weights()), []
+    model = Ensemble(Calendar(), weights=start)
+    model.submit = lambda job: (jobs.append(job), model.adopt(job.run()))
+    list(Replay(PipelineConfig(), RiskScorer(model, Policy(), tagger(), Calendar()), wall=0).run([pupils(30)]))
+    assert jobs[-1].weights.status.fitted and all(job.start is start for job in jobs)
+
+
 def test_weights_that_do_worse_on_later_sessions_are_not_taken():
     model, _ = fitted()
     examples = list(model.trainer.examples.values())
     misleading = [replace(one, signals=np.roll(one.signals, 1, axis=0)) for one in examples[:-200]]
-    assert Job(model.weights, misleading + examples[-200:]).run() is None
+    assert Job(model.weights, shipped_weights(), misleading + examples[-200:]).run() is None
 
 
 def test_sessions_in_doubt_teach_nothing_and_a_ruled_intruder_does():
@@ -82,7 +90,8 @@ def test_sessions_in_doubt_teach_nothing_and_a_ruled_intruder_does():
 
     def verdict_after_fitting(label, signals=lambda own: own):
         relabelled = [replace(one, label=label, signals=signals(one.signals)) for one in examples[:150]]
-        return logits_of(Job(shipped_weights(), relabelled + examples[150:]).run().verifier, odd).mean()
+        job = Job(shipped_weights(), shipped_weights(), relabelled + examples[150:])
+        return logits_of(job.run().fusion, odd).mean()
 
     in_doubt = verdict_after_fitting(None)
     assert verdict_after_fitting("intruder") < in_doubt - 1
@@ -120,6 +129,6 @@ def test_weights_that_would_alert_on_far_more_owners_are_not_taken(monkeypatch):
     examples, old = list(model.trainer.examples.values()), model.weights
     monkeypatch.setattr(fitting, "loss_of", lambda weights, _: weights is old)
     for shift, taken in (0, True), (-30, False):
-        new = replace(old, verifier=old.verifier._replace(bias=old.verifier.bias + shift))
+        new = replace(old, fusion=old.fusion.plus(shift))
         monkeypatch.setattr(fitting, "fit", lambda *_, new=new: new)
-        assert bool(Job(old, examples).run()) == taken
+        assert bool(Job(old, old, examples).run()) == taken
