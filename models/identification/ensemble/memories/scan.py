@@ -24,8 +24,8 @@ from clickprint.models.identification.ensemble.features.views import CLIENT, VIE
 from clickprint.models.identification.ensemble.params import PARAMS
 
 MINUTES_PER_DAY = 1440
-SLOW, FAST, STREAK, LATEST, SESSIONS, COUNTS = range(6)
-_AGE, _DAYS, _LENGTH, _ALIKE, TIMINGS = range(COUNTS, COUNTS + 5)
+SLOW, STREAK, LATEST, SESSIONS, COUNTS = range(5)
+_FAST, _AGE, _DAYS, _LENGTH, _ALIKE, TIMINGS = range(COUNTS, COUNTS + 6)
 
 _WEIGHTS = (PARAMS.weight_step ** np.arange(1 << WEIGHT_BITS)).astype(f32)
 _LOGS = np.log(np.arange(1, 2049)).astype(f32)  # Of each number of pageviews, up to the most that a session keeps.
@@ -46,8 +46,8 @@ class Query(NamedTuple):
 class Matches(NamedTuple):
     """What the scans of some histories found. Stored sessions are numbered in the order that they were scanned.
 
-    `counts[history, feature]` has the feature's SLOW, FAST and STREAK weight, how fresh its LATEST session is, and the
-    number of its SESSIONS.
+    `counts[history, feature]` has the feature's SLOW and STREAK weight, how fresh its LATEST session is, and the number
+    of its SESSIONS.
     """
 
     counts: Floats
@@ -55,7 +55,7 @@ class Matches(NamedTuple):
     places: Records  # The places that each stored session shares with the query, one session after another.
     stored: Records  # A STORED record for each stored session that shares a place.
     # Room for the scan under way, with a column for each session. Its rows are what the session adds to `counts`, then
-    # its age and distance in days, the log of its pageviews, and whether it was on the same kind of day.
+    # its fast weight, its age and distance in days, the log of its pageviews, and whether its kind of day is alike.
     timing: Floats
 
 
@@ -132,7 +132,7 @@ def _time(query: Query, sessions: Records, timing: Floats, sums: np.void) -> Non
 @borrowing
 def _compare_times(query: Query, count: int, timing: Floats, sums: np.void) -> None:
     """Fill in the slow and fast weights, and sum the kernels over them. The loop has no branch, so is vectorised."""
-    slows, fasts, counted, ages = timing[SLOW], timing[FAST], timing[SESSIONS], timing[_AGE]
+    slows, fasts, counted, ages = timing[SLOW], timing[_FAST], timing[SESSIONS], timing[_AGE]
     all_days, lengths, alikes, log_pageviews = timing[_DAYS], timing[_LENGTH], timing[_ALIKE], query.log_pageviews
     for at in range(count):
         slows[at] = counted[at] * _falling(ages[at] * f32(1 / PARAMS.slow_days))
@@ -184,7 +184,7 @@ def _match(
         session, first_place = sessions[at], last_place
         for view in range(VIEW_COUNT):
             last_key += u64(session.sizes[view])
-        slow, fast, streak, latest = timing[SLOW, at], timing[FAST, at], timing[STREAK, at], timing[LATEST, at]
+        slow, streak, latest = timing[SLOW, at], timing[STREAK, at], timing[LATEST, at]
         days = f32(listed) * timing[_DAYS, at]
         while hit < last_hit and places[hit] < last_key:
             found, hit = find(table, keys[places[hit]]), hit + u64(1)
@@ -192,7 +192,6 @@ def _match(
                 continue
             feature = u64(found)
             counts[feature, SLOW] += slow
-            counts[feature, FAST] += fast
             counts[feature, STREAK] += streak
             counts[feature, LATEST] = max(counts[feature, LATEST], latest)
             counts[feature, SESSIONS] += f32(1)
