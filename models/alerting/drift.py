@@ -8,7 +8,7 @@ from msgspec import Struct
 
 _PLAINEST = 0.25
 _STEP, _FIRST_STEP = 0.02, 4.0  # The quartile's step shrinks from the second to the first.
-_NOISE, _MOST = 0.2, 2.5  # A smaller rise is no drift, and no more than this is taken off.
+_NOISE, _MOST = 0.3, 2.5  # A smaller rise is no drift, and no more than this is taken off.
 _USUAL_SESSIONS, _USUAL_DAYS = 3000, 14  # The usual quartile is a mean over the longer of these.
 _ATTACKED, _RECENT = 0.35, 50  # With this share of so many sessions alerted, too few are owners' to tell.
 
