@@ -19,7 +19,7 @@ from clickprint.models.identification.ensemble.weights import Weights
 
 SHORTLIST = 32
 _SESSIONS = 48
-_TIMELESS = mask_without("activity", "today", "idle", "traffic_share")
+_TIMELESS = mask_without("activity", "today", "idle", "traffic_share", "recent", "freshest", "missed")
 _NOBODY = 0.12  # An account whose mean probability is this is as likely to be the same person's as not.
 _SHARPNESS = 2
 
