@@ -18,7 +18,7 @@ class Drift(Struct, array_like=True):
 
     >>> drift = Drift()
     >>> for ratio in [-3, -2, -1, 0] * 1000 + [-1, 0, 1, 2] * 150:
-    ...     drift.observe(ratio, alerted=False, daily=1000)
+    ...     drift.observe(ratio - drift.allowance, alerted=False, daily=1000)
     >>> 0.5 < drift.allowance < 2
     True
     """
