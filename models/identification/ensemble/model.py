@@ -137,13 +137,13 @@ class Ensemble(UserModel):
         return scores
 
     def similar(self, user: str, history: bytes | None = None) -> list[Candidate]:
-        own, namings = self._history(user, history), []
+        own, network, namings = self._history(user, history), similar.timeless_namer(self.weights), []
         for features in similar.probes(own):
             with self._lock:
                 absent = self._rows.get(user, NO_ROW)
                 request = Request(features, self._gap, similar.SHORTLIST, absent=absent, timeless=True)
                 reading = read(self._population, self._verifier.networks, request)
-                found = similar.named(reading, self.weights, len(self._rows))
+                found = similar.named(reading, network, len(self._rows))
                 namings.append({self._names[row]: probability for row, probability in found})
         return [Candidate(*account) for account in similar.pooled(namings)]
 

@@ -12,7 +12,7 @@ import numpy as np
 from clickprint.models.identification.base import CANDIDATES
 from clickprint.models.identification.ensemble.features import history
 from clickprint.models.identification.ensemble.scoring.naming import candidates, namer
-from clickprint.models.identification.ensemble.scoring.network import log_odds
+from clickprint.models.identification.ensemble.scoring.network import Network, log_odds
 from clickprint.models.identification.ensemble.scoring.reading import UNSEEN, Reading
 from clickprint.models.identification.ensemble.scoring.signals import mask_without
 from clickprint.models.identification.ensemble.weights import Weights
@@ -31,9 +31,14 @@ def probes(own: history.History) -> Iterator[bytes]:
         yield history.pack(*history.part(*own, at, at + 1)).tobytes()
 
 
-def named(reading: Reading, weights: Weights, users: int) -> list[tuple[int, float]]:
+def timeless_namer(weights: Weights) -> Network:
+    """The namer, with the signals of who is active held at an owner's usual."""
+    return namer(weights.fusion).rescaled(_TIMELESS, weights.typical * (1 - _TIMELESS))
+
+
+def named(reading: Reading, network: Network, users: int) -> list[tuple[int, float]]:
     """The likeliest rows for one probe, with their probabilities."""
-    logits = log_odds(namer(weights.fusion).rescaled(_TIMELESS, weights.typical * (1 - _TIMELESS)), reading.signals)
+    logits = log_odds(network, reading.signals)
     logits[reading.logits == UNSEEN] = UNSEEN
     return candidates(reading.rows, logits, users)
 
