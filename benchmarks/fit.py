@@ -35,7 +35,7 @@ from clickprint.models.time import DAY, HOUR, SECOND, Calendar
 from clickprint.streams.config import Settings
 from clickprint.streams.jobs.evaluate import read_log
 
-_SCHEDULE = Schedule(steps=4000, batch=6, step_size=0.01, decay=0.006)
+_SCHEDULE = Schedule(steps=4000, batch=32, step_size=0.01, decay=0.006)
 
 
 def shapes(log: list[Pageview]) -> Iterator[list[Pageview]]:

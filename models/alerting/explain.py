@@ -21,6 +21,7 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 _PLAIN = {
     "order": "the order and pace of the pages are unlike this user's",
     "dormant": "the account has been quieter than usual for someone who is browsing",
+    "haste": "it came sooner after the account's last session than is usual",
     "client": "the client is new to this user",
     "network": "the network is new to this user",
     "provider": "the network provider is new to this user",
@@ -59,7 +60,7 @@ class Explanation(Struct):
             "earlier": self._earlier,
             "guarded": self._guarded,
         }
-        causes, found = self.scores.causes() | {"guarded": self.route}, list[Evidence]()
+        causes, found = self.scores.causes() | {"guarded": self.route, "haste": self.scores.haste}, list[Evidence]()
         for kind, weight in sorted(causes.items(), key=lambda cause: -cause[1]):
             wording = wordings[kind]() if kind in wordings else self._plain(kind)
             telling = kind in self.new_devices or (kind in _TELLING and wording and wording[1])
@@ -69,7 +70,7 @@ class Explanation(Struct):
 
     def _plain(self, kind: str) -> _Wording:
         """A device that the user has had before is not called new, however much it counted."""
-        shown = {"order", "dormant", "travel", "device_change", *self.new_devices}
+        shown = {"order", "dormant", "haste", "travel", "device_change", *self.new_devices}
         if self.session.alongside:
             shown.add("concurrent")
         return (_PLAIN[kind], ()) if kind in shown else None

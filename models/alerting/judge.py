@@ -60,8 +60,11 @@ class ScoredSession(Struct, gc=False):
 
     @property
     def as_request(self) -> float:
-        """What is compared with the threshold for a challenge."""
-        return self.score + _EXTRA_ROUTE * self.route
+        """What is compared with the threshold for a challenge.
+
+        A challenge has to stop an intruder's first visit, and haste shows only in the later ones.
+        """
+        return self.score - self.scores.haste + _EXTRA_ROUTE * self.route
 
 
 class Judge:
@@ -155,7 +158,7 @@ class Judge:
             allowance += state.allowance(bool(session.items))
         if allowance:
             scores.logit, scores.ratio = scores.logit - allowance, scores.ratio - allowance
-        return ScoredSession(case, scores, scores.logit + route, route, example)
+        return ScoredSession(case, scores, scores.logit + scores.haste + route, route, example)
 
     def _is_confirmed_intruder(self, user: str, scored: ScoredSession) -> bool:
         """On the client of one, or suspicious and like one. Never on the owner's own device."""

@@ -8,7 +8,7 @@ from clickprint.models.alerting.travel import Sighting
 from clickprint.models.identification.base import Suspect
 from clickprint.models.time import DAY
 
-SUSPECT_RATIO = 0.0  # A session with a higher ratio is compared with the next ones,
+SUSPECT_RATIO = -0.7  # A session with a higher ratio is compared with the next ones,
 _SUSPECT_SESSIONS = 8  # for this many from the same client,
 _SUSPECT_TIME = 30 * DAY  # and no longer than this.
 _INTRUDER_TIME = 365 * DAY  # A confirmed intruder's session is compared for this long.

@@ -52,7 +52,8 @@ class Probe(Struct, gc=False):
 class Scores(Struct):
     """The likeliest users, best first. `features` are the probe's, as they should be learned.
 
-    With a claim, `logit` is the log-odds of an intruder, and `ratio` and `follows` are as for a suspect.
+    With a claim, `logit` is the log-odds of an intruder, and `ratio` and `follows` are as for a suspect. `haste` adds
+    to the logit for a verdict, by how soon the session came after the account's last.
     For some, `stranger` is the probability of whoever would have come first if the claimed user had never enrolled.
     A session is `mixed` if it seems to be several people's. It is on the `own_device` if it shows a device, and
     nothing of that is new to the claimed user.
@@ -66,6 +67,7 @@ class Scores(Struct):
     stranger: float | None = None
     mixed: bool = False
     own_device: bool = False
+    haste: float = 0.0
 
     def causes(self) -> dict[str, float]:
         """How much each kind of evidence added to the logit."""

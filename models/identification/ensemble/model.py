@@ -130,6 +130,8 @@ class Ensemble(UserModel):
             scores.own_device = on_own_device(scores.features)
             scores.log_priors = hypotheses.log_priors(chains, scores.features)
             scores.confirmed = request.confirmed
+            # A confirmed intruder may come back after any pause.
+            scores.haste = max(reading.haste, 0.0) if request.confirmed else reading.haste
             scores.logit, scores.ratio = hypotheses.summed(ratios, scores.log_priors), ratios[0]
             scores.follows = hypotheses.followed(chains, ratios, scores.log_priors) if chains else ()
             if probe.example:

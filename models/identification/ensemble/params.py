@@ -60,8 +60,8 @@ class Claims(NamedTuple):
     benefit_of_doubt: float = 0.7  # Added to the fusion's log-ratio for the owner, since it rests on few examples.
 
     # The log of a return's prior, less that of a new intruder, is a sum. Its terms hardly differ between logs.
-    returning: float = -0.7
-    per_ratio: float = 0.5  # For the chain's summed ratios,
+    returning: float = -1.35
+    per_ratio: float = 0.6  # For the chain's summed ratios,
     most_ratio: float = 5.0  # which count up to this.
     second_suspect: float = 0.6
     per_later: float = -0.5  # For each of the account's sessions since, on the same client,
@@ -70,6 +70,10 @@ class Claims(NamedTuple):
     same_device: float = 3.0  # The most that a return gains from its device.
     link_weight: float = 0.5
     most_chains: int = 2
+
+    per_haste: float = 0.33  # For the log of the account's usual pause between sessions over its latest,
+    most_haste: float = 2.5  # which counts up to this.
+    usual_pauses: int = 20  # The usual one is a mean over this many.
 
     contested: float = 0.6  # A session is several people's if it has this much of another's own places.
 
@@ -96,7 +100,7 @@ class Training(NamedTuple):
     fewest_tested: int = 36  # and the least number of them.
     examples_per_step: int = 8  # A fit takes a step for so many of its examples,
     steps: tuple[int, int] = 80, 320  # within these bounds,
-    batch: int = 64  # and draws this many for each.
+    batch: int = 192  # and draws this many for each.
     step_size: float = 0.01
     decay: float = 0.02  # The penalty on large weights.
     noise: float = 0.25  # Added to each signal, in its standard deviations. It steadies the extreme logits.

@@ -14,7 +14,7 @@ const TONES = {
 export const RULINGS = { user: "It was the user", intruder: "It was an intruder" };
 
 const EVIDENCE = {
-  user_agent: "Browser", dormant: "Timing", earlier: "Earlier sessions", guarded: "Guarded page",
+  user_agent: "Browser", dormant: "Timing", haste: "Timing", earlier: "Earlier sessions", guarded: "Guarded page",
   travel: "Impossible travel", intruder_client: "Known intruder", intruder_behaviour: "Known intruder",
   strangers: "New devices", newcomers: "New network", script: "Same pages", rapid: "Pace", in_turn: "In turn",
 };

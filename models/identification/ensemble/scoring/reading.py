@@ -14,6 +14,7 @@ from clickprint.models.identification.ensemble.index.shortlist import drawn, pla
 from clickprint.models.identification.ensemble.memories.changes import change_ratios, measure_change
 from clickprint.models.identification.ensemble.memories.read import read_memories
 from clickprint.models.identification.ensemble.memories.scan import query_of
+from clickprint.models.identification.ensemble.scoring.haste import haste
 from clickprint.models.identification.ensemble.scoring.hypotheses import claim_ratios
 from clickprint.models.identification.ensemble.scoring.naming import candidates, contested
 from clickprint.models.identification.ensemble.scoring.network import Network, log_odds
@@ -59,7 +60,8 @@ class Reading(NamedTuple):
     listed: int
     claim: int  # The number of the claim's rows.
     changes: Floats  # As `change_ratios` gives them,
-    ratios: list[float]  # and as `claim_ratios` does.
+    ratios: list[float]  # as `claim_ratios` does,
+    haste: float  # and as `haste` does.
 
 
 @compiled
@@ -110,7 +112,8 @@ def read(population: Population, networks: list[Network], request: Request) -> R
     best = candidates(listed, logits[: len(listed)], background.users)
     ratios = claim_ratios(networks, signals[own : own + claim], changes, request.confirmed)
     rivalry, features = contested(query, counts, background, logits[: len(listed)]), history.pack(session, keys)
-    return Reading(features, best, rivalry, signals, logits, rows, len(listed), claim, changes, ratios)
+    sooner = haste(query, owner[0])
+    return Reading(features, best, rivalry, signals, logits, rows, len(listed), claim, changes, ratios, sooner)
 
 
 @compiled

@@ -101,7 +101,7 @@ class Task(NamedTuple):
 TASKS = {
     "fusion": Task(USERS, mask_without(), _fusion_loss),
     # A few sessions do not show how often their person explores.
-    "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss, effort=0.7),
+    "link": Task(LINKED, mask_without("explores", "concurrent"), _link_loss, effort=0.4),
 }
 
 

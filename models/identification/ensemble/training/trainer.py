@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from clickprint.models.identification.ensemble.compiled import Floats
 from clickprint.models.identification.ensemble.features.views import hash_of
-from clickprint.models.identification.ensemble.params import TRAINING
+from clickprint.models.identification.ensemble.params import CLAIMS, TRAINING
 from clickprint.models.identification.ensemble.scoring.naming import namer
 from clickprint.models.identification.ensemble.training.examples import OTHERS, Example, Examples
 from clickprint.models.identification.ensemble.weights import Weights
@@ -89,5 +89,5 @@ class Job(NamedTuple):
 
 def _alerts_more(old: Floats, new: Floats) -> bool:
     """Whether far more owners would pass the threshold, which is where the old weights' least likely ones are."""
-    level = min(float(np.quantile(old, 0.02)), -1.0)
+    level = min(float(np.quantile(old, 0.02)), -1 - CLAIMS.benefit_of_doubt)
     return bool((new < level).sum() > 2 * (old < level).sum() + 3)
