@@ -35,8 +35,11 @@ def start(bench, accounts=ACCOUNTS):
     shop = templates(shop_log(bench.folder(), SEED), bench.folder())
     named, light = Settings().named_users, accounts * 9 // 10
     groups = {
-        "light account": ([one for one in shop if len(one.account.visits) < LIGHT], range(light)),
-        "regular account": ([one for one in shop if len(one.account.visits) >= LIGHT], range(light, accounts - named)),
+        "light account": ([one for one in shop if len(one.account.summaries) < LIGHT], range(light)),
+        "regular account": (
+            [one for one in shop if len(one.account.summaries) >= LIGHT],
+            range(light, accounts - named),
+        ),
         "user of the real log": (templates(log_file(bench, 1), bench.folder()), range(accounts - named, accounts)),
     }
     with Redis(bench.folder(), config={"appendonly": "no"}) as server, closing(RedisStore(server.url)) as store:
@@ -45,7 +48,9 @@ def start(bench, accounts=ACCOUNTS):
             before = _info(server, "used_memory")
             copy(store, users, numbers)
             size = (_info(server, "used_memory") - before) / len(numbers)
-            measure = f"Redis, per {kind}, of {sum(len(one.account.visits) for one in users) / len(users):.1f} sessions"
+            measure = (
+                f"Redis, per {kind}, of {sum(len(one.account.summaries) for one in users) / len(users):.1f} sessions"
+            )
             yield (
                 Row.size(measure, size, LIGHT_GOAL)
                 if kind == "light account"

@@ -3,7 +3,7 @@
 python -m benchmarks.lists ACCOUNTS
 """
 
-import resource
+import json
 import sys
 from collections import defaultdict
 from contextlib import closing
@@ -12,7 +12,9 @@ from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from urllib.request import Request, urlopen
 
+from benchmarks.processes import resident_bytes
 from clickprint.models.alerting.risk_state import AccountRiskState
 from clickprint.models.findings import FindingTracker, FlaggedSession
 from clickprint.models.ids import owner_key
@@ -20,11 +22,13 @@ from clickprint.models.pipeline.accounts.account import Account, SessionSummary
 from clickprint.models.pipeline.accounts.account_cache import AccountCache
 from clickprint.models.pipeline.step import Step
 from clickprint.models.state import EmptyState
-from clickprint.models.time import DAY
+from clickprint.models.time import DAY, rfc3339
+from clickprint.streams.clock import wall_clock
 from clickprint.streams.config import Settings
 from clickprint.streams.stores.schema import open_store, settle_layout
-from tests.streams.web.running import NOW, pageview, running
+from deploy.local.worker import Worker
 
+NOW = wall_clock()
 NAMES = ("ada", "grace", "alan", "zoë", "linus", "margaret", "søren", "barbara")
 PATHS = (
     "/v1/status",
@@ -57,22 +61,25 @@ def plant(folder, accounts):
             token = store.commit(0, token, cache.drain() | findings.drain()[1])
 
 
-def megabytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() >> 20
+def ask(url, events=None):
+    body = events and json.dumps(events).encode()
+    with urlopen(Request(url, body, {"Content-Type": "application/json"})) as answer:
+        answer.read()
 
 
 def measure(folder):
-    with running(folder) as client:
-        before = megabytes()
+    with Worker(folder / "worker", ["serve", "--state", str(folder)]) as worker:
+        before = resident_bytes(worker.process)
         for path in PATHS:
             times = []
             for turn in range(8):
-                client.send([pageview(f"new{turn}{path}")])  # Each request has a change to follow.
+                event = {"timestamp": rfc3339(NOW), "url": "https://news.example/", "user": f"new{turn}{path}"}
+                ask(f"{worker.url}/v1/pageviews", [event])  # Each request has a change to follow.
                 started = perf_counter()
-                client.get(path)
+                ask(worker.url + path)
                 times.append(1000 * (perf_counter() - started))
             print(f"{path:45} first {times[0]:6.0f}   later {median(times[1:]):5.0f}")
-        print(f"The indexes added {megabytes() - before} MB.")
+        print(f"The indexes added {resident_bytes(worker.process) - before >> 20} MB.")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 Table = Literal[
     "head", "sessions", "closed", "counted", "users", "clients", "findings", "resolved", "deliveries", "outbox",
     "inbox", "identifications", "refusals", "logins", "histories", "changes", "progress",
-    "outbound", "inbound", "visits", "sources", "intruders", "standings", "finding_log",
+    "outbound", "inbound", "openings", "sources", "intruders", "standings", "finding_log",
 ]  # fmt: skip
 
 

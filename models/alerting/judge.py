@@ -22,7 +22,7 @@ CHECKPOINTS = (2 * MINUTE, 6 * MINUTE, 20 * MINUTE)  # The ages at which an open
 ENROLMENT = 1  # Sessions learned before an account's are judged.
 YOUNG = 5  # An account with fewer is young.
 
-_PARTIAL_MARGIN = 1.0  # Taken off for an open or a continuing session, which is one of several looks at a visit.
+_PARTIAL_MARGIN = 1.0  # Taken off for an open or a continuing session, which is judged more than once.
 _ROUGH_ERROR = 2.0  # An open session whose rough score is this far under the threshold is not scored in full.
 # The networks are fitted on whole sessions and overrate a few pages, so a request's route counts more.
 _EXTRA_ROUTE = 0.7
@@ -62,7 +62,7 @@ class ScoredSession(Struct, gc=False):
     def as_request(self) -> float:
         """What is compared with the threshold for a challenge.
 
-        A challenge has to stop an intruder's first visit, and haste shows only in the later ones.
+        A challenge has to stop an intruder's first session, and haste shows only in the later ones.
         """
         return self.score - self.scores.haste + _EXTRA_ROUTE * self.route
 

@@ -176,7 +176,7 @@ class RiskScorer(Judge):
     def _is_weak(self, user: str, session: Session, suspect: SuspiciousSession) -> bool:
         """Whether an alert is most likely an owner's change of habit, which would otherwise alert again and again.
 
-        A new cookie or network is never taken on trust, since it would then vouch for an intruder's next visit.
+        A new cookie or network is never taken on trust, since it would then vouch for an intruder's next session.
         """
         weak = suspect.risk < _WEAK_RISK and not suspect.linked
         return weak and not self.model.new_devices(user, session) & {"client", "network"}

@@ -37,7 +37,7 @@ class Erasure(Struct):
         if not owned or (account := self.accounts.get(command.key)).erased >= command.until:
             return []
         ends = [end for _, end in (*account.enrolled, account.served or (0, 0))]
-        ends += [account.counted.until] if account.counted else [visit.end for visit in account.visits]
+        ends += [account.counted.until] if account.counted else [summary.end for summary in account.summaries]
         ends += [session.end for session in self.sessions.of(account.user)] if account.user else []
         account.erased, account.erased_until = command.until, max(command.until, account.erased_until, *ends)
         self._erase(command.key, account)

@@ -16,7 +16,7 @@ from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.accounts.account import Account
 from clickprint.models.pipeline.accounts.account_cache import AccountCache
 from clickprint.models.pipeline.across.letters import Post, RuledOnAccount, RuledOnCampaign
-from clickprint.models.pipeline.across.newcomers import remember_devices, visit_of
+from clickprint.models.pipeline.across.newcomers import opening_of, remember_devices
 from clickprint.models.pipeline.across.recognition import Recognition, confirmed_on
 from clickprint.models.pipeline.commands import Audit, Mute
 from clickprint.models.pipeline.due import Due
@@ -121,7 +121,7 @@ class Incidents:
             self.post.send(RuledOnAccount(user, replace(feedback, finding_id=campaign)))
         in_finding = self.findings.rule(finding, feedback, self.step.wall) if finding else []
         earlier = {one.session_id: one.ruling for one in self.sessions.of(user)}
-        earlier |= {summary.id: summary.ruling for summary in account.visits}
+        earlier |= {summary.id: summary.ruling for summary in account.summaries}
         others = [one for one in feedback.named if one in earlier and changes(earlier[one], feedback)]
         if ruled := list(dict.fromkeys(in_finding + others)):
             self.tell_account(user, ruled, feedback.ruling)
@@ -160,14 +160,14 @@ class Incidents:
         the analyst: whose these are is for the analyst to say.
         """
         if ruling == "user":
-            gone = {summary.id for summary in account.visits if summary.ruling == "intruder"}
+            gone = {summary.id for summary in account.summaries if summary.ruling == "intruder"}
             self.scorer.mark_owner(user, account.risk_state, [one for one in session_ids if one not in gone])
         else:
             finding = self._own_finding(account)
             spared = {one.id for one in finding.flagged if one.ruling != "intruder"} if finding else set()
-            known = [replace(one, ruling="user") if one.id in spared else one for one in account.visits]
+            known = [replace(one, ruling="user") if one.id in spared else one for one in account.summaries]
             session_ids = self.scorer.mark_intruder(user, account.risk_state, session_ids, known)
-        ruled = [summary for summary in account.visits if summary.id in session_ids and summary.ruling != "intruder"]
+        ruled = [summary for summary in account.summaries if summary.id in session_ids and summary.ruling != "intruder"]
         for summary in ruled:
             summary.ruling = ruling
         if ruling == "intruder":
@@ -178,13 +178,13 @@ class Incidents:
     def _report(self, due: Due, assessment: Assessment) -> None:
         """Count a session against its claimed user, or else its first candidate, unless it is a campaign's."""
         account, session, findings, wall = due.account, due.session, self.findings, self.step.wall
-        visit = visit_of(account, due.source, session.ip, session.user_agent, wall)
-        if session.id in account.listed or (visit and self.recognition.leave_to_campaign(visit)):
+        opening = opening_of(account, due.source, session.ip, session.user_agent, wall)
+        if session.id in account.listed or (opening and self.recognition.leave_to_campaign(opening)):
             return
         kind: Kind = "watchlist" if session.user is None else "takeover"
         user = assessment.candidates[0].user if session.user is None else session.user
         before, flagged = account.finding, flag(session, assessment, early=not due.closed)
-        publish_at = wall + _WAIT_FOR_CAMPAIGN if visit and visit.suspect and self.post.partitions > 1 else 0
+        publish_at = wall + _WAIT_FOR_CAMPAIGN if opening and opening.suspect and self.post.partitions > 1 else 0
         account.finding = findings.report(
             due.key, kind, user, flagged, due.moment, muted=account.muted_until > wall, publish_at=publish_at
         )

@@ -94,7 +94,7 @@ class InterestTracker:
         theirs, counts = _by_day(summary.hours for summary in intruders)
         for summary in intruders:
             summary.hours = {}
-        others, _ = _by_day([*(summary.hours for summary in account.visits), *map(self._so_far, still_open)])
+        others, _ = _by_day([*(summary.hours for summary in account.summaries), *map(self._so_far, still_open)])
         only_theirs = {day: sorted(tags - others[day]) for day, tags in theirs.items()}
         changes = account.interests.retract(only_theirs, [day for day in theirs if not others[day]], counts)
         self._announce(str(account.user), changes, self._step.now)
@@ -140,7 +140,7 @@ class InterestTracker:
             account = self._accounts.get(key)
             if not (into := self.pages.sections(account.interests.tags, site_id)):
                 continue
-            for counts in (counts for summary in account.visits for counts in summary.hours.values()):
+            for counts in (counts for summary in account.summaries for counts in summary.hours.values()):
                 for tag in sorted(into.keys() & counts.keys()):
                     pageviews = counts.pop(tag)
                     if target := into[tag]:

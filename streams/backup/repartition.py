@@ -44,7 +44,7 @@ OWNERS: dict[str, Callable[[str, bytes], str] | None] = {
     **dict.fromkeys(("findings", "resolved", "deliveries"), _of_finding),
     "sessions": _of_session,
     "identifications": _of_identification,
-    **dict.fromkeys(("refusals", "inbox", "outbound", "inbound", "visits", "sources", "intruders", "finding_log")),
+    **dict.fromkeys(("refusals", "inbox", "outbound", "inbound", "openings", "sources", "intruders", "finding_log")),
 }
 """For each table, how to get an entry's owner key from its key and value. None stands for partition 0."""
 

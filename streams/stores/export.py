@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, msgpack, structs, to_builtins
 
-from clickprint.models.findings.campaigns.visits import Visit
+from clickprint.models.findings.campaigns.openings import Opening
 from clickprint.models.findings.erasure import without_candidate, without_user
 from clickprint.models.findings.flagged import part_about
 from clickprint.models.findings.records import Finding
@@ -44,7 +44,7 @@ def export_user(queries: StateQueries, user: str, now: int) -> dict[str, Any] | 
         "identifications": [_identification(one, user) for one in logged if one.user == user],
         "findings": _about(user, findings),
         "undelivered_alerts": _about(user, _findings(queries, "deliveries")),
-        "visits_on_new_devices": [one for one in _visits(queries) if one.user == user],
+        "sessions_on_new_devices": [one for one in _openings(queries) if one.user == user],
         "candidate_in": _mentions(user, findings, logged),
     }
     return {"user": user, "exported": rfc3339(now), **_plain(parts)} if any(parts.values()) else None
@@ -74,8 +74,8 @@ def _identification(logged: LoggedSession, user: str) -> dict[str, Any]:
     return structs.asdict(record) | {"candidates": candidates, "evidence": evidence, "devices": logged.devices}
 
 
-def _visits(queries: StateQueries) -> Iterator[Visit]:
-    return (msgpack.decode(value, type=Visit) for _, value in queries.store.scan(0, "visits"))
+def _openings(queries: StateQueries) -> Iterator[Opening]:
+    return (msgpack.decode(value, type=Opening) for _, value in queries.store.scan(0, "openings"))
 
 
 def _about(user: str, findings: Iterable[Finding]) -> list[Finding]:

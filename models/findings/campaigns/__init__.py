@@ -1,6 +1,6 @@
 """Finds campaigns: one client or network that works through many accounts."""
 
+from clickprint.models.findings.campaigns.openings import Opening
 from clickprint.models.findings.campaigns.tracker import CampaignTracker
-from clickprint.models.findings.campaigns.visits import Visit
 
-__all__ = ["CampaignTracker", "Visit"]
+__all__ = ["CampaignTracker", "Opening"]

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from clickprint.models.alerting.records import Evidence, Severity
+from clickprint.models.findings.campaigns.openings import Opening
 from clickprint.models.findings.campaigns.register import Campaign
-from clickprint.models.findings.campaigns.visits import Visit
 from clickprint.models.findings.flagged import new_finding
 from clickprint.models.findings.records import COORDINATOR, Finding, FlaggedSession
 from clickprint.models.records import Device
@@ -14,13 +14,13 @@ RISK = 0.999
 SEVERITY: Severity = "high"
 
 
-def flag_visit(visit: Visit) -> FlaggedSession:
-    """What a finding keeps of a visit."""
-    start, end = visit.start, visit.pageviews[0][0]
-    devices = [Device(visit.ip, visit.user_agent, start, end)] if visit.ip or visit.user_agent else []
-    new = len(devices) if visit.novelty in ("stranger", "doubtful") else 0
-    shown = visit.session_id, visit.client, start, end
-    return FlaggedSession(*shown, False, SEVERITY, RISK, devices=devices, new_devices=new, user=visit.user)
+def flag_opening(opening: Opening) -> FlaggedSession:
+    """What a finding keeps of an opening."""
+    start, end = opening.start, opening.pageviews[0][0]
+    devices = [Device(opening.ip, opening.user_agent, start, end)] if opening.ip or opening.user_agent else []
+    new = len(devices) if opening.novelty in ("stranger", "doubtful") else 0
+    shown = opening.session_id, opening.client, start, end
+    return FlaggedSession(*shown, False, SEVERITY, RISK, devices=devices, new_devices=new, user=opening.user)
 
 
 def campaign_finding(campaign: Campaign, first: FlaggedSession, now: int) -> Finding:

@@ -59,7 +59,7 @@ class Account(Struct, omit_defaults=True):
     closed: list[tuple[str | None, int, int]] = []  # A client, and the times that belong to a session of it.
     counted: Counted | None = None
     lateness: int = 0  # How late its events came when a session had to be opened again.
-    # `visits` is stored in two parts: `earlier`, and then `latest`, which has at least the last one.
+    # `summaries` is stored in two parts: `earlier`, and then `latest`, which has at least the last one.
     latest: list[SessionSummary] = field(default_factory=list, name="visits")
     finding: str | None = None  # The id of the latest one.
     interests: Interests = field(default_factory=Interests)
@@ -71,7 +71,7 @@ class Account(Struct, omit_defaults=True):
     earlier: list[PackedSummaries] = []
 
     @property
-    def visits(self) -> list[SessionSummary]:
+    def summaries(self) -> list[SessionSummary]:
         """The summaries of its closed sessions, in order of their ends. They may be changed in place.
 
         This unpacks them, so what runs for every session looks at `latest` only.
@@ -82,7 +82,7 @@ class Account(Struct, omit_defaults=True):
         return self.latest
 
     def last(self, count: int) -> list[SessionSummary]:
-        """The last few of `visits`, to be read only. This unpacks no more than it must."""
+        """The last few of `summaries`, to be read only. This unpacks no more than it must."""
         summaries, earlier = self.latest, reversed(self.earlier)
         while len(summaries) < count and (packed := next(earlier, None)):
             summaries = packed.unpack(_SUMMARIES) + summaries
@@ -96,17 +96,17 @@ class Account(Struct, omit_defaults=True):
 
     def take_summary(self, session_id: str) -> SessionSummary | None:
         """Remove a session's summary and return it, if it is still kept."""
-        visits = self.visits
-        at = next((at for at, summary in enumerate(visits) if summary.id == session_id), None)
-        return None if at is None else visits.pop(at)
+        summaries = self.summaries
+        at = next((at for at, summary in enumerate(summaries) if summary.id == session_id), None)
+        return None if at is None else summaries.pop(at)
 
     def record(self, summary: SessionSummary, calendar: Calendar) -> None:
         """Keep a closed session's summary in its place in time, and drop what is too old beside the newest."""
         if self.latest and summary.end < self.latest[-1].end:
-            insort(visits := self.visits, summary, key=BY_END)
-            oldest = calendar.day(visits[-1].end) - RULING_DAYS
-            too_old = bisect_left(visits, oldest, key=lambda one: calendar.day(one.end))
-            del visits[: max(0, min(too_old, len(visits) - FEWEST_SUMMARIES), len(visits) - MOST_SUMMARIES)]
+            insort(summaries := self.summaries, summary, key=BY_END)
+            oldest = calendar.day(summaries[-1].end) - RULING_DAYS
+            too_old = bisect_left(summaries, oldest, key=lambda one: calendar.day(one.end))
+            del summaries[: max(0, min(too_old, len(summaries) - FEWEST_SUMMARIES), len(summaries) - MOST_SUMMARIES)]
             return
         earlier = self.earlier
         for older in self.latest:

@@ -12,15 +12,15 @@ def counted_from_spans(account: Account, gap: int) -> Counted:
     or another client's events, can still be taken. A new account has none of this, and gets an empty record.
     """
     spans = {(client, first + gap): _end(first + gap, last, gap) for client, first, last in account.closed}
-    spans |= {(visit.client, visit.start): visit.end for visit in account.visits}
+    spans |= {(summary.client, summary.start): summary.end for summary in account.summaries}
     counted = Counted(until=max(spans.values(), default=0))
     for (client, start), end in spans.items():
         counted.recent.append((client, CountedSession(start, end - start, unknown_from=0)))
     account.closed = []
-    if account.visits:
+    if account.summaries:
         account.enrolled = [rest for span in account.enrolled if (rest := _unlisted(span, account))]
         account.served = account.served and _unlisted(account.served, account)
-        account.visits.sort(key=BY_END)
+        account.summaries.sort(key=BY_END)
     return counted
 
 
@@ -31,10 +31,10 @@ def _end(start: int, last_late: int, gap: int) -> int:
 
 def _unlisted(span: Span, account: Account) -> Span | None:
     """The part of a span whose sessions may have left the account's list, which drops those that closed first."""
-    visits, (first, last) = account.visits, span
-    if len(visits) < FEWEST_SUMMARIES:
+    summaries, (first, last) = account.summaries, span
+    if len(summaries) < FEWEST_SUMMARIES:
         return None
-    ends = [visit.end for visit in visits]
+    ends = [summary.end for summary in summaries]
     # After an older log, the dropped sessions can be later than the listed ones.
     if last > max(ends) or ends[0] > min(ends):
         return span

@@ -19,8 +19,8 @@ With one partition, as in a replay, each letter is delivered at once and never s
 from msgspec.structs import replace
 
 from clickprint.models.alerting.explain import summary
-from clickprint.models.findings.campaigns.finding import SEVERITY, flag_visit
-from clickprint.models.findings.campaigns.visits import Visit
+from clickprint.models.findings.campaigns.finding import SEVERITY, flag_opening
+from clickprint.models.findings.campaigns.openings import Opening
 from clickprint.models.findings.intruders import Intruder
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.accounts.account import Account
@@ -34,7 +34,7 @@ from clickprint.models.pipeline.across.letters import (
     RuledOnCampaign,
     Sighted,
 )
-from clickprint.models.pipeline.across.newcomers import is_familiar, visits_in
+from clickprint.models.pipeline.across.newcomers import is_familiar, openings_in
 from clickprint.models.pipeline.across.recognition import INTRUDERS_CLIENT, owns_cookie
 from clickprint.models.pipeline.config import PipelineConfig
 from clickprint.models.pipeline.incidents import Incidents
@@ -43,7 +43,7 @@ from clickprint.models.sessions.guarded import guard
 from clickprint.models.state import Writes
 from clickprint.models.time import DAY, HOUR
 
-VISITS_KEPT = 7 * DAY
+OPENINGS_KEPT = 7 * DAY
 
 _MOST_LISTED = 8  # Sessions that an account remembers as a campaign's.
 
@@ -55,7 +55,7 @@ class AcrossAccounts:
         self.post, self.recognition = incidents.post, incidents.recognition
         self._incidents, self._findings, self._step = incidents, incidents.findings, incidents.step
         self._campaigns, self._intruders = self.recognition.campaigns, self.recognition.intruders
-        self._guarded, self._kept_for = guard(config.guarded_pages), min(VISITS_KEPT, config.retention)
+        self._guarded, self._kept_for = guard(config.guarded_pages), min(OPENINGS_KEPT, config.retention)
         self._stored, self._swept = stored, 0
 
     def observe(self, account: Account, run: list[Pageview]) -> None:
@@ -68,21 +68,21 @@ class AcrossAccounts:
         ):
             return
         lane = self._incidents.sessions.lane(first.user, first.client)
-        for visit in visits_in(account, lane, run, self._guarded, self._step.wall):
-            self.post.send(Sighted(visit))
+        for opening in openings_in(account, lane, run, self._guarded, self._step.wall):
+            self.post.send(Sighted(opening))
 
     def deliver(self) -> None:
         """Read the letters for this partition, and those that they lead to."""
         while letters := self.post.incoming:
-            self.post.incoming, visits = [], []
+            self.post.incoming, openings = [], []
             for letter in letters:
                 if isinstance(letter, Sighted):
-                    visits.append(letter.visit)
+                    openings.append(letter.opening)
                 else:
-                    self._sighted(visits)
+                    self._sighted(openings)
                     self._read(letter)
-                    visits = []
-            self._sighted(visits)
+                    openings = []
+            self._sighted(openings)
 
     def announce(self, now: int) -> None:
         """Publish the campaigns' updates that are due by this event time."""
@@ -93,7 +93,7 @@ class AcrossAccounts:
         """Drop all that names the user with this key, but for findings. This partition may have `owned` it."""
         self.post.erase(key)
         if self.recognition.coordinator is None:
-            self._campaigns.visits.erase(key)
+            self._campaigns.openings.erase(key)
             self._intruders.erase(key)
         elif owned:
             self.post.send(Erased(key))
@@ -109,35 +109,35 @@ class AcrossAccounts:
             self._swept = now
             self._intruders.expire(now)
         if not self._stored:
-            self._campaigns.visits.discard_changes()
-        visits = self._campaigns.visits.drain()
-        return {"visits": visits, "sources": self._campaigns.drain(), "intruders": self._intruders.drain()}
+            self._campaigns.openings.discard_changes()
+        openings = self._campaigns.openings.drain()
+        return {"openings": openings, "sources": self._campaigns.drain(), "intruders": self._intruders.drain()}
 
-    def _sighted(self, visits: list[Visit]) -> None:
-        if not visits:
+    def _sighted(self, openings: list[Opening]) -> None:
+        if not openings:
             return
         raised = self._campaigns.raised
-        for visit, finding_id in self._campaigns.observe(visits):
-            self.post.send(Listed(visit.user, visit.session_id, visit.start, finding_id))
+        for opening, finding_id in self._campaigns.observe(openings):
+            self.post.send(Listed(opening.user, opening.session_id, opening.start, finding_id))
         if raised < self._campaigns.raised:
             self._step.out.counts["finding:" + SEVERITY] += self._campaigns.raised - raised
         if self._intruders.by_cookie:
-            self._recognise(visits)
+            self._recognise(openings)
 
-    def _recognise(self, visits: list[Visit]) -> None:
-        for visit in visits:
-            intruder = self._intruders.by_cookie.get(visit.cookie)
-            if intruder and intruder.account != owner_key(visit.user):
-                campaign = self._campaigns.covering(visit)
-                if not visit.listed and (campaign is None or campaign.trusted):
-                    self.post.send(Recognised(visit, intruder))
+    def _recognise(self, openings: list[Opening]) -> None:
+        for opening in openings:
+            intruder = self._intruders.by_cookie.get(opening.cookie)
+            if intruder and intruder.account != owner_key(opening.user):
+                campaign = self._campaigns.covering(opening)
+                if not opening.listed and (campaign is None or campaign.trusted):
+                    self.post.send(Recognised(opening, intruder))
 
     def _read(self, letter: Letter) -> None:
         match letter:
             case Confirmed(account, first, last, cookies, features):
                 for cookie in cookies:
                     self._intruders.add(cookie, Intruder(account, first, last))
-                    self._recognise(self._campaigns.visits.at(cookie))
+                    self._recognise(self._campaigns.openings.at(cookie))
                 if features:
                     self._intruders.add(account, Intruder(account, first, last, features))
             case RuledOnAccount(user, feedback):
@@ -152,8 +152,8 @@ class AcrossAccounts:
                 self._findings.erase(account)
             case Listed():
                 self._listed(letter)
-            case Recognised(visit, intruder):
-                self._recognised(visit, intruder)
+            case Recognised(opening, intruder):
+                self._recognised(opening, intruder)
             case RuledOnCampaign(user, session_ids, ruling):
                 self._incidents.tell_account(user, session_ids, ruling)
 
@@ -169,25 +169,25 @@ class AcrossAccounts:
             account.finding = letter.finding_id
         accounts.touch(key, account, letter.user)
 
-    def _recognised(self, visit: Visit, intruder: Intruder) -> None:
+    def _recognised(self, opening: Opening, intruder: Intruder) -> None:
         """Raise the account's finding now, whether the session is under way or closed before the ruling."""
-        accounts, key, wanted = self._incidents.accounts, owner_key(visit.user), visit.session_id
+        accounts, key, wanted = self._incidents.accounts, owner_key(opening.user), opening.session_id
         account = accounts.get(key)
-        source = next((one for one in self._incidents.sessions.of(visit.user) if one.session_id == wanted), None)
-        session = source or next((one for one in account.visits if one.id == wanted), None)
-        if not session or session.ruling or wanted in account.listed or owns_cookie(account, visit.client, intruder):
+        source = next((one for one in self._incidents.sessions.of(opening.user) if one.session_id == wanted), None)
+        session = source or next((one for one in account.summaries if one.id == wanted), None)
+        if not session or session.ruling or wanted in account.listed or owns_cookie(account, opening.client, intruder):
             return
         before = self._findings.open.get(key)
         flagged = next((one for one in (before.flagged if before else ()) if one.id == wanted), None)
         if flagged and INTRUDERS_CLIENT in flagged.evidence:
             return
-        plain = replace(flag_visit(visit), end=session.end, provisional=bool(source), user=None)
+        plain = replace(flag_opening(opening), end=session.end, provisional=bool(source), user=None)
         evidence = [INTRUDERS_CLIENT, *(flagged.evidence if flagged else ())]
         flagged = max(flagged or plain, plain, key=lambda one: one.risk)
         flagged = replace(flagged, evidence=evidence, summary=summary(evidence))
-        now, muted = max(self._step.now, visit.start), account.muted_until > self._step.wall
-        account.finding = self._findings.report(key, "takeover", visit.user, flagged, now, muted=muted)
-        accounts.touch(key, account, visit.user)
+        now, muted = max(self._step.now, opening.start), account.muted_until > self._step.wall
+        account.finding = self._findings.report(key, "takeover", opening.user, flagged, now, muted=muted)
+        accounts.touch(key, account, opening.user)
         if before is None:
             self._step.out.counts["finding:" + SEVERITY] += 1
         if source:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct, msgpack
 
-from clickprint.models.findings.campaigns.visits import Visit
+from clickprint.models.findings.campaigns.openings import Opening
 from clickprint.models.findings.intruders import Intruder
 from clickprint.models.findings.records import COORDINATOR, Feedback
 from clickprint.models.ids import owner_key, partition_of
@@ -12,9 +12,9 @@ from clickprint.models.records import Ruling
 
 
 class Sighted(Struct, tag=True, array_like=True, gc=False):
-    """To the coordinator: a visit, or more pageviews of one."""
+    """To the coordinator: an opening, or more pageviews of one."""
 
-    visit: Visit
+    opening: Opening
 
 
 class Confirmed(Struct, tag=True, array_like=True):
@@ -50,9 +50,9 @@ class Listed(Struct, tag=True, array_like=True):
 
 
 class Recognised(Struct, tag=True, array_like=True):
-    """To an account: a visit came from the cookie of a confirmed intruder."""
+    """To an account: an opening came from the cookie of a confirmed intruder."""
 
-    visit: Visit
+    opening: Opening
     intruder: Intruder
 
 
@@ -78,7 +78,7 @@ def subject(letter: Letter) -> str:
     """The key of the account that a letter is about."""
     if isinstance(letter, Confirmed | Erased):
         return letter.account
-    return owner_key(letter.visit.user if isinstance(letter, Sighted | Recognised) else letter.user)
+    return owner_key(letter.opening.user if isinstance(letter, Sighted | Recognised) else letter.user)
 
 
 class Post:

@@ -1,4 +1,4 @@
-"""Tells the sessions whose cookie or network is new to their account, and describes them as visits.
+"""Tells the sessions whose cookie or network is new to their account, and describes them as openings.
 
 An account remembers its devices as a few bytes each, so an ordinary session costs two searches of a short string.
 The model's history is not asked: it may not be in memory, and it learns a session only once that has closed.
@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from xxhash import xxh32_intdigest
 
+from clickprint.models.findings.campaigns.openings import BRIEF, MOST_PAGEVIEWS, Novelty, Opening
 from clickprint.models.findings.campaigns.sources import address_of, browser_key, cookie_key, network_key
-from clickprint.models.findings.campaigns.visits import BRIEF, OPENING, Novelty, Visit
 from clickprint.models.pipeline.accounts.account import Account
 from clickprint.models.records import Pageview, Session
 from clickprint.models.sessions.guarded import Guard
@@ -43,8 +43,10 @@ def is_familiar(account: Account, client: str | None, ip: str | None) -> bool:
     return cookie_key(client)[:_MARK] in known and network_key(address_of(client, ip))[:_MARK] in known
 
 
-def visit_of(account: Account, source: OpenSession, ip: str | None, user_agent: str | None, wall: int) -> Visit | None:
-    """A claimed session's visit from one device, with no pageviews yet. None if the account knows the device."""
+def opening_of(
+    account: Account, source: OpenSession, ip: str | None, user_agent: str | None, wall: int
+) -> Opening | None:
+    """A claimed session's opening from one device, with no pageviews yet. None if the account knows the device."""
     client, known = source.client, account.devices
     if source.user is None or is_familiar(account, client, ip):
         return None
@@ -62,34 +64,34 @@ def visit_of(account: Account, source: OpenSession, ip: str | None, user_agent: 
     else:
         novelty = "doubtful" if new_cookie or not cookie else "traveller"
     muted = account.muted_until > wall
-    return Visit(source.user, source.session_id, client, ip, user_agent, novelty, new_cookie, muted, source.start, [])
+    return Opening(source.user, source.session_id, client, ip, user_agent, novelty, new_cookie, muted, source.start, [])
 
 
-def visits_in(
+def openings_in(
     account: Account, lane: Sequence[OpenSession], run: list[Pageview], guarded: Guard, wall: int
-) -> Iterator[Visit]:
-    """The visits that some pageviews of one client make or add to. `lane` has their sessions."""
+) -> Iterator[Opening]:
+    """The openings that some pageviews of one client make or add to. `lane` has their sessions."""
     for source in lane:
         times = source.times
         if source.end < run[0].time or source.start > run[-1].time or source.id:
             continue
-        opening = times[min(OPENING, len(times)) - 1]
+        until = times[min(MOST_PAGEVIEWS, len(times)) - 1]
         lingering = times[at] if (at := bisect_right(times, source.start + BRIEF)) < len(times) else None
         first = bisect_left(run, source.start, key=lambda one: one.time)
-        events = [one for one in run[first : first + OPENING] if one.time <= opening]
-        if lingering and lingering > opening:
+        events = [one for one in run[first : first + MOST_PAGEVIEWS] if one.time <= until]
+        if lingering and lingering > until:
             at = bisect_left(run, lingering, key=lambda one: one.time)
             events += [one for one in run[at : at + 1] if one.time == lingering]
-        visits: dict[str | None, Visit | None] = {}
+        openings: dict[str | None, Opening | None] = {}
         for event in events:
-            if event.ip not in visits:
-                visits[event.ip] = visit_of(account, source, event.ip, event.user_agent, wall)
-            if visit := visits[event.ip]:
+            if event.ip not in openings:
+                openings[event.ip] = opening_of(account, source, event.ip, event.user_agent, wall)
+            if opening := openings[event.ip]:
                 item = 0 if guarded(event.page) else event.item & 0xFFFFFFFF  # There, an id is the account's own.
-                visit.pageviews.append((event.time, xxh32_intdigest(event.page.encode(errors="replace"), item)))
-                if visit.guarded is None and guarded(event.page):
-                    visit.guarded = event.time
-        for visit in visits.values():
+                opening.pageviews.append((event.time, xxh32_intdigest(event.page.encode(errors="replace"), item)))
+                if opening.guarded is None and guarded(event.page):
+                    opening.guarded = event.time
+        for opening in openings.values():
             # A traveller only speaks for the network, and its first pageview does that.
-            if visit and (visit.novelty != "traveller" or visit.pageviews[0][0] == source.start):
-                yield visit
+            if opening and (opening.novelty != "traveller" or opening.pageviews[0][0] == source.start):
+                yield opening

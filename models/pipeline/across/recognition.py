@@ -15,17 +15,17 @@ from clickprint.models.alerting.judge import ScoredSession
 from clickprint.models.alerting.records import Assessment, Decision, Evidence
 from clickprint.models.alerting.risk_scorer import RiskScorer
 from clickprint.models.findings.campaigns.finding import RISK, SEVERITY, campaign_evidence
+from clickprint.models.findings.campaigns.openings import Opening
 from clickprint.models.findings.campaigns.register import fetch_covering
 from clickprint.models.findings.campaigns.sources import cookie_key
 from clickprint.models.findings.campaigns.tracker import CampaignTracker
-from clickprint.models.findings.campaigns.visits import Visit
 from clickprint.models.findings.flagged import SEVERITIES
 from clickprint.models.findings.intruders import Intruder, Intruders, decode_intruder
 from clickprint.models.findings.tracker import FindingTracker
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.accounts.account import Account
 from clickprint.models.pipeline.across.letters import Confirmed, Post, Sighted
-from clickprint.models.pipeline.across.newcomers import visit_of
+from clickprint.models.pipeline.across.newcomers import opening_of
 from clickprint.models.pipeline.due import Due
 from clickprint.models.sessions.open_session import OpenSession
 from clickprint.models.state import StateReader
@@ -77,13 +77,13 @@ class Recognition:
         assessment = replace(assessment, verdict="mismatch", risk=max(assessment.risk or 0, RISK), severity=severity)
         return _with_evidence(assessment, certain)
 
-    def leave_to_campaign(self, visit: Visit) -> bool:
-        """Whether a campaign covers a suspicious visit. It may not have heard of the visit yet, and so is told."""
-        campaign = fetch_covering(self.coordinator, visit) if self.coordinator else self.campaigns.covering(visit)
+    def leave_to_campaign(self, opening: Opening) -> bool:
+        """Whether a campaign covers a suspicious opening. It may not have heard of the opening yet, and so is told."""
+        campaign = fetch_covering(self.coordinator, opening) if self.coordinator else self.campaigns.covering(opening)
         if campaign is None or campaign.trusted:
             return False
-        visit.pageviews = [(visit.start, 0)]
-        self._post.send(Sighted(visit))
+        opening.pageviews = [(opening.start, 0)]
+        self._post.send(Sighted(opening))
         return True
 
     def campaign_ruled(self, finding_id: str) -> None:
@@ -105,7 +105,7 @@ class Recognition:
 def across_accounts(decision: Decision, due: Due, coordinator: StateReader) -> Decision:
     """The scorer's decision on a request, made stricter by what the coordinator has committed. Safe from any thread.
 
-    A confirmed intruder's cookie is denied, on any account, and a campaign's visit is challenged.
+    A confirmed intruder's cookie is denied, on any account, and a campaign's opening is challenged.
     """
     session, account = due.session, due.account
     if decision.decision == "deny" or due.source.ruling == "user":
@@ -115,8 +115,8 @@ def across_accounts(decision: Decision, due: Due, coordinator: StateReader) -> D
         if value and not owns_cookie(account, session.client, decode_intruder(value)):
             return Decision("deny", 1.0, [INTRUDERS_CLIENT, *decision.evidence])
     finding_id = account.listed.get(session.id)
-    if finding_id is None and (visit := visit_of(account, due.source, session.ip, session.user_agent, 0)):
-        campaign = fetch_covering(coordinator, visit)
+    if finding_id is None and (opening := opening_of(account, due.source, session.ip, session.user_agent, 0)):
+        campaign = fetch_covering(coordinator, opening)
         finding_id = campaign.finding_id if campaign and not campaign.trusted else None
     if finding_id is None:
         return decision
@@ -125,18 +125,18 @@ def across_accounts(decision: Decision, due: Due, coordinator: StateReader) -> D
 
 def owns_cookie(account: Account, client: str | None, intruder: Intruder) -> bool:
     """Whether an intruder's cookie is this account's own device, as when its owner was the intruder elsewhere."""
-    on_it = [one for one in account.visits if one.client == client and one.ruling != "intruder"]
+    on_it = [one for one in account.summaries if one.client == client and one.ruling != "intruder"]
     if any(one.ruling == "user" for one in on_it):
         return True
     quiet = [one for one in on_it if one.verdict != "mismatch"]
     return bool(quiet) and (
-        len(quiet) >= _HABIT or quiet[0] is account.visits[0] or quiet[0].end < intruder.first - _LONG_BEFORE
+        len(quiet) >= _HABIT or quiet[0] is account.summaries[0] or quiet[0].end < intruder.first - _LONG_BEFORE
     )
 
 
 def confirmed_on(account: Account, user: str, open_sessions: Iterable[OpenSession]) -> Confirmed | None:
     """What an account's rulings say of its intruder. A campaign's sessions are left to the campaign."""
-    sessions = [(one.id, one.client, one.start, one.ruling) for one in account.visits]
+    sessions = [(one.id, one.client, one.start, one.ruling) for one in account.summaries]
     sessions += [(one.session_id, one.client, one.start, one.ruling) for one in open_sessions]
     theirs = [
         (client, start) for id, client, start, ruling in sessions if ruling == "intruder" and id not in account.listed
@@ -144,7 +144,7 @@ def confirmed_on(account: Account, user: str, open_sessions: Iterable[OpenSessio
     if not theirs:
         return None
     owners = {
-        one.client for one in account.visits if one.ruling == "user" or not (one.ruling or one.verdict == "mismatch")
+        one.client for one in account.summaries if one.ruling == "user" or not (one.ruling or one.verdict == "mismatch")
     }
     cookies = sorted({cookie_key(client) for client, _ in theirs if client not in owners} - {""})
     features = tuple(

@@ -156,7 +156,7 @@ class Admission:
         for session in self._sessions.lane(user, client):
             if session.start <= last and session.end >= first and not (session.continues or session.id):
                 session.continues = closed.session_id(user, client)
-                if session.start <= closed.end:  # The visit is over, so there is nobody to stop early.
+                if session.start <= closed.end:  # The session is over, so there is nobody to stop early.
                     self._sessions.end_checks(session)
                 self._sessions.changed.add(session.serial)
 

@@ -228,7 +228,7 @@ class Background:
     def _unlearn(self, user: str, account: Account, page: str, since: int, until: int) -> None:
         """A summary has no pages, so a session goes if it has the page's tags. One that an analyst may see stays."""
         tags = self._tagger.tags([page], None, user)[page]
-        for summary in [one for one in account.visits if since <= one.end and one.start <= until]:
+        for summary in [one for one in account.summaries if since <= one.end and one.start <= until]:
             suspect = any(not counts.keys().isdisjoint(tags) for counts in summary.hours.values())
             if suspect and not summary.ruling and summary.verdict != "mismatch":
                 self._scorer.withdraw(user, account.risk_state, summary.id)

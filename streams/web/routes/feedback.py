@@ -122,7 +122,7 @@ def _current_rulings(queries: StateQueries, feedback: Feedback) -> tuple[Finding
     rulings = {one.session_id: one.ruling for one in queries.open_sessions(feedback.user)}
     latest = queries.latest_finding(account)  # It has an open session under the id that raised the early alert.
     rulings |= {one.id: one.ruling for one in (latest.flagged if latest else ())}
-    rulings |= {one.id: one.ruling for one in account.visits}
+    rulings |= {one.id: one.ruling for one in account.summaries}
     return None, {session: rulings[session] for session in feedback.named if session in rulings}
 
 

@@ -1,4 +1,4 @@
-// A campaign: why its visits look like one attacker's, where they came from, and the accounts that they entered.
+// A campaign: why its sessions look like one attacker's, where they came from, and the accounts that they entered.
 
 import { link } from "./address.js";
 import { h } from "./dom.js";

@@ -107,8 +107,8 @@ def describe_profile(service: Service, user: str, account: Account) -> Profile:
         **structs.asdict(describe_risk(service, user, account)),
         held=account.risk_state.held_count,
         refused=account.risk_state.refused,
-        sessions=[_session(summary, service.tagger) for summary in account.visits[: -RECENT_SESSIONS - 1 : -1]],
-        heat_map=_heat_map(account.visits, service.tagger),
+        sessions=[_session(summary, service.tagger) for summary in account.summaries[: -RECENT_SESSIONS - 1 : -1]],
+        heat_map=_heat_map(account.summaries, service.tagger),
         interests=describe_user(user, account.interests, service.tagger),
     )
 

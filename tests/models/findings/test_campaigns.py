@@ -2,7 +2,7 @@
 
 import pytest
 
-from clickprint.models.findings.campaigns import tracker, visits
+from clickprint.models.findings.campaigns import openings, tracker
 from clickprint.models.pipeline.replay import Replay
 from clickprint.models.simulation.shop import Shop
 from clickprint.models.time import DAY, HOUR, MINUTE, SECOND
@@ -104,11 +104,11 @@ def test_the_generated_shops_attacks_are_found_and_nothing_else():
 
 def test_a_huge_campaign_goes_on_in_findings_of_bounded_size(monkeypatch):
     monkeypatch.setattr(tracker, "MOST_LISTED", 100)
-    monkeypatch.setattr(visits, "MOST_VISITS", 50)
+    monkeypatch.setattr(openings, "MOST_OPENINGS", 50)
     users, replay = [f"u{number}" for number in range(250)], start()
     alerts, _ = replayed(stuffing(users, ip="10.{}.0.1", pause=SECOND), replay=replay)
     assert list({one.id: one.accounts for one in alerts}.values()) == [users[:100], users[100:200], users[200:]]
-    assert len(alerts) <= 6 and len(replay.pipeline.across.recognition.campaigns.visits._visits) == 50
+    assert len(alerts) <= 6 and len(replay.pipeline.across.recognition.campaigns.openings._openings) == 50
 
 
 def test_an_alert_fits_a_kafka_record_however_long_the_names():

@@ -29,15 +29,15 @@ def test_the_latest_are_kept_in_order_and_within_bounds(step, count, shuffled):
     ends = [number * step for number in range(count)]
     account = recorded(Random(1).sample(ends, count) if shuffled else ends)
     assert [one.end for one in account.last(13)] == [one.end for one in account.ending_from(ends[-13])] == ends[-13:]
-    kept = [(one.end, one.verdict) for one in account.visits]
+    kept = [(one.end, one.verdict) for one in account.summaries]
     assert kept == [(end, "match") for end in ends[-len(kept) :]]
     needed = min(count, max(FEWEST_SUMMARIES, RULING_DAYS * DAY // step), MOST_SUMMARIES - 30)
-    assert needed <= len(account.visits) <= min(needed + 50, MOST_SUMMARIES)
+    assert needed <= len(account.summaries) <= min(needed + 50, MOST_SUMMARIES)
 
 
 def test_a_change_to_an_old_one_is_kept():
     account = recorded(range(30))
-    account.visits[3].ruling = "intruder"
+    account.summaries[3].ruling = "intruder"
     account.record(SessionSummary("new", None, 99, 99, 1, "match", None, {}), Calendar())
     assert account.earlier
     assert account.take_summary("3").ruling == "intruder"

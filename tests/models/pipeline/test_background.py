@@ -56,7 +56,7 @@ def test_after_three_days_sessions_are_those_of_the_clean_log(lanes, period, hou
 def test_an_account_does_not_enrol_on_it(period):
     _, pipeline = replay(polling([("new", "laptop")], period, end=START + 3 * DAY))
     account = pipeline.accounts.get(owner_key("new"))
-    assert (account.risk_state.learned, account.visits) == (0, [])
+    assert (account.risk_state.learned, account.summaries) == (0, [])
 
 
 def test_a_new_account_is_spared_from_its_first_request():

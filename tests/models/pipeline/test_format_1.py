@@ -8,7 +8,7 @@ from clickprint.models.time import DAY, HOUR, MINUTE
 GAP = 30 * MINUTE
 
 
-def visits(days):
+def summaries(days):
     return [SessionSummary(str(day), "c", day * DAY, day * DAY + HOUR, 5, "match", 0.0, {}) for day in days]
 
 
@@ -17,21 +17,23 @@ def spans(counted):
 
 
 def test_a_whole_list_of_sessions_replaces_the_spans():
-    account = Account("ann", enrolled=[(0, 2 * DAY + HOUR)], served=(5 * DAY, 5 * DAY + HOUR), latest=visits([0, 2, 5]))
+    account = Account(
+        "ann", enrolled=[(0, 2 * DAY + HOUR)], served=(5 * DAY, 5 * DAY + HOUR), latest=summaries([0, 2, 5])
+    )
     assert spans(counted_from_spans(account, GAP)) == [("c", day * DAY, day * DAY + HOUR) for day in (0, 2, 5)]
     assert (account.enrolled, account.served) == ([], None)
 
 
 def test_a_span_stays_as_far_as_sessions_have_left_the_list():
     days = range(100, 100 + FEWEST_SUMMARIES)
-    account = Account("ann", enrolled=[(0, 120 * DAY)], served=(121 * DAY, days[-1] * DAY), latest=visits(days))
+    account = Account("ann", enrolled=[(0, 120 * DAY)], served=(121 * DAY, days[-1] * DAY), latest=summaries(days))
     counted_from_spans(account, GAP)
     assert (account.enrolled, account.served) == ([(0, 100 * DAY + HOUR)], None)
 
 
 def test_spans_stay_whole_if_an_older_log_came_last():
     enrolled = [(200 * DAY, 300 * DAY + HOUR), (0, 40 * DAY + HOUR)]
-    account = Account("ann", enrolled=enrolled.copy(), latest=visits([*range(290, 301), *range(41)]))
+    account = Account("ann", enrolled=enrolled.copy(), latest=summaries([*range(290, 301), *range(41)]))
     counted_from_spans(account, GAP)
     assert account.enrolled == enrolled
 

@@ -55,9 +55,9 @@ def test_a_missing_log_is_taken_later_and_only_once(run, request, tmp_path, kind
 
 def test_after_an_older_log_the_newest_sessions_are_still_the_recent_ones(run, tmp_path):
     run(THIRD)
-    newest = {user: account.visits[-3:] for user, account in accounts(tmp_path / "state").items()}
+    newest = {user: account.summaries[-3:] for user, account in accounts(tmp_path / "state").items()}
     run(FIRST)
-    assert {user: account.visits[-3:] for user, account in accounts(tmp_path / "state").items()} == newest
+    assert {user: account.summaries[-3:] for user, account in accounts(tmp_path / "state").items()} == newest
 
 
 def test_a_second_proxy_of_the_same_sessions_continues_them(run):

@@ -151,5 +151,5 @@ def test_workers_count_each_event_once_through_a_resharding_and_the_loss_of_a_pr
         back_up(Settings(redis=cluster.url), tmp_path / "backup")
     restore(restored := Settings(state=tmp_path / "state"), tmp_path / "backup")
     with closing(open_store(restored)) as store:
-        sessions = {one.user: len(one.visits) for one in StateQueries(store).accounts()}
+        sessions = {one.user: len(one.summaries) for one in StateQueries(store).accounts()}
     assert sessions == {"last": 0} | {user: sent for user in USERS if user != "u7"}

@@ -205,7 +205,7 @@ def test_a_ruling_on_one_session_leaves_the_others_unlearned(enrolled):
     assert (finding.status, finding.client) == ("open", "strange")
     assert chance_of(rig, "ann", 8 * HOUR, like="new hobby") > 0.5 > chance_of(rig, "ann", 10 * HOUR, like="thief")
     rig.execute(Feedback("intruder", finding_id))
-    rulings = [summary.ruling for summary in rig.queries.account("ann").visits[-4:]]
+    rulings = [summary.ruling for summary in rig.queries.account("ann").summaries[-4:]]
     assert (rig.statuses[-1], rulings) == ("intruder", ["user", "user", "user", "intruder"])
     assert chance_of(rig, "ann", 12 * HOUR, like="new hobby") > 0.5
 
@@ -239,7 +239,7 @@ def test_a_cited_session_that_waits_in_the_finding_is_left_to_the_analyst(enroll
     rig = enrolled
     first, second = (takeover(rig, hour * HOUR, client="strange") for hour in (0, 2))
     rig.execute(Feedback("intruder", rig.alerts[0][0], session_id=second))
-    assert [(one.id, one.ruling) for one in rig.queries.account("ann").visits[-2:]] == [
+    assert [(one.id, one.ruling) for one in rig.queries.account("ann").summaries[-2:]] == [
         (first, None),
         (second, "intruder"),
     ]

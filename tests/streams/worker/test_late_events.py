@@ -93,7 +93,7 @@ def test_a_revision_is_learned_once_and_counts_once_in_interests(enrolled):
     rig.reach(DAY)
     after = rig.queries.account("ann")
     assert (shape(rig), rig.alerts) == ([(8, 0), (9, 1), (20, 2)], [])
-    assert (judged(after), len(after.visits)) == (judged(before) + 1, len(before.visits) + 1)
+    assert (judged(after), len(after.summaries)) == (judged(before) + 1, len(before.summaries) + 1)
     assert tag_visits(after) == tag_visits(before) + 20
 
 
@@ -121,7 +121,7 @@ def test_a_ruling_holds_for_the_next_revision(enrolled):
     rig.browse(-5 * MINUTE, like="eve")
     rig.reach(DAY)
     after = rig.queries.account("ann")
-    assert (shape(rig), rig.alerts, after.visits[-1].ruling) == ([(20, 0), (40, 1)], alerts, "intruder")
+    assert (shape(rig), rig.alerts, after.summaries[-1].ruling) == ([(20, 0), (40, 1)], alerts, "intruder")
     assert (after.risk_state.learned, judged(after)) == (before.risk_state.learned, judged(before) + 1)
     assert tag_visits(after) == tag_visits(before)
 
@@ -202,7 +202,7 @@ def test_a_late_source_keeps_its_sessions_and_delays_no_live_user(rig, arrival):
     assert len(standing(rig)) == by_group(TRAFFIC)
     assert rig.totals.get("revised", 0) < 0.15 * len(standing(rig))
     for user in {event.user for event in TRAFFIC} - LATE_USERS:
-        assert all(closed_at[one.id, 0] <= one.end + GAP + GRACE + tick for one in rig.queries.account(user).visits)
+        assert all(closed_at[one.id, 0] <= one.end + GAP + GRACE + tick for one in rig.queries.account(user).summaries)
 
 
 @pytest.mark.parametrize("size", [7, 300])
