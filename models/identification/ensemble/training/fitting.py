@@ -40,6 +40,11 @@ def logits_of(network: Network, signals: Records) -> Floats:
     return log_odds(network, signals.reshape(-1, signals.shape[-1]) * STEP).reshape(signals.shape[:2])
 
 
+def _mean(values: Any) -> Any:
+    """The gradient of autograd's own mean has 64 bits, which would slow every product after it."""
+    return anp.sum(values) * f32(1 / len(values))
+
+
 def _log_sum_exp(logits: Any) -> Any:
     """Over each row's options, and "nobody" at odds of 1."""
     return anp.log(1 + anp.sum(anp.exp(anp.minimum(logits, 60)), axis=1))
@@ -52,14 +57,14 @@ def _naming_loss(logits: Any, examples: Examples) -> Any:
     logits = logits + (examples.weights[:, USERS] - users + f32(math.log(MEAN_ODDS)))
     among_users = _log_sum_exp(logits[:, : OTHERS.stop]) - logits[:, OWNER]
     stranger = 2 * _log_sum_exp(logits[:, OUTSIDE])  # Every other example has one.
-    return anp.mean(((1 - STRANGERS) * among_users + STRANGERS * stranger) * examples.genuine)
+    return _mean(((1 - STRANGERS) * among_users + STRANGERS * stranger) * examples.genuine)
 
 
 def _same_person_loss(logits: Any, same: Floats, others: Floats) -> Any:
     """Tell the first column from the rest, at even odds, so that the logit is a log-ratio of likelihoods."""
     signs = np.where(np.arange(1 + others.shape[1]) == 0, 1 - 2 * same[:, None], 1).astype(f32)
     weights = np.c_[others.sum(axis=1), others]
-    return anp.mean(anp.sum(weights * anp.logaddexp(f32(0), signs * logits), axis=1))
+    return _mean(anp.sum(weights * anp.logaddexp(f32(0), signs * logits), axis=1))
 
 
 def _shares(log_weights: Floats) -> Floats:
@@ -149,8 +154,7 @@ def _fit_network(start: Network, task: Task, sets: Sequence[Examples], schedule:
         batch = Examples(*map(np.concatenate, zip(*draws, strict=True))) if len(draws) > 1 else draws[0]
         # Devices are hidden at times, so that the networks also work without them.
         shown = masks[_MASK_DRAWS[rng.integers(len(_MASK_DRAWS), size=len(batch.genuine))], None]
-        signals = batch.signals.astype(f32)
-        signals *= shown * (STEP / scale)
+        signals = batch.signals * (shown * (STEP / scale))
         signals += rng.standard_normal(shown.shape, f32) * f32(TRAINING.noise) - mean / scale
         flat, parts = signals.reshape(-1, len(used)), [part.astype(f32) for part in parts]
         slopes = grad(lambda parts: task.loss(log_odds(Network(*parts), flat).reshape(signals.shape[:2]), batch))(parts)
