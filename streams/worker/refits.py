@@ -18,6 +18,7 @@ from clickprint.models.identification.ensemble.weights import Weights
 from clickprint.streams.monitoring.logs import log
 
 _LONGEST_SECONDS = 600
+_LOWEST_PRIORITY = 19
 _REST = 10  # After a fit, times its length. In a backlog, fits would otherwise take the core that intake needs.
 
 
@@ -71,6 +72,8 @@ def _output_of_child(job: Job) -> bytes:
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child:
         assert child.stdin is not None
         try:
+            with suppress(ProcessLookupError):  # From here, so that its imports do not compete with scoring either.
+                os.setpriority(os.PRIO_PROCESS, child.pid, _LOWEST_PRIORITY)
             with suppress(BrokenPipeError):  # Its status says why.
                 pickle.dump(job, child.stdin, protocol=5)
             output, errors = child.communicate(timeout=_LONGEST_SECONDS)
@@ -82,5 +85,4 @@ def _output_of_child(job: Job) -> bytes:
 
 
 if __name__ == "__main__":
-    os.nice(10)
     pickle.dump(pickle.load(sys.stdin.buffer).run(), sys.stdout.buffer)
