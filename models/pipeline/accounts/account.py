@@ -88,11 +88,11 @@ class Account(Struct, omit_defaults=True):
             summaries = packed.unpack(_SUMMARIES) + summaries
         return summaries[-count:]
 
-    def ending_from(self, time: int) -> list[SessionSummary]:
-        """The summaries of the sessions that ended at this time or later, to be read only."""
-        earlier = self.earlier[bisect_left(self.earlier, time, key=BY_END) :]
+    def ending_from(self, time: int, most: int) -> list[SessionSummary]:
+        """The first few summaries of sessions that ended at this time or later, to be read only."""
+        earlier = self.earlier[bisect_left(self.earlier, time, key=BY_END) :][: most // _PACKED_TOGETHER + 2]
         summaries = [one for packed in earlier for one in packed.unpack(_SUMMARIES)] + self.latest
-        return summaries[bisect_left(summaries, time, key=BY_END) :]
+        return summaries[bisect_left(summaries, time, key=BY_END) :][:most]
 
     def take_summary(self, session_id: str) -> SessionSummary | None:
         """Remove a session's summary and return it, if it is still kept."""

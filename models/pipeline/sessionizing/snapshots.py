@@ -80,7 +80,7 @@ class Snapshots:
                 if other.end >= start:
                     clients[other.client] = None
         if account.latest and account.latest[-1].end >= start:
-            for summary in account.ending_from(start)[:_NEARBY_CLIENTS]:
+            for summary in account.ending_from(start, _NEARBY_CLIENTS):
                 if summary.client != client and summary.start <= end:
                     clients[summary.client] = None
         return tuple(clients), devices_until(joined_devices(devices), end) if devices else ()

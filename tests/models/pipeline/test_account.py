@@ -10,6 +10,7 @@ from clickprint.models.pipeline.accounts.account import (
     MOST_SUMMARIES,
     RULING_DAYS,
     Account,
+    PackedSummaries,
     SessionSummary,
 )
 from clickprint.models.time import DAY, HOUR, MINUTE, Calendar
@@ -28,11 +29,21 @@ def recorded(ends):
 def test_the_latest_are_kept_in_order_and_within_bounds(step, count, shuffled):
     ends = [number * step for number in range(count)]
     account = recorded(Random(1).sample(ends, count) if shuffled else ends)
-    assert [one.end for one in account.last(13)] == [one.end for one in account.ending_from(ends[-13])] == ends[-13:]
+    assert (
+        [one.end for one in account.last(13)] == [one.end for one in account.ending_from(ends[-13], 16)] == ends[-13:]
+    )
     kept = [(one.end, one.verdict) for one in account.summaries]
     assert kept == [(end, "match") for end in ends[-len(kept) :]]
     needed = min(count, max(FEWEST_SUMMARIES, RULING_DAYS * DAY // step), MOST_SUMMARIES - 30)
     assert needed <= len(account.summaries) <= min(needed + 50, MOST_SUMMARIES)
+
+
+@pytest.mark.parametrize("first", [0, 9, 10, 975, 990])
+def test_a_few_are_read_without_unpacking_the_rest(first, monkeypatch):
+    account, unpacked, unpack = recorded(range(1000)), [], PackedSummaries.unpack
+    monkeypatch.setattr(PackedSummaries, "unpack", lambda *given: unpacked.append(given) or unpack(*given))
+    assert [one.end for one in account.ending_from(first, 16)] == list(range(first, 1000))[:16]
+    assert len(unpacked) <= 3
 
 
 def test_a_change_to_an_old_one_is_kept():
