@@ -107,7 +107,7 @@ def _plain(value: Any, is_time: bool = False) -> Any:
         fields = structs.asdict(value)
         if isinstance(value, Account):  # Without the lists that it keeps encoded.
             del fields["latest"], fields["earlier"]
-            fields["visits"] = value.visits
+            fields["visits"] = value.summaries
         elif isinstance(value, Counted):
             fields["recent"] = value.unpack()
         return {name: _plain(field, name in _TIMES) for name, field in fields.items()}

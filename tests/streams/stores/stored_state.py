@@ -8,12 +8,15 @@ from pathlib import Path
 
 import redis
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from clickprint.models.findings.records import Feedback
+from clickprint.models.identification.ensemble.weights import shipped_weights
+from clickprint.models.identification.records import ModelStatus
 from clickprint.models.ids import owner_key
 from clickprint.models.pipeline.commands import Forget, Mute
 from clickprint.models.records import Pageview
-from clickprint.models.time import DAY, HOUR
+from clickprint.models.time import DAY, HOUR, MINUTE
 from clickprint.streams.config.build import make_tagger
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.monitoring.metrics import Metrics
@@ -22,11 +25,13 @@ from clickprint.streams.stores.schema import FORMAT, open_store
 from clickprint.streams.stores.sqlite import FILE
 from clickprint.streams.worker.engine import Engine
 from clickprint.streams.worker.packs import Batch, Pack, SourceRange, Sources
+from tests.models.findings import crowds
 
 FOLDER = Path(__file__).parent
 T0, DAYS = 20_458 * DAY + 9 * HOUR, 14
 WALL = T0 + 100 * DAY
 USERS = "ann", "bob", "cy", "dee", "eve", "gone"
+FITTED = ModelStatus(T0, 80, 36, 0.5, 0.25)
 
 
 def session(user, day, habits=None):
@@ -63,6 +68,28 @@ def fill(**where):
         engine.release()
 
 
+def from_shop(pageviews):
+    """The pageviews of `crowds`, moved to T0."""
+    return [replace(one, time=one.time - crowds.T0 + T0) for one in pageviews]
+
+
+def fill_shop(**where):
+    """Fitted weights, a campaign that was ruled an intruder's, an open one, and a visitor who has yet to log in."""
+    settings = Settings(**where, partitions=1)
+    with closing(open_store(settings)) as store:
+        engine, users = start_engine(settings, store), crowds.USERS
+        step(engine, T0 - HOUR, from_shop(crowds.history(days=2)))
+        engine.load().scorer.model.adopt(replace(shipped_weights(), status=FITTED))
+        step(engine, T0 + 2 * HOUR, from_shop(crowds.stuffing(users[:12])))
+        [first] = StateQueries(store).findings("findings", 9)
+        engine.execute(0, Feedback("intruder", first.id))
+        second = crowds.stuffing(users[12:24], "bot", "198.51.100.9", start=3 * HOUR)
+        visitor = crowds.visit(3 * HOUR, None, ["/", "/sale"], MINUTE, "laptop-u39", "10.39.0.7")
+        step(engine, T0 + 3 * HOUR + 5 * MINUTE, from_shop([*second, *visitor]))
+        engine.partitions[0].published()
+        engine.release()
+
+
 def dump_redis(url):
     client, keys = redis.Redis.from_url(url), {}
     for key in sorted(client.scan_iter()):
@@ -84,11 +111,13 @@ def load_redis(url, dump):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as state:
-        fill(state=Path(state))
-        shutil.copyfile(Path(state, FILE), FOLDER / f"format-{FORMAT}.sqlite")
-    fill(redis=sys.argv[1])
-    (FOLDER / f"format-{FORMAT}.redis").write_bytes(dump_redis(sys.argv[1]))
+    for name, fill_store in (f"format-{FORMAT}", fill), (f"format-{FORMAT}-shop", fill_shop):
+        with tempfile.TemporaryDirectory() as state:
+            fill_store(state=Path(state))
+            shutil.copyfile(Path(state, FILE), FOLDER / f"{name}.sqlite")
+        fill_store(redis=sys.argv[1])
+        (FOLDER / f"{name}.redis").write_bytes(dump := dump_redis(sys.argv[1]))
+        redis.Redis.from_url(sys.argv[1]).delete(*msgpack.decode(dump))
 
 
 def known_users(engine):

@@ -9,15 +9,28 @@ import pytest
 from clickprint.models.findings import Feedback
 from clickprint.models.findings.tracker import decode_finding
 from clickprint.models.identification.ensemble.features import history
-from clickprint.models.time import DAY, HOUR
+from clickprint.models.time import DAY, HOUR, MINUTE
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores import migration, schema
 from clickprint.streams.stores.base import StoreHeld
+from clickprint.streams.stores.export import export_user
 from clickprint.streams.stores.histories import read_history
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import FORMAT, open_store, read_layout
 from clickprint.streams.stores.sqlite import FILE
-from tests.streams.stores.stored_state import DAYS, FOLDER, T0, WALL, load_redis, session, start_engine, step
+from tests.models.findings import crowds
+from tests.streams.stores.stored_state import (
+    DAYS,
+    FITTED,
+    FOLDER,
+    T0,
+    WALL,
+    from_shop,
+    load_redis,
+    session,
+    start_engine,
+    step,
+)
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -55,6 +68,26 @@ def test_it_opens_and_goes_on(settings, version):
         skipped = [totals.get(f"skipped:{why}", 0) for why in ("repeat", "enrolled", "erased")]
         assert skipped == ([12, 12, 12] if version == 1 else [24, 0, 12])  # Format 1 kept spans of time, not events.
         assert queries.account("bob").risk_state.compromised and not queries.account("ann").risk_state.compromised
+
+
+@pytest.mark.parametrize("version", [f"{number}-shop" for number in range(2, FORMAT + 1)])
+def test_weights_campaigns_intruders_and_visitors_open_and_go_on(settings):
+    with closing(open_store(settings)) as store:
+        queries, engine, users = StateQueries(store), start_engine(settings, store), crowds.USERS
+        assert engine.load().scorer.model.status == FITTED
+        assert [(one.status, one.accounts) for one in queries.findings("resolved", 9)] == [("intruder", users[:12])]
+        openings = export_user(queries, "u12", WALL)["sessions_on_new_devices"]
+        assert {one["ip"]: one["novelty"] for one in openings} == {"10.12.0.7": "first", "198.51.100.9": "stranger"}
+
+        later = 3 * HOUR + 6 * MINUTE
+        going_on = crowds.stuffing(["u24"], "bot", "198.51.100.9", start=later)
+        returning = crowds.visit(later, "u30", ["/account"], 0, "thief", "192.0.2.1")
+        logging_in = crowds.visit(later, "u39", ["/account"], 0, "laptop-u39", "10.39.0.7")
+        records = step(engine, T0 + 5 * HOUR, from_shop([*going_on, *returning, *logging_in]))
+        closed = {one["user"]: one for one in (json.loads(record.value) for record in records["identifications"])}
+        assert (closed["u39"]["preceded_by"], closed["u39"]["verdict"]) == (closed[None]["session_id"], "match")
+        assert "intruder_client" in [one["kind"] for one in closed["u30"]["evidence"]]
+        assert users[12:25] in [one.accounts for one in queries.findings("findings", 9)]
 
 
 @pytest.mark.parametrize("version", [1])
