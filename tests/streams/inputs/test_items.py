@@ -18,7 +18,7 @@ def item(path, **options):
 
 WITH_IDS = [
     "/article/{}",
-    "/c375/a{}",
+    "/c512/a{}",
     "/wiki/Q{}",
     "/course/{}/notes",
     "/mod/view.php?id={}",
@@ -52,7 +52,7 @@ def test_ids_tell_apart_the_urls_of_one_page(path):
 
 
 @pytest.mark.parametrize(
-    "path", ["", "/", "/sport/live", "/sport?utm_source=x#top", "/#/orders", "/order/*", "/c375/a"]
+    "path", ["", "/", "/sport/live", "/sport?utm_source=x#top", "/#/orders", "/order/*", "/c512/a"]
 )
 def test_a_page_that_names_its_url_has_no_item(path):
     assert item(path) == 0
@@ -65,7 +65,7 @@ def test_spelling_and_other_parameters_change_no_item():
 
 def test_the_high_bits_are_the_folder_if_it_holds_an_id():
     assert item("/course/12/a") >> 32 == item("/course/12/7?id=1") >> 32 != item("/course/13/a") >> 32 != 0
-    assert item("/course/12") >> 32 == item("/c375/a236294") >> 32 == item("/mod/view.php?id=7") >> 32 == 0
+    assert item("/course/12") >> 32 == item("/c512/a804917") >> 32 == item("/mod/view.php?id=7") >> 32 == 0
 
 
 @pytest.mark.parametrize(
