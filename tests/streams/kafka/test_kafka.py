@@ -1,8 +1,6 @@
 """A worker on Kafka, with the producers and the backlogs that it will meet."""
 
 import json
-import os
-import select
 import signal
 import time
 
@@ -11,7 +9,6 @@ import redis
 from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from benchmarks.processes import family
 from clickprint.streams.stores.checkpoint import read_checkpoints
 from clickprint.streams.stores.redis import RedisStore
 from deploy.local.kafka import run_tool
@@ -163,20 +160,6 @@ def test_an_open_transaction_is_waited_for(on_kafka, tmp_path):
         producer.commit_transaction()
         finish(worker, 1)
     assert sizes(on_kafka) == [("ann", 2)]
-
-
-def test_a_worker_and_its_intake_process_end_together(on_kafka, tmp_path):
-    def intake_of(worker):
-        [pid] = set(family(worker.process)) - {worker.process.pid}
-        return os.pidfd_open(pid)
-
-    with Worker(tmp_path, **on_kafka) as worker:
-        signal.pidfd_send_signal(intake_of(worker), signal.SIGKILL)
-        assert worker.process.wait(120) == 1
-        assert "The intake process has ended" in worker.log.read_text()
-        intake = intake_of(worker.start())
-        worker.kill()
-        assert select.select([intake], [], [], 120)[0]
 
 
 def test_an_offset_left_from_an_earlier_packed_topic_stalls_nothing(on_kafka, tmp_path):

@@ -24,6 +24,16 @@ def has_ended(pidfd):
     return bool(select.select([pidfd], [], [], 120)[0])
 
 
+def test_a_worker_and_its_intake_process_end_together(on_kafka, tmp_path):
+    with Worker(tmp_path, **on_kafka) as worker:
+        signal.pidfd_send_signal(intake_of(worker), signal.SIGKILL)
+        assert worker.process.wait(120) == 1
+        assert "The intake process has ended" in worker.log.read_text()
+        intake = intake_of(worker.start())
+        worker.kill()
+        assert has_ended(intake)
+
+
 def test_a_frozen_intake_is_reported_and_replaced_and_dies_with_its_worker(on_kafka, tmp_path):
     with Worker(tmp_path, **on_kafka, partitions=1) as worker:
         signal.pidfd_send_signal(frozen := intake_of(worker), signal.SIGSTOP)

@@ -45,9 +45,17 @@ class Client:
         assert answer.status == 200, answer.body
         return answer.json
 
+    def post(self, body, headers=None, query=""):
+        return self.ask("POST", "/v1/pageviews" + query, body, headers)
+
     def send(self, records):
-        answer = self.ask("POST", "/v1/pageviews", records)
+        answer = self.post(records)
         assert (answer.status, answer.json["rejected"]) == (202, 0), answer.body
+
+    def accepted_and_open(self):
+        """The numbers of accepted events and of open sessions, from one reading of all partitions."""
+        status = self.get("/v1/status")
+        return status["events"]["accepted"], status["sessions"]["open"]
 
 
 @contextmanager

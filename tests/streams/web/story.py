@@ -28,10 +28,10 @@ def next_week_of(user):
     return [as_record(one) for one in pageviews if one.user == user and one.time > NOW]
 
 
-def stuffing(users, minutes_ago=60, **device):
+def stuffing(users, **device):
     """One client that logs in to an account a minute."""
     device = {"client": "thief", "ip": "203.0.113.9", "user_agent": "Thief/1.0"} | device
-    return [pageview(user, minutes_ago - at, "https://shop.example/account", **device) for at, user in enumerate(users)]
+    return [pageview(user, 60 - at, "https://shop.example/account", **device) for at, user in enumerate(users)]
 
 
 def _record(pageview):

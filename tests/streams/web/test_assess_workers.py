@@ -6,9 +6,8 @@ from tests.streams.web.test_assess import CHECKOUT, STRANGER, assess, strange_pa
 from tests.workers import Worker, eventually
 
 
-def test_either_worker_decides_for_every_user(kafka, redis_url, unique_name, tmp_path):
-    settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
-    with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
+def test_either_worker_decides_for_every_user(on_kafka, tmp_path):
+    with Worker(tmp_path, **on_kafka) as one, Worker(tmp_path, **on_kafka) as two:
         eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
         first, second = Client(one.url), Client(two.url)
         users = [f"u{number}" for number in range(3, 12)]
@@ -17,12 +16,7 @@ def test_either_worker_decides_for_every_user(kafka, redis_url, unique_name, tmp
         batches = [*days, [one | {"client": f"new-{one['user']}"} for one in opening], closing]
         for records in batches:
             first.send(records)
-
-        def progress():
-            status = second.get("/v1/status")
-            return status["events"]["accepted"], status["sessions"]["open"]
-
-        eventually(lambda: progress() == (sum(map(len, batches)), len(users) + 1))
+        eventually(lambda: second.accepted_and_open() == (sum(map(len, batches)), len(users) + 1))
         for user in users:
             question = pageview(user, 0, CHECKOUT, **STRANGER | {"client": f"new-{user}"})
             answers = [assess(client, question) for client in (first, second)]

@@ -4,28 +4,24 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from time import time
 
+from tests.streams.kafka.test_kafka import output
 from tests.streams.web import story
 from tests.streams.web.feeds import breaks_and_mends
 from tests.streams.web.running import Client
 from tests.streams.web.story import VICTIM
-from tests.workers import Worker, consume, eventually
+from tests.workers import Worker, eventually
 
 
-def progress(status):
-    return status["events"]["accepted"], status["sessions"]["open"]
-
-
-def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_url, unique_name, tmp_path):
-    settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
-    settings["ignore_users"] = "robot"
-    with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
+def test_either_worker_answers_for_every_user_and_takes_any_order(on_kafka, tmp_path):
+    settings = on_kafka | {"ignore_users": "robot"}
+    with Worker(tmp_path, **settings) as one, Worker(tmp_path, **settings) as two:
         eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
         first, second = Client(one.url), Client(two.url)
         days = list(story.days())
         for records in days:
             first.send(records)
-        # One reading of all partitions: each has taken every event, and only the newcomer's session is not judged.
-        eventually(lambda: progress(second.get("/v1/status")) == (sum(map(len, days)), 1))
+        # Every event is taken, and only the newcomer's session is not judged.
+        eventually(lambda: second.accepted_and_open() == (sum(map(len, days)), 1))
         eventually(lambda: first.get("/v1/users")["total"] == second.get("/v1/users")["total"] == 13)
         for path in ("/v1/users", "/v1/users?sort=risk", "/v1/findings?sort=risk", f"/v1/users/{VICTIM}"):
             assert first.get(path) == second.get(path)
@@ -58,22 +54,21 @@ def test_either_worker_answers_for_every_user_and_takes_any_order(kafka, redis_u
         assert first.get("/v1/users/u7/export")["history"]
 
         def audited():
-            return Counter(record["action"] for record in consume(kafka.address, f"{unique_name}.audit"))
+            return Counter(record["action"] for record in output(on_kafka, "audit"))
 
         done = {"open_profile": 2, "rule": len(findings), "mute": 4, "erase": 4, "export": 1}
         eventually(lambda: audited() == done)
         breaks_and_mends(first, second, now=time())
 
 
-def test_a_campaign_over_two_workers_partitions_outlasts_the_loss_of_one(kafka, redis_url, unique_name, tmp_path):
-    settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
+def test_a_campaign_over_two_workers_partitions_outlasts_the_loss_of_one(on_kafka, tmp_path):
     users = [f"u{number}" for number in range(40)]
     attack = story.stuffing(users)
 
     def listed(client):
         return [sorted(one["accounts"]) for one in client.get("/v1/findings")["findings"]]
 
-    with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url) as two:
+    with Worker(tmp_path, **on_kafka) as one, Worker(tmp_path, **on_kafka) as two:
         eventually(lambda: one.metric("partitions") == two.metric("partitions") == 4)
         first, second = Client(one.url), Client(two.url)
         first.send(attack[:10])
@@ -86,6 +81,4 @@ def test_a_campaign_over_two_workers_partitions_outlasts_the_loss_of_one(kafka, 
         assert second.ask("POST", "/v1/feedback", {"finding_id": campaign["id"], "ruling": "intruder"}).status == 202
         eventually(lambda: second.get("/v1/users?state=compromised")["total"] == 40)
         eventually(lambda: second.ask("POST", "/v1/assess", attack[0] | {"user": "next"}).json["decision"] == "deny")
-        assert {alert["finding_info"]["uid"] for alert in consume(kafka.address, f"{unique_name}.alerts")} == {
-            campaign["id"]
-        }
+        assert {alert["finding_info"]["uid"] for alert in output(on_kafka, "alerts")} == {campaign["id"]}

@@ -94,14 +94,14 @@ def test_an_incident_outlasts_a_dead_receiver_and_a_crash(state, receiver):
     assert "answered 500" in log and "s3cret" not in log and KEY[6:] not in log
 
 
-def test_on_kafka_the_topic_and_the_webhook_get_the_same_alerts(tmp_path, receiver, kafka, redis_url, unique_name):
-    enrol(tmp_path, redis=redis_url)
-    names = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name)
-    with serving(tmp_path, receiver, kafka=kafka.address, redis=redis_url, **names) as worker:
+def test_on_kafka_the_topic_and_the_webhook_get_the_same_alerts(tmp_path, receiver, on_kafka):
+    enrol(tmp_path, redis=on_kafka["redis"])
+    address, prefix = on_kafka["kafka"], on_kafka["topic_prefix"]
+    with serving(tmp_path, receiver, **on_kafka) as worker:
         finding = take_over(worker, "u3", day=1)
-        produce(kafka.address, f"{unique_name}.feedback", [{"finding_id": finding["id"], "ruling": "user"}])
+        produce(address, f"{prefix}.feedback", [{"finding_id": finding["id"], "ruling": "user"}])
         eventually(lambda: heard_close(receiver))
-        eventually(lambda: consume(kafka.address, f"{unique_name}.alerts") == verified(receiver))
+        eventually(lambda: consume(address, f"{prefix}.alerts") == verified(receiver))
     assert "user" in [one["status_code"] for one in verified(receiver)]
 
 
