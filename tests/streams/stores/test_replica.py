@@ -157,7 +157,7 @@ def test_a_history_that_was_dropped_from_memory_grows_as_if_it_had_stayed(worker
 
 
 @pytest.mark.parametrize("named_users", [2, 100])
-def test_erasure_reaches_the_log_and_other_workers(worker, redis_url, named_users):
+def test_erasure_reaches_the_log_and_other_workers(worker, named_users):
     follower, owner = worker(), worker(named_users=named_users)
     visit(owner, 0, ["lovelace"])
     follower.load()

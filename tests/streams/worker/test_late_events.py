@@ -21,7 +21,7 @@ from tests.streams.worker.rig import T0, browsing
 GAP, GRACE = 30 * MINUTE, 2 * MINUTE
 
 
-def standing(rig):
+def last_revisions(rig):
     """The last record with each id."""
     return list({record["session_id"]: record for record in rig.out["identifications"]}.values())
 
@@ -47,7 +47,7 @@ def test_a_late_event_is_added_to_its_session(rig, time, user, client):
     rig.see(time, "b.example", user, client=client)
     rig.reach(DAY)
     assert shape(rig) == [(1, 0), (2, 1)]
-    assert (len(standing(rig)), rig.out["rejected"], rig.totals["revised"]) == (1, [], 1)
+    assert (len(last_revisions(rig)), rig.out["rejected"], rig.totals["revised"]) == (1, [], 1)
 
 
 @pytest.mark.parametrize("time", [-GAP, 0, GAP])
@@ -60,7 +60,7 @@ def test_a_much_later_one_continues_it_under_another_id(rig, time):
     rig.reach(10 * HOUR)
     rig.see(time, "c.example")
     rig.reach(DAY)
-    first, fragment = standing(rig)
+    first, fragment = last_revisions(rig)
     assert (first["continues"], fragment["continues"]) == (None, first["session_id"])
     assert shape(rig) == [(1, 0), (1, 0), (2, 1)]
 
@@ -71,7 +71,7 @@ def test_an_old_event_of_no_session_starts_its_own(rig, time, client):
     rig.reach(2 * HOUR)
     rig.see(time, client=client)
     rig.reach(DAY)
-    assert [(record["revision"], record["continues"]) for record in standing(rig)] == [(0, None)] * 2
+    assert [(record["revision"], record["continues"]) for record in last_revisions(rig)] == [(0, None)] * 2
 
 
 def test_an_event_between_two_closed_sessions_counts_in_one(rig):
@@ -81,7 +81,7 @@ def test_an_event_between_two_closed_sessions_counts_in_one(rig):
     for time in 25 * MINUTE, -MINUTE, 51 * MINUTE, 26 * MINUTE:
         rig.see(time)
     rig.reach(DAY)
-    assert (len(standing(rig)), sum(record["pageviews"] for record in standing(rig))) == (2, 6)
+    assert (len(last_revisions(rig)), sum(record["pageviews"] for record in last_revisions(rig))) == (2, 6)
 
 
 def test_a_revision_is_learned_once_and_counts_once_in_interests(enrolled):
@@ -101,7 +101,7 @@ def test_an_intruder_is_caught_though_the_start_of_the_session_was_learned(enrol
     assert enrolled.session(0, like="ann", pageviews=2)["verdict"] == "match"
     enrolled.browse(MINUTE, like="eve", pageviews=60)
     enrolled.reach(DAY)
-    [revised] = standing(enrolled)
+    [revised] = last_revisions(enrolled)
     assert (revised["verdict"], revised["candidates"][0]["user"], enrolled.statuses) == ("mismatch", "eve", ["open"])
 
 
@@ -109,7 +109,7 @@ def test_an_alert_on_part_of_a_session_is_withdrawn_if_the_whole_matches(enrolle
     assert enrolled.session(0, like="eve", pageviews=6)["verdict"] == "mismatch"
     enrolled.browse(MINUTE, like="ann", pageviews=300)
     enrolled.reach(DAY)
-    assert (standing(enrolled)[0]["verdict"], enrolled.statuses[-1]) == ("match", "cleared")
+    assert (last_revisions(enrolled)[0]["verdict"], enrolled.statuses[-1]) == ("match", "cleared")
     assert enrolled.queries.account("ann").risk_state.held_count == 0
 
 
@@ -155,7 +155,7 @@ def test_after_a_month_only_the_span_of_a_session_is_remembered(rig):
     assert sorted(len(row) > 5000 for _, row in rig.store.scan(0, "counted")) == [False, True]
     rig.browse(0, like="ann", pageviews=1001)
     rig.reach(42 * DAY)
-    assert (rig.totals["skipped:enrolled"], standing(rig)[-1]["pageviews"]) == (1000, 1)
+    assert (rig.totals["skipped:enrolled"], last_revisions(rig)[-1]["pageviews"]) == (1000, 1)
 
 
 def test_an_erasure_leaves_nothing_to_tell_repeats_by(rig):
@@ -198,9 +198,9 @@ def test_a_late_source_keeps_its_sessions_and_delays_no_live_user(rig, arrival):
         rig.step(SourceRange("source", Batch(batches[number]), rig.wall, (number + 1) * tick))
         for record in rig.out["identifications"][len(closed_at) :]:
             closed_at[record["session_id"], record["revision"]] = (number + 1) * tick
-    assert sum(record["pageviews"] for record in standing(rig)) == len(TRAFFIC)
-    assert len(standing(rig)) == by_group(TRAFFIC)
-    assert rig.totals.get("revised", 0) < 0.15 * len(standing(rig))
+    assert sum(record["pageviews"] for record in last_revisions(rig)) == len(TRAFFIC)
+    assert len(last_revisions(rig)) == by_group(TRAFFIC)
+    assert rig.totals.get("revised", 0) < 0.15 * len(last_revisions(rig))
     for user in {event.user for event in TRAFFIC} - LATE_USERS:
         assert all(closed_at[one.id, 0] <= one.end + GAP + GRACE + tick for one in rig.queries.account(user).summaries)
 
@@ -216,5 +216,5 @@ def test_fast_clocks_cut_nobody_elses_session(rig, size):
         progress.read(batch := events[first : first + size], rig.wall)
         rig.step(SourceRange("source", Batch(batch), rig.wall, progress.time))
     rig.reach(rig.wall - T0)
-    assert sum(record["pageviews"] for record in standing(rig)) == len(events)
-    assert len(standing(rig)) == by_group(events)
+    assert sum(record["pageviews"] for record in last_revisions(rig)) == len(events)
+    assert len(last_revisions(rig)) == by_group(events)

@@ -23,8 +23,8 @@ from tests.models.pipeline.stage import T0, paths, view
 from tests.workers import Worker, consume, eventually, produce
 
 PARTITIONS = 4
-USERS = partition_of(owner_key("ann"), PARTITIONS)
-COOKIE = next(name for name in "abcdefgh" if partition_of(owner_key(None, name), PARTITIONS) != USERS)
+ANNS_PARTITION = partition_of(owner_key("ann"), PARTITIONS)
+COOKIE = next(name for name in "abcdefgh" if partition_of(owner_key(None, name), PARTITIONS) != ANNS_PARTITION)
 VISIT = [view(0, "shoes", None, COOKIE), view(60, "cart", client=COOKIE)]
 
 
@@ -62,7 +62,7 @@ def deployment(redis_url):
 
 def test_the_users_partition_waits_for_one_that_is_behind(deployment):
     deployment.send(Batch(VISIT), T0 + DAY)
-    deployment.step(USERS)
+    deployment.step(ANNS_PARTITION)
     assert deployment.records == []
     deployment.step()
     deployment.step()
@@ -75,7 +75,7 @@ def test_a_preview_has_the_pages_whichever_partition_is_ahead(deployment):
     deployment.step()
     assert deployment.preview(VISIT[1]) == ["shoes", "cart"]
     deployment.send(Batch(VISIT[1:]), T0 + 60 * SECOND)
-    for numbers in (USERS,), ():
+    for numbers in (ANNS_PARTITION,), ():
         deployment.step(*numbers)
         assert deployment.preview(view(70, "checkout", client=COOKIE)) == ["shoes", "cart", "checkout"]
 
