@@ -232,10 +232,14 @@ def test_a_session_leads_to_its_client_and_address_and_they_to_their_accounts(em
     def accounts(query):
         return {one["user"]: one["sessions"] for one in empty.get(f"/v1/sessions?{query}")["accounts"]}
 
+    def candidates():
+        return json.dumps([one["candidates"] for one in empty.get("/v1/sessions?ip=192.0.2.7")["sessions"]])
+
     assert (accounts("client=kiosk"), accounts("ip=192.0.2.7")) == ({"ada": 2, None: 1}, {"ada": 2, None: 1, "bob": 1})
     assert [one["user"] for one in empty.get("/v1/sessions?ip=192.0.2.7&offset=1&limit=2")["sessions"]] == ["ada", None]
+    assert "ada" in candidates()
     empty.ask("DELETE", path_of("ada"))
-    assert "ada" not in json.dumps([one["candidates"] for one in empty.get("/v1/sessions?ip=192.0.2.7")["sessions"]])
+    assert "ada" not in candidates()
     assert accounts("ip=192.0.2.7") == {None: 1, "bob": 1}
     empty.service.clock.leap(8 * DAY)
     eventually(lambda: not accounts("ip=192.0.2.7"))

@@ -41,13 +41,13 @@ def console(page, client, place=""):
         (questions if dialog.type == "confirm" else faults).append(dialog.message)
         dialog.accept()
 
-    def hear(message):
+    def note_fault(message):
         if message.type in ("error", "warning") and "Failed to load resource" not in message.text:  # A 401, say.
             faults.append(message.text)
 
     faults, questions = [], []
     page.on("pageerror", faults.append)
-    page.on("console", hear)
+    page.on("console", note_fault)
     page.on("request", lambda request: request.url.startswith(client.url) or faults.append(request.url))
     page.on("dialog", agree)
     page.goto(f"{client.url}/{place}")
@@ -57,6 +57,10 @@ def console(page, client, place=""):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def victims_finding(client):
+    return client.get(f"/v1/users/{VICTIM}/risk")["finding"]
 
 
 def test_an_alert_appears_without_a_reload(page, empty):
@@ -69,7 +73,7 @@ def test_an_alert_appears_without_a_reload(page, empty):
 
 @pytest.mark.parametrize(("label", "ruling"), [("It was the user", "user"), ("It was an intruder", "intruder")])
 def test_the_link_in_an_alert_leads_to_its_evidence_and_a_ruling(page, busy, label, ruling):
-    finding = busy.get(f"/v1/users/{VICTIM}/risk")["finding"]
+    finding = victims_finding(busy)
     with console(page, busy, f"#/findings/{finding['id']}") as questions:
         expect(page.locator(".summary")).to_have_text(finding["summary"])
         expect(page.locator(".columns .evidence li")).to_have_count(len(finding["evidence"]))
@@ -125,10 +129,6 @@ def test_a_users_page_shows_habits_and_takes_rulings_and_mutes(page, busy):
 
 def names(page):
     return page.locator(".row .name")
-
-
-def victims_finding(client):
-    return client.get(f"/v1/users/{VICTIM}/risk")["finding"]
 
 
 def test_the_worst_of_a_thousand_is_first_and_the_filters_outlast_a_reload(page, crowded):
@@ -226,10 +226,11 @@ def test_on_a_phone_the_evidence_has_room_and_nothing_overflows(page, busy):
     places = "status", "users", f"users/{VICTIM}", f"addresses/{finding['ip']}", f"sessions/{finding['sessions'][0]}"
     with console(page, busy, f"#/findings/{finding['id']}"):
         assert page.locator(".evidence p").first.bounding_box()["width"] > 280
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
         for place in places:
-            assert page.evaluate("document.documentElement.scrollWidth") == 360
             page.goto(f"{busy.url}/?{place}#/{place}")
             expect(page.locator("h1")).to_be_visible()
+            assert page.evaluate("document.documentElement.scrollWidth") == 360, place
 
 
 def test_the_status_page_gives_the_models_age_and_accuracy(page, empty, monkeypatch):
@@ -315,7 +316,7 @@ def test_a_service_that_has_gone_is_not_shown_as_running(page, tmp_path):
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "other.test"])
 def test_another_sites_page_can_neither_read_nor_post_nor_frame(page, busy, tmp_path, host):
-    finding = busy.get(f"/v1/users/{VICTIM}/risk")["finding"]
+    finding = victims_finding(busy)
     (tmp_path / "index.html").write_text(f'<iframe src="{busy.url}/"></iframe><a href="{busy.url}/#/status">Look</a>')
     attempts = """async ([url, pageview, feedback]) => {
         const post = (path, body) => fetch(url + path, {method: "POST", mode: "no-cors", body: JSON.stringify(body)});

@@ -142,6 +142,7 @@ def test_an_erased_user_leaves_the_campaign_and_every_table(rig):
     campaign = attack(rig, users=[*STUFFED, "somebody-erased"])
     exported = export_user(rig.queries, "somebody-erased", rig.wall)
     assert [one["id"] for one in exported["findings"]] == [campaign.id] and "u27" not in str(exported)
+    assert b"somebody-erased" in stored(rig)
     rig.execute(Forget(owner_key("somebody-erased"), rig.wall))
     assert sorted(rig.queries.finding(campaign.id).accounts) == sorted(STUFFED)
     assert b"somebody-erased" not in stored(rig)
