@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from clickprint.models.time import HOUR
 from clickprint.streams.assess import assessor
 from clickprint.streams.inputs.limits import RECORD_BYTES
 from tests.streams.web.running import pageview
@@ -40,7 +41,7 @@ def test_an_owner_is_allowed_and_an_intruder_challenged_by_what_was_acknowledged
     after = assess(busy, question)
     assert after["decision"] == "challenge" and after["risk"] >= before["risk"] and after["evidence"]
     assert after["session_id"] != before["session_id"]
-    busy.service.clock.leap(3_600_000_000)
+    busy.service.clock.leap(HOUR)
     busy.send([pageview("ada", minutes_ago=-60)])
     eventually(lambda: busy.ask("GET", f"/v1/sessions/{after['session_id']}").status == 200)
 
@@ -119,7 +120,7 @@ def test_it_answers_while_the_engine_is_stuck_in_a_commit(busy):
             release.wait(120)
 
     busy.service._engine_thread.submit(commit_slowly)
-    stuck.wait()
+    assert stuck.wait(120)
     try:
         assert assess(busy, {"user": "u3", "url": CHECKOUT, **STRANGER})["risk"] is not None
     finally:

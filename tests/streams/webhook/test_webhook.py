@@ -17,7 +17,7 @@ from clickprint.streams.monitoring.metrics import Metrics
 from clickprint.streams.stores.base import StoreUnavailable
 from clickprint.streams.stores.redis import RedisStore
 from clickprint.streams.stores.sqlite import SqliteStore
-from clickprint.streams.webhook import delivery as webhook
+from clickprint.streams.webhook import delivery, endpoint
 from tests.models.findings.crowds import USERS, history, stuffing
 from tests.models.findings.test_campaigns import campaigns
 from tests.streams.outputs.samples import KEY, START, finding
@@ -54,7 +54,7 @@ class Worker:
         self.settings, stop = Settings(webhook=self.url, webhook_secret=KEY, **settings), Event()
 
         async def run():
-            task = asyncio.create_task(webhook.Webhook(self).run())
+            task = asyncio.create_task(delivery.Webhook(self).run())
             await asyncio.to_thread(stop.wait)
             task.cancel()
             with suppress(asyncio.CancelledError):
@@ -74,7 +74,7 @@ pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExce
 
 @pytest.fixture(params=["sqlite", "redis"])
 def worker(request, tmp_path, receiver, monkeypatch):
-    monkeypatch.setattr(webhook, "_POLL_SECONDS", 0.005)
+    monkeypatch.setattr(delivery, "_POLL_SECONDS", 0.005)
     store = SqliteStore(tmp_path) if request.param == "sqlite" else RedisStore(request.getfixturevalue("redis_url"))
     with closing(store):
         yield Worker(store, receiver.url)
@@ -135,14 +135,15 @@ def test_the_wait_and_the_order_survive_a_restart(worker, receiver):
 
 
 @pytest.mark.parametrize("answer", [400, HANG])
-def test_a_stuck_alert_holds_up_only_its_own_finding(worker, receiver, answer):
+def test_a_stuck_alert_holds_up_only_its_own_finding(worker, receiver, monkeypatch, answer):
+    monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 3600)  # So an attempt that hangs outlasts the test.
     receiver.answer = lambda post: answer if post.id == "a-0" else 204
     worker.queue("a")
     worker.queue("a", 1)
     with worker.delivering():
         eventually(lambda: receiver.posts)
         worker.queue("b")
-        eventually(lambda: worker.metric("deliveries_total", outcome="delivered"), seconds=10)
+        eventually(lambda: worker.metric("deliveries_total", outcome="delivered"))
         eventually(lambda: worker.store.count(0, "deliveries") == 2)
     assert ids(receiver.posts) == ["a-0", "b-0"]
 
@@ -229,7 +230,7 @@ def test_shadow_mode_keeps_back_what_was_queued_before(worker, receiver):
 
 @pytest.mark.parametrize(("age", "longest"), [(0, SECOND), (MINUTE, MINUTE), (DAY, 5 * MINUTE)])
 def test_the_wait_grows_with_age_and_has_jitter(age, longest):
-    waits = {webhook.backoff(age) for _ in range(100)}
+    waits = {delivery.backoff(age) for _ in range(100)}
     assert longest // 2 <= min(waits) < max(waits) <= longest
 
 
