@@ -31,7 +31,7 @@ _HOST_SECTION = re.compile(
 )
 # The commonest ids, which are kept out of the cache of sections.
 _PLAIN_ID = re.compile(r"\d++|[a-z]{1,2}\d{3,}+|[0-9a-f]{8}-[0-9a-f-]{15}[0-9a-f]{12}|[0-9a-f]{16,}")
-# A first section like c375 or cs101, with more path after it, is a part of the site. So few digits single nobody out,
+# A first section like c512 or cs101, with more path after it, is a part of the site. So few digits single nobody out,
 # unless the letters say that they number people or their affairs.
 _NUMBERED_SECTION = re.compile(
     r"(?!(?:u|e|id|uid|usr|user|emp|acct?|cust|mem|pat|ord|inv|ref|tel|room)[\d_-])[a-z]{1,4}[_-]?\d{3}"

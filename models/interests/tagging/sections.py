@@ -1,4 +1,4 @@
-"""Which part of a page's path names a section of its site, such as `/sport`, `/c375` or `/en/category/shoes`."""
+"""Which part of a page's path names a section of its site, such as `/sport`, `/c512` or `/en/category/shoes`."""
 
 import re
 from functools import lru_cache

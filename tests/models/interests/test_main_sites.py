@@ -139,7 +139,7 @@ def test_a_site_with_a_genre_needs_nearly_all_the_traffic_and_keeps_its_genre(sh
     ("page", "tag"),
     [
         ("www.paper.example/sport/*/live", "paper.example/sport"),
-        ("paper.example/c375/*", "paper.example/c375"),
+        ("paper.example/c512/*", "paper.example/c512"),
         ("shop.paper.example/pt-br/category/real-estate", "shop.paper.example/pt-br/category/real-estate"),
         ("paper.example/listed/*", "mine"),
         *(

@@ -110,6 +110,11 @@ def load_redis(url, dump):
             (client.zadd if kind == "zset" else client.set)(key, value)
 
 
+def known_users(engine):
+    """Those whose histories the engine holds now, without following the store first."""
+    return list(engine._replica.users.values()) if engine._replica else []
+
+
 if __name__ == "__main__":
     for name, fill_store in (f"format-{FORMAT}", fill), (f"format-{FORMAT}-shop", fill_shop):
         with tempfile.TemporaryDirectory() as state:
@@ -118,8 +123,3 @@ if __name__ == "__main__":
         fill_store(redis=sys.argv[1])
         (FOLDER / f"{name}.redis").write_bytes(dump := dump_redis(sys.argv[1]))
         redis.Redis.from_url(sys.argv[1]).delete(*msgpack.decode(dump))
-
-
-def known_users(engine):
-    """Those whose histories the engine holds now, without following the store first."""
-    return list(engine._replica.users.values()) if engine._replica else []
