@@ -20,8 +20,8 @@ _LEAST_RATE, _MOST_RATE = 1e-7, 0.5
 _VOLUME_DAYS = 14
 _FURTHER_ALERT = 0.4
 _ALERTED_CHALLENGED = 0.6  # The share of owners' mismatches that were challenged on the way.
-_FIRST_YOUNG_MARGIN = 0.7  # Young accounts often show a second device.
-_FIRST_CHALLENGE_MARGIN = -1.0  # Until owners have been seen to change devices, a wholly strange one is challenged.
+_FIRST_YOUNG_MARGIN = 0.9  # Young accounts often show a second device.
+_FIRST_CHALLENGE_MARGIN = -0.8  # Until owners have been seen to change devices, a wholly strange one is challenged.
 # Where little can be told, the budget is not spent on sessions that look about as much like the owner's as not.
 _LEAST_LEVEL, _LEAST_YOUNG_LEVEL, _LEAST_CHALLENGE_LEVEL = PRIOR_LOGIT + 0.5, PRIOR_LOGIT + 2, PRIOR_LOGIT + 1
 _HEAVIER_TAIL = 0.8  # Far out, scores thin out more slowly than a threshold's own prior supposes.

@@ -19,7 +19,7 @@ from msgspec import Struct
 _LOWEST, _WIDTH, _BINS = -20.0, 0.1, 400
 
 # Before any traffic: the score that 1% of genuine sessions pass, and the rise that makes that e times rarer.
-_AT_ONE_PERCENT, _SLOPE = -1.9, 1.05
+_AT_ONE_PERCENT, _SLOPE = -2.1, 1.05
 _PRIOR_ALERTS = 3  # The prior weighs as much as the sessions that would raise this many.
 
 _CLEAR_PER_RATE = 4  # A clear alert is further past the threshold where ordinary scores pass it often.
