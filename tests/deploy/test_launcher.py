@@ -72,13 +72,13 @@ def test_a_secured_kafka_denies_by_default_and_keeps_its_data_when_killed(launch
     run_tool("console-producer", broker.admin_address, "--topic", "notes", stdin="first\n")
     with pytest.raises(TopicAuthorizationFailedError):
         produce(broker.address, "notes", b"denied", **login)
-    with pytest.raises(KafkaError):
-        produce(broker.address, "notes", b"stranger", **login | {"sasl_plain_password": "wrong"})
 
     run_tool("acls", broker.admin_address, "--add", "--allow-principal", "User:ada", "--producer", "--topic", "notes")
     mechanisms = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
     for mechanism in mechanisms:
         produce(broker.address, "notes", mechanism.encode(), sasl_mechanism=mechanism, **login)
+    with pytest.raises(KafkaError):  # Only now is the password all that stands in the way.
+        produce(broker.address, "notes", b"stranger", **login | {"sasl_plain_password": "wrong"})
     broker.kill()
     broker.start()
     assert consume(broker.admin_address, "notes", 4) == ["first", *mechanisms]

@@ -88,16 +88,17 @@ def test_a_page_that_a_few_reload_still_counts_for_its_readers():
 
 
 @pytest.mark.parametrize(
-    ("log", "config"),
+    ("lanes", "period", "options", "config"),
     [
-        (polling(LANES[:2], 5 * MINUTE, hours=16), {}),
-        (polling(LANES[:6], 9 * MINUTE, "shop.example/checkout"), {}),
-        (polling(LANES[:6], 9 * MINUTE), {"keep_background": True}),
+        (LANES[:2], 5 * MINUTE, {"hours": 16}, {}),
+        (LANES[:6], 9 * MINUTE, {"page": "shop.example/checkout"}, {}),
+        (LANES[:6], 9 * MINUTE, {}, {"keep_background": True}),
     ],
     ids=["left on overnight", "guarded", "kept"],
 )
-def test_what_is_not_skipped(log, config):
-    sessions, pipeline = replay(log := list(log), **config)
+def test_what_is_not_skipped(lanes, period, options, config):
+    log = list(polling(lanes, period, **options))
+    sessions, pipeline = replay(log, **config)
     assert (sum(one.pageviews for one in sessions), pipeline.background.pages()) == (len(log), [])
 
 

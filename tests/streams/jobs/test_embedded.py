@@ -22,6 +22,7 @@ def state(tmp_path):
 def test_what_was_answered_survives_kills_and_a_full_disk(state, tmp_path):
     values = flawed_input(seed=2, days=8)
     bodies = [b"\n".join(values[at : at + 1000]) for at in range(0, len(values), 1000)]
+    assert len(bodies) > 7, "Every fault below must strike before the last request."
     with Worker(tmp_path, state=state) as worker:
         for number, body in enumerate(bodies):
             if number == 4:

@@ -190,7 +190,9 @@ def test_the_manuals_examples_are_parts_of_real_alerts():
     def within(part, whole):
         if isinstance(part, dict):
             return all(within(value, whole[name]) for name, value in part.items())
-        return all(map(within, part, whole)) if isinstance(part, list) else part == whole
+        if isinstance(part, list):
+            return len(part) <= len(whole) and all(map(within, part, whole))
+        return part == whole
 
     examples = re.findall(r"```json\n(.*?)```", (Path(__file__).parents[3] / "docs/alerts.md").read_text(), re.S)
     for example, format in zip(examples, ("ocsf", "ecs"), strict=True):

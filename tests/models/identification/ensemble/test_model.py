@@ -164,4 +164,5 @@ def test_a_cookie_changes_nothing_where_no_user_has_one():
 
 def test_a_history_names_no_site_or_user():
     blobs = taught(regulars(3, 5)).drain()
+    assert len(blobs) == 3
     assert not any(word in blob for blob in blobs.values() for word in (b"example", b"site", b"u1/"))
