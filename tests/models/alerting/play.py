@@ -86,19 +86,17 @@ class Site:
         return out
 
 
-def regulars(users, days, seed=0, sites=(2, 12), shared=0.0, exploring=0.0, pageviews=(3, 30)):
+def regulars(users, days, seed=0, sites=(2, 12), shared=0.0, pageviews=(3, 30)):
     """Sessions of people with plain habits, two a day, in order of their ends.
 
-    Each person has a few sites of their own. A share `shared` of the pageviews is on five sites that all visit, and
-    a share `exploring` on sites that nobody visits again.
+    Each person has a few sites of their own. A share `shared` of the pageviews is on five sites that all visit.
     """
-    rng, sessions = Random(seed), []
+    rng, sessions, common = Random(seed), [], [f"common{number}.example" for number in range(5)]
     for user in range(users):
         own, hour = [f"site{number}.u{user}.example" for number in range(rng.randint(*sites))], rng.uniform(7, 9)
         for day, half in product(range(days), range(2)):
-            pools = [own, [f"common{number}.example" for number in range(5)], None]
-            drawn = rng.choices(pools, [1 - shared - exploring, shared, exploring], k=rng.randint(*pageviews))
-            pages = [rng.choice(pool) if pool else f"once{rng.getrandbits(40)}.example" for pool in drawn]
+            pools = rng.choices([own, common], [1 - shared, shared], k=rng.randint(*pageviews))
+            pages = [rng.choice(pool) for pool in pools]
             start = START + day * DAY + int((hour + 6 * half + rng.random() * (seed % 3)) * HOUR)
             sessions.append(session(f"u{user}", start, pages, pause=rng.choice((5, 20, 45)[seed % 3 :]) * SECOND))
     return sorted(sessions, key=lambda one: one.end)

@@ -47,7 +47,7 @@ def test_an_account_is_judged_once_it_is_enrolled():
 
 
 @pytest.mark.parametrize("users", [1, 2, 6, 120])
-def test_plain_cases_are_plain(users):
+def test_usual_pages_match_and_strange_ones_do_not_among_any_number_of_users(users):
     site, usual = enrolled(users)
     own, other = (site.judge(session(None, NOW, pages, pages[0])) for pages in (usual, STRANGE))
     assert (own.verdict, own.candidates[0].user, other.verdict) == ("identified", "u0", "unknown")
@@ -197,21 +197,21 @@ def test_an_early_check_alerts_only_on_what_is_plainly_wrong():
 
 
 def test_an_early_alert_spends_the_budget_even_if_the_session_turns_out_well():
-    risks = []
+    levels = []
     for early in False, True:
         site, usual = enrolled()
+        site.model.submit = lambda job: None
         for number in range(40):
             opening = [f"{number}{page}" for page in STRANGE[:7]] if early and number % 10 == 0 else []
             pages = opening + usual * 20 if opening else usual
             one = session("u0", NOW + number * 3 * HOUR, pages)
-            site.scorer.model.submit = lambda job: None
             if opening:
                 site.open(replace(one, times=one.times[:7], pages=opening))
                 assert site.findings[-1].provisional
                 one = replace(one, times=one.times[7:], pages=pages[7:])
             site.judge(one)
-        risks.append(site.scorer._calibration.alert.level)
-    assert risks[1] > risks[0]
+        levels.append(site.scorer._calibration.alert.level)
+    assert levels[1] > levels[0]
 
 
 def test_new_devices_add_to_odd_behaviour_and_are_named():

@@ -15,19 +15,19 @@ class Stream:
         """The severities of the genuine sessions' alerts, and the share of the intruders caught."""
         alerts, caught = [], []
         for intruder in self.rng.random(count) < intruders:
-            doubt = self.rng.normal(mean + 3.5 * spread * intruder, spread)
+            score = self.rng.normal(mean + 3.5 * spread * intruder, spread)
             if intruder:
-                caught.append(doubt > self.calibration.alert.level)
-            elif doubt > self.calibration.alert.level:
-                alerts.append(self.calibration.severity(doubt))
+                caught.append(score > self.calibration.alert.level)
+            elif score > self.calibration.alert.level:
+                alerts.append(self.calibration.severity(score))
             self.time += self.step
-            self.calibration.observe(self.time, doubt, self.policy, young=False, in_incident=False)
+            self.calibration.observe(self.time, score, self.policy, young=False, in_incident=False)
         return alerts, np.mean(caught or [0])
 
 
 @pytest.mark.parametrize(("mean", "spread"), [(-4, 2), (-10, 1), (2, 2), (-2, 0.5)])
 @pytest.mark.parametrize("budget", [0.002, 0.01, 0.05])
-def test_the_budget_holds_whatever_the_doubts_are_like(budget, mean, spread):
+def test_the_budget_holds_whatever_the_scores_are_like(budget, mean, spread):
     stream = Stream(budget=budget)
     stream.feed(int(30 / budget), mean, spread)
     assert 65 < len(stream.feed(int(100 / budget), mean, spread)[0]) < 140
@@ -62,6 +62,6 @@ def test_a_lasting_change_is_followed():
     assert len(stream.feed(5000, mean=-1)[0]) < 100
 
 
-def test_risk_rises_with_doubt_without_ties():
-    risks = [risk(doubt, -2) for doubt in np.linspace(-40, 40, 500)]
+def test_risk_rises_with_the_score_without_ties():
+    risks = [risk(score, -2) for score in np.linspace(-40, 40, 500)]
     assert risks == sorted(set(risks)) and risks[0] > 0 and risks[-1] < 1

@@ -16,17 +16,17 @@ def visit(time, user, paths, pause, client, ip, user_agent=CHROME):
     return [Pageview(T0 + time + at * pause, "shop.example" + path, user, **device) for at, path in enumerate(paths)]
 
 
-def shopping(time, user, client=None, ip=None, user_agent=CHROME):
+def shopping(time, user, client=None, ip=None):
     """A few minutes on the user's own shelves, by default from their own laptop at home."""
     draw, number = Random(f"{time}{user}"), int(user[1:])
     paths = ["/login", *(f"/c/shelf{number}{draw.choice('abcd')}" for _ in range(draw.randint(2, 9)))]
-    return visit(time, user, paths, 25 * SECOND, client or f"laptop-{user}", ip or f"10.{number}.0.7", user_agent)
+    return visit(time, user, paths, 25 * SECOND, client or f"laptop-{user}", ip or f"10.{number}.0.7")
 
 
-def history(days=1, users=USERS):
+def history(days=1):
     """A session a day for each user, ending a day before T0."""
     return ordered(
-        shopping((-2 - day) * DAY + at * MINUTE, user) for day in range(days) for at, user in enumerate(users)
+        shopping((-2 - day) * DAY + at * MINUTE, user) for day in range(days) for at, user in enumerate(USERS)
     )
 
 

@@ -50,12 +50,12 @@ def test_stuffing_of_young_accounts_is_one_finding_by_the_tenth(attack):
 
 
 @pytest.mark.parametrize("client", ["thief", "thief{}"])
-def test_so_is_stuffing_of_accounts_that_were_never_seen(client):
+def test_stuffing_of_accounts_that_were_never_seen_is_a_campaign(client):
     first, *_, last = campaigns(stuffing(client=client))
     assert (first.accounts, last.accounts) == (USERS[:9], USERS[:28])
 
 
-def test_its_sessions_are_mismatches_that_raise_no_finding_of_their_own():
+def test_a_campaigns_sessions_are_mismatches_that_raise_no_finding_of_their_own():
     alerts, sessions = replayed(history(days=6), stuffing())
     assert {one.kind for one in alerts} == {"campaign"} and len(alerts) <= 3
     stuffed = [assessment for session, assessment in sessions if session.client == "thief"]
@@ -84,7 +84,7 @@ INNOCENT = {
 
 
 @pytest.mark.parametrize("logs", INNOCENT.values(), ids=INNOCENT)
-def test_an_innocent_crowd_is_none(logs):
+def test_an_innocent_crowd_is_no_campaign(logs):
     assert campaigns(*logs) == []
 
 

@@ -32,8 +32,8 @@ def test_tags_that_are_due_return_more_often_than_others():
             interests.observe(today, days[today])
             next_week = set().union(*(days.get(today + ahead, ()) for ahead in range(1, 8)))
             if interests.period >= HISTORY and next_week:
-                for tag, trace, pattern in interests.classified():
-                    due = due_day(trace, pattern, today)
+                for tag, day_set, pattern in interests.classified():
+                    due = due_day(day_set, pattern, today)
                     forecast = "not due" if due is None else "within a week" if due <= today + 7 else "later"
                     returned[forecast].append(tag in next_week)
     shares = {forecast: fmean(outcomes) for forecast, outcomes in returned.items()}

@@ -96,7 +96,7 @@ def test_days_that_leave_the_period_take_their_tags_and_visits():
     interests = browse({"gone": {0}, "halved": {0, 50}}, 182)
     interests.count({"halved": 10, "never seen": 1})
     assert interests.observe(MONDAY + 182, []) == [("gone", None, "C1"), ("halved", "C1", "C5")]
-    assert {tag: trace.visits for tag, trace in interests.tags.items()} == {"halved": 5}
+    assert {tag: day_set.visits for tag, day_set in interests.tags.items()} == {"halved": 5}
 
 
 def test_retracting_an_intruder_restores_the_owner():

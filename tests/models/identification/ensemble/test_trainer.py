@@ -24,11 +24,11 @@ from clickprint.models.time import DAY, HOUR, MINUTE, Calendar
 from tests.models.alerting.play import Site, regulars, session, tagger
 
 
-def pupils(days, users=20):
+def pupils(days):
     """Everybody works through the same lessons, each from their own place. Nobody ever opens one twice."""
     rng, log = Random(0), []
     for day in range(days):
-        for user in range(users):
+        for user in range(20):
             start, lesson = START + day * DAY + rng.randrange(20 * HOUR), 7 * user + day
             log += [Pageview(start + n * MINUTE, "a.example/l/*", f"u{user}", item=lesson + n + 1) for n in range(2)]
     return sorted(log, key=lambda one: one.time)
