@@ -1,12 +1,12 @@
 """Traffic for the detector's tests."""
 
-import json
-
+import pytest
 from click.testing import CliRunner
 
 from clickprint import Results
 from clickprint.models.simulation.traffic import Traffic, as_record
 from clickprint.streams.cli.commands.replay import replay
+from tests.workers import read_lines, write_lines
 
 _ROWS = list(map(as_record, Traffic(users=6, days=12, session_pageviews=8, anonymous=0.1).pageviews()))
 _SWAP, _TAKEN_AT = {"u0": "u1", "u1": "u0"}, len(_ROWS) * 3 // 4
@@ -20,6 +20,15 @@ def view(time, user="ann", **fields):
     return {"timestamp": f"2026-03-02T{time}Z", "url": "https://shop.example/", "user": user} | fields
 
 
+def nearly(value):
+    """The last digits of a score depend on the processor, and on which sessions were scored together."""
+    if isinstance(value, dict):
+        return {name: nearly(one) for name, one in value.items()}
+    if isinstance(value, list):
+        return list(map(nearly, value))
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
 def run(detector, *calls):
     results = Results()
     for call in calls:
@@ -29,7 +38,7 @@ def run(detector, *calls):
 
 def run_replay(rows, folder, *flags):
     """The command's outputs, by stream."""
-    (folder / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    done = CliRunner().invoke(replay, [str(folder / "log.jsonl"), "--out", str(folder / "out"), *map(str, flags)])
+    log = write_lines(folder / "log.jsonl", rows)
+    done = CliRunner().invoke(replay, [str(log), "--out", str(folder / "out"), *map(str, flags)])
     assert done.exit_code == 0, done.output
-    return {path.stem: list(map(json.loads, path.read_text().splitlines())) for path in (folder / "out").iterdir()}
+    return {path.stem: read_lines(path) for path in (folder / "out").iterdir()}

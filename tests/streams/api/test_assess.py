@@ -3,9 +3,11 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec import to_builtins
 
 from clickprint import ClickprintError, Detector
 from clickprint.models.simulation.shop import Shop
+from tests.streams.api.sample import nearly
 
 SHOP = Shop(customers=60, days=20, attacks=3, campaigns=0, seed=4)
 
@@ -29,8 +31,8 @@ def test_a_saved_detector_decides_the_same(tmp_path):
     detector = Detector()
     detector.process(one.record() for one in SHOP.requests() if one.time < attack.time)
     detector.save(tmp_path)
-    decision = detector.assess(attack.record())
-    assert decision.risk is not None and decision == Detector.open(tmp_path).assess(**attack.record())
+    decision, reopened = detector.assess(attack.record()), Detector.open(tmp_path).assess(**attack.record())
+    assert decision.risk is not None and to_builtins(reopened) == nearly(to_builtins(decision))
 
 
 def test_values_are_read_as_process_reads_them():

@@ -6,7 +6,8 @@ import pytest
 from clickprint import ClickprintError, Detector
 from clickprint.streams.api.keywords import ACCEPTED, Keywords, settings_from
 from clickprint.streams.config import Settings
-from tests.streams.api.sample import ROWS, run, run_replay, view
+from tests.streams.api.sample import ROWS, nearly, run, run_replay, view
+from tests.workers import final_interests
 
 
 @pytest.fixture(scope="module")
@@ -14,24 +15,11 @@ def whole():
     return run(Detector(), ROWS)
 
 
-def classes(interests):
-    return {(one["user"], one["tag"]): one["pattern"] for one in interests}
-
-
-def nearly(value):
-    """The last digits of a score depend on the processor, and on which sessions were scored together."""
-    if isinstance(value, dict):
-        return {name: nearly(one) for name, one in value.items()}
-    if isinstance(value, list):
-        return list(map(nearly, value))
-    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
-
-
 def test_the_records_are_those_of_replay(whole, tmp_path):
     replayed = run_replay(ROWS, tmp_path)
     assert whole.to_dicts("identifications") == nearly(replayed["identifications"])
     assert whole.alerts and whole.to_dicts("alerts") == nearly(replayed["alerts"])
-    assert classes(whole.to_dicts("interests")) == classes(replayed["interests"])
+    assert final_interests(whole.to_dicts("interests")) == final_interests(replayed["interests"])
 
 
 def test_records_have_their_fields_as_attributes(whole):
@@ -47,7 +35,7 @@ def test_cutting_the_input_changes_nothing(whole, size):
     cut = run(Detector(), *(ROWS[at : at + size] for at in range(0, len(ROWS), size)))
     for stream in "identifications", "alerts":
         assert cut.to_dicts(stream) == nearly(whole.to_dicts(stream))
-    assert classes(cut.to_dicts("interests")) == classes(whole.to_dicts("interests"))
+    assert final_interests(cut.to_dicts("interests")) == final_interests(whole.to_dicts("interests"))
 
 
 def test_a_session_is_returned_by_the_call_that_passes_its_close():
