@@ -1,4 +1,4 @@
-"""An HTTP server on loopback that answers in JSON, as a stand-in for a schema registry or an OAuth server."""
+"""An HTTP server on loopback that answers in JSON, as a stand-in for a schema registry, a webhook or the like."""
 
 import json
 from contextlib import contextmanager

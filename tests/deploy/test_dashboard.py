@@ -2,19 +2,19 @@
 
 import json
 import math
-import threading
 import time
 import urllib.parse
 import urllib.request
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 import yaml
 
-from deploy.local.server import HOST, Server
+from deploy.local.server import Server
 from deploy.local.worker import Worker
+from tests.json_server import json_server
 from tests.needs import need_program
+from tests.workers import eventually
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboards/clickprint.json").read_text())
@@ -54,19 +54,10 @@ class Prometheus(Server):
         return [value for one in series if math.isfinite(value := float(one["value"][1]))]
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.send_response(204)
-        self.end_headers()
-
-
 @pytest.fixture
 def webhook():
-    with HTTPServer((HOST, 0), Receiver) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://{HOST}:{server.server_port}/"
-        server.shutdown()
+    with json_server(lambda request: (200, {})) as server:
+        yield server.url
 
 
 def test_every_panel_has_data_from_the_demo(tmp_path, webhook):
@@ -74,8 +65,7 @@ def test_every_panel_has_data_from_the_demo(tmp_path, webhook):
     demo = Worker(tmp_path / "demo", ["demo", *flags])
     # Prometheus comes first, since it takes seconds to begin scraping and must see the counters rise.
     with Prometheus(tmp_path / "prometheus", demo.address) as prometheus:
-        while not prometheus.values("up"):
-            time.sleep(0.1)
+        eventually(lambda: prometheus.values("up"))
         with demo:
             deadline, empty = time.monotonic() + PATIENCE, QUERIES
             while empty and time.monotonic() < deadline:

@@ -16,12 +16,12 @@ from clickprint.streams.backup import back_up
 from clickprint.streams.config.settings import Settings
 from clickprint.streams.stores.queries import StateQueries
 from clickprint.streams.stores.schema import open_store
+from tests.chaos.audit import FAREWELL
 from tests.streams.kafka.test_kafka import make_topic
 from tests.workers import Worker, clickprint, eventually
 
 EVENTS = [as_record(one) for one in Traffic(users=12, days=8, session_pageviews=30, seed=1).pageviews()]
 SLICES = [EVENTS[first : first + 100] for first in range(0, len(EVENTS), 100)]
-LAST = {"timestamp": "2026-12-01T00:00:00Z", "url": "a.example", "client": "last"}
 
 
 def state(settings):
@@ -58,7 +58,7 @@ def feed_and_back_up(feed, settings, path):
             if number == len(SLICES) - 1:
                 done.wait(120)
             feed(events)
-        feed([LAST])
+        feed([FAREWELL])
 
     with ThreadPoolExecutor(1) as pool:
         feeding = pool.submit(feed_all)
@@ -102,7 +102,7 @@ def test_by_itself(tmp_path):
     requests, part = divmod(state(new)["events"]["accepted"], 100)
     assert (0 < requests < len(SLICES), part) == (True, 0)
     with Worker(tmp_path, state=new.state) as worker:
-        for events in *SLICES[requests:], [LAST]:
+        for events in *SLICES[requests:], [FAREWELL]:
             worker.post(events)
         assert finished(new) == expected
         again = json.loads(worker.request("GET", "/v1/users")[1])

@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 from datetime import date, timedelta
 
 import pytest
@@ -12,6 +10,7 @@ from clickprint.models.errors import ClickprintError
 from clickprint.streams.cli.main import clickprint
 from clickprint.streams.cli.reports.interests import print_user
 from deploy.local.server import free_port
+from tests.workers import Worker, eventually
 
 ODD_TAG = "[bold red]x[/] :smile: $a_b$"
 
@@ -98,21 +97,16 @@ def test_a_name_is_not_an_escape_sequence(capsys):
 
 
 def test_a_running_service_gives_what_its_state_gives(state, tmp_path):
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    copy = shutil.copytree(state, tmp_path / "state")
-    serve = [sys.executable, "-m", "clickprint.streams", "serve", f"--state={copy}", f"--port={port}", "--token=sesame"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as service:
-        try:
-            assert any(url in line for line in service.stdout)
-            for flags in (["--clusters", 2], ["ann"]):
-                expected = run("interests", "--state", state, "--json", *flags)
-                assert run("interests", "--to", url, "--token", "sesame", "--json", *flags) == expected
-            with pytest.raises(ClickprintError, match="answered 404"):
-                run("interests", "--to", url, "--token", "sesame", "nobody")
-            with pytest.raises(ClickprintError, match="answered 401"):
-                run("interests", "--to", url)
-        finally:
-            service.terminate()
+    with Worker(tmp_path, state=shutil.copytree(state, tmp_path / "state"), token="sesame") as worker:
+        url = worker.url
+        eventually(lambda: url in worker.log.read_text())
+        for flags in (["--clusters", 2], ["ann"]):
+            expected = run("interests", "--state", state, "--json", *flags)
+            assert run("interests", "--to", url, "--token", "sesame", "--json", *flags) == expected
+        with pytest.raises(ClickprintError, match="answered 404"):
+            run("interests", "--to", url, "--token", "sesame", "nobody")
+        with pytest.raises(ClickprintError, match="answered 401"):
+            run("interests", "--to", url)
     with pytest.raises(ClickprintError, match="Cannot reach the service"):
         run("interests", "--to", url)
 
@@ -123,12 +117,16 @@ def test_a_running_service_gives_what_its_state_gives(state, tmp_path):
         (["nobody"], "no user 'nobody'"),
         (["--clusters", "31"], "from 0 to 30"),
         (["ann", "--figures", "figures"], "not both"),
-        (["--to", "http://127.0.0.1:8080"], "only one of"),
     ],
 )
 def test_a_mistake_gets_a_sentence(state, flags, cause):
     with pytest.raises(ClickprintError, match=cause):
         run("interests", "--state", state, *flags)
+
+
+def test_two_sources_are_refused(state):
+    with pytest.raises(ClickprintError, match="only one of"):
+        run("interests", "--state", state, "--to", f"http://127.0.0.1:{free_port()}")
 
 
 def test_no_source_or_a_wrong_one(tmp_path):

@@ -17,10 +17,10 @@ def held(changes):
 
 
 def detected(results):
-    return [{"user": one.user, "tag": one.tag, "pattern": one.pattern} for one in results.interests]
+    return results.to_dicts("interests")
 
 
-def test_replay_a_detector_and_two_workers_agree(kafka, redis_url, unique_name, tmp_path):
+def test_replay_a_detector_and_two_workers_agree(on_kafka, tmp_path):
     random = Random(0)
     events = [
         event(f"reader{user}", day * DAY + user, f"paper.example/c{random.choice([375, 281, user])}/{day}")
@@ -33,10 +33,9 @@ def test_replay_a_detector_and_two_workers_agree(kafka, redis_url, unique_name, 
     detector = Detector()
     assert held(detected(detector.process(events)) + detected(detector.flush())) == replayed
 
-    settings = dict.fromkeys(("topic", "topic_prefix", "group"), unique_name) | {"kafka": kafka.address}
-    with Worker(tmp_path, **settings, redis=redis_url) as one, Worker(tmp_path, **settings, redis=redis_url):
+    with Worker(tmp_path, **on_kafka) as one, Worker(tmp_path, **on_kafka):
         one.post(events)
-        eventually(lambda: held(consume(kafka.address, f"{unique_name}.interests")) == replayed)
+        eventually(lambda: held(consume(on_kafka["kafka"], f"{on_kafka['topic_prefix']}.interests")) == replayed)
 
 
 def test_a_sites_trial_goes_on_after_a_restart(tmp_path):

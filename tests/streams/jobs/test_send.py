@@ -3,9 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from queue import Queue
 from time import time
 
@@ -15,8 +13,10 @@ from confluent_kafka import Consumer
 from deploy.local.kafka import Kafka
 from deploy.local.server import free_port
 from deploy.local.worker import CLICKPRINT, Worker
+from tests.json_server import json_server
 from tests.streams.inputs.reading import event, one, refusal
 from tests.streams.inputs.samples import SAMPLES
+from tests.workers import eventually
 
 IMPATIENT = """
 from clickprint.streams.cli import main as cli
@@ -58,29 +58,15 @@ def consumed(address, topic, count):
 def service():
     """It gives the statuses in `.refusals` first, and then puts each body in `.bodies`."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.tokens.add(self.headers["Authorization"])
-            status, answer = 202, {"accepted": body.count(b"\n"), "rejected": 0, "skipped": 0}
-            if server.refusals:
-                status, answer = server.refusals.pop(0), {"error": "Not now."}
-            else:
-                server.bodies.put(body)
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(json.dumps(answer).encode())
+    def answer(request):
+        if server.refusals:
+            return server.refusals.pop(0), {"error": "Not now."}
+        server.bodies.put(request.body)
+        return 202, {"accepted": request.body.count(b"\n"), "rejected": 0, "skipped": 0}
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url, server.refusals, server.bodies, server.tokens = (
-            f"http://127.0.0.1:{server.server_port}",
-            [],
-            Queue(),
-            set(),
-        )
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with json_server(answer) as server:
+        server.refusals, server.bodies = [], Queue()
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -93,13 +79,14 @@ def test_kafka_gets_one_keyed_event_a_record_in_time_order(kafka, unique_name, t
     rows = [f"u{user},,{1772442900 + 7 * i + user},a.example\n" for user in range(5) for i in range(400)]
     (tmp_path / "a").write_text("user,client,timestamp,host\n" + "".join(rows))
     (tmp_path / "b").write_bytes(event(user=..., client="pc", timestamp=1772442000))
+    started = int(time())
     result = send(tmp_path / "a", tmp_path / "b", "--kafka", kafka.address, "--topic", unique_name)
     assert (result.returncode, result.stdout) == (0, "2,001 pageviews sent, 0 skipped, 0 rejected\n")
     messages, times = consumed(kafka.address, unique_name, 2001), {}
     for message in messages:
         record = json.loads(message.value())
         assert message.key().decode() == record.get("user", "pc")
-        assert message.timestamp()[1] > (time() - 120) * 1000
+        assert message.timestamp()[1] >= started * 1000  # The time of sending, and not the event's.
         times.setdefault(message.partition(), []).append(record["timestamp"])
     assert len(messages) == 2001 and len({(m.key(), m.partition()) for m in messages}) == 6
     assert len(times) > 1 and all(some == sorted(some) for some in times.values())
@@ -118,15 +105,11 @@ def test_a_broker_that_dies_ends_the_sending(launch):
     broker = launch(Kafka)
     with following("--kafka", broker.address, program=(sys.executable, "-c", IMPATIENT)) as process:
         process.stdin.write(event() + b"\n")
-        assert consumed_once_created(broker.address)
+        eventually(lambda: any(not message.error() for message in consumed(broker.address, "pageviews", 1)))
         broker.kill()
         _, errors = process.communicate(event() + b"\n", timeout=60)
     assert process.returncode == 1
     assert errors.count(b"\n") == 1 and b"The first 1 pageviews had been sent." in errors
-
-
-def consumed_once_created(address):
-    return any(not message.error() for _ in range(20) for message in consumed(address, "pageviews", 1))
 
 
 def test_it_waits_out_overload_and_sends_each_event_once(service, tmp_path):
@@ -135,7 +118,8 @@ def test_it_waits_out_overload_and_sends_each_event_once(service, tmp_path):
     assert send(tmp_path / "log", "--to", service.url, "--token", "sesame").returncode == 0
     bodies = list(service.bodies.queue)
     assert [json.loads(line)["id"] for body in bodies for line in body.splitlines()] == list(map(str, range(20_000)))
-    assert max(map(len, bodies)) <= 8 << 20 and service.tokens == {"Bearer sesame"}
+    assert max(map(len, bodies)) <= 8 << 20
+    assert {request.headers["Authorization"] for request in service.requests} == {"Bearer sesame"}
 
 
 def test_standard_input_is_followed(service):
