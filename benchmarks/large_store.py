@@ -2,7 +2,6 @@
 
 import random
 import time
-import urllib.request
 from contextlib import closing
 
 import msgspec
@@ -10,6 +9,7 @@ import redis
 
 from benchmarks.accounts import LIGHT, copy, name_of, shop_log, templates
 from benchmarks.bench import Row
+from benchmarks.client import seconds_to_get
 from benchmarks.commands import log_file
 from benchmarks.processes import BenchmarkError, cost_of, cpu_seconds, resident_bytes
 from benchmarks.topics import Topics
@@ -65,7 +65,8 @@ def start(bench, accounts=ACCOUNTS):
                 yield _worker_size(worker, "when ready")
                 yield from _claims(worker, server, topics, light)
                 for path in "/v1/status", "/v1/users?q=01234", "/v1/users?sort=risk", "/v1/interests":
-                    yield Row(f"GET {path}", f"{_get(worker, path):.2f} s, and then {_get(worker, path):.2f} s")
+                    first, again = (seconds_to_get(worker.url + path) for _ in range(2))
+                    yield Row(f"GET {path}", f"{first:.2f} s, and then {again:.2f} s")
                 yield _worker_size(worker, "after all that")
                 for command in ["export", name_of(7)], ["forget", name_of(7)], ["backup", "backup"]:
                     cost = cost_of([CLICKPRINT, *command, "--redis", server.url], bench.folder())
@@ -100,13 +101,6 @@ def _claims(worker, server, topics, light):
 def _worker_size(worker, when):
     size = resident_bytes(worker.process)
     return Row(f"Its memory {when}", f"{size / 1e9:.2f} GB", f"under {WORKER_GOAL / 1e9:.0f} GB", size < WORKER_GOAL)
-
-
-def _get(worker, path):
-    began = time.perf_counter()
-    with urllib.request.urlopen(worker.url + path) as response:
-        response.read()
-    return time.perf_counter() - began
 
 
 def _info(server, name):

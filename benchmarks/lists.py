@@ -11,9 +11,8 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter
-from urllib.request import Request, urlopen
 
+from benchmarks.client import post_pageviews, seconds_to_get
 from benchmarks.processes import resident_bytes
 from clickprint.models.alerting.risk_state import AccountRiskState
 from clickprint.models.findings import FindingTracker, FlaggedSession
@@ -61,12 +60,6 @@ def plant(folder, accounts):
             token = store.commit(0, token, cache.drain() | findings.drain()[1])
 
 
-def ask(url, events=None):
-    body = events and json.dumps(events).encode()
-    with urlopen(Request(url, body, {"Content-Type": "application/json"})) as answer:
-        answer.read()
-
-
 def measure(folder):
     with Worker(folder / "worker", ["serve", "--state", str(folder)]) as worker:
         before = resident_bytes(worker.process)
@@ -74,10 +67,8 @@ def measure(folder):
             times = []
             for turn in range(8):
                 event = {"timestamp": rfc3339(NOW), "url": "https://news.example/", "user": f"new{turn}{path}"}
-                ask(f"{worker.url}/v1/pageviews", [event])  # Each request has a change to follow.
-                started = perf_counter()
-                ask(worker.url + path)
-                times.append(1000 * (perf_counter() - started))
+                post_pageviews(worker.url, json.dumps(event).encode())  # Each request has a change to follow.
+                times.append(1000 * seconds_to_get(worker.url + path))
             print(f"{path:45} first {times[0]:6.0f}   later {median(times[1:]):5.0f}")
         print(f"The indexes added {resident_bytes(worker.process) - before >> 20} MB.")
 

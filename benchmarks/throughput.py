@@ -1,13 +1,10 @@
 """Events per second through Kafka beside the peers, over HTTP, and on two workers."""
 
 import functools
-import time
-import urllib.error
-import urllib.request
-from http import HTTPStatus
 from statistics import median
 
 from benchmarks.bench import Rates, Row
+from benchmarks.client import post_pageviews
 from benchmarks.contenders import KAFKA_STREAMS, PYTHON_PEERS
 from benchmarks.race import run_lap
 from benchmarks.workloads import log_workload, short_workload, site_workload
@@ -63,21 +60,9 @@ def _stage_posts(url, lap):
 
     def post_all():
         for body in bodies:
-            while not _is_accepted(url, body):
-                time.sleep(0.01)
+            post_pageviews(url, body)
 
     return post_all
-
-
-def _is_accepted(url, body):
-    request = urllib.request.Request(f"{url}/v1/pageviews", body, {"Content-Type": "application/x-ndjson"})
-    try:
-        urllib.request.urlopen(request).close()
-    except urllib.error.HTTPError as error:
-        if error.code != HTTPStatus.TOO_MANY_REQUESTS:
-            raise
-        return False
-    return True
 
 
 def workers(bench):
